@@ -1,0 +1,103 @@
+package reconcile
+
+import "time"
+
+// Clock is the machine's idea of the date. Durations never depend on it.
+type Clock interface {
+	// Now is the wall time, which may jump.
+	Now() time.Time
+	// Boot identifies this boot of the machine and says how long it has lasted.
+	Boot() (id string, uptime time.Duration)
+	// Synced reports whether the wall time has been set from a good source since the boot.
+	Synced() bool
+}
+
+// anchor ties the steady timeline, on which all limits are kept, to the machine's clocks.
+// That timeline never jumps, and it stands still while the machine is off.
+type anchor struct {
+	Steady time.Time     `json:"steady"`
+	Wall   time.Time     `json:"wall"`
+	Boot   string        `json:"boot"`
+	Uptime time.Duration `json:"uptime"`
+	// Gap is the last anchor before a reboot, kept until the clock can say how long that took.
+	Gap *anchor `json:"gap,omitempty"`
+}
+
+type timeline struct {
+	clock   Clock
+	base    time.Time
+	started time.Time
+	boot    string
+	uptime  time.Duration
+	gap     *anchor
+}
+
+func resumeTimeline(clock Clock, last anchor) timeline {
+	t := timeline{clock: clock, base: last.Steady, started: time.Now(), gap: last.Gap}
+	t.boot, t.uptime = clock.Boot()
+	switch {
+	case last.Steady.IsZero():
+		t.base = clock.Now().Round(0).UTC()
+	case last.Boot == t.boot:
+		t.base = t.base.Add(max(t.uptime-last.Uptime, 0))
+	case t.gap == nil:
+		t.gap = &last
+	}
+	return t
+}
+
+func (t *timeline) now() time.Time { return t.base.Add(time.Since(t.started)) }
+
+func (t *timeline) wall() time.Time { return t.clock.Now().Round(0).UTC() }
+
+func (t *timeline) trusted() bool { return t.gap == nil }
+
+// onWall says what the wall clock shows at a steady time.
+func (t *timeline) onWall(steady time.Time) time.Time {
+	if steady.IsZero() {
+		return steady
+	}
+	return t.wall().Add(steady.Sub(t.now())).Round(time.Millisecond)
+}
+
+func (t *timeline) anchor() anchor {
+	return anchor{Steady: t.now(), Wall: t.wall(), Boot: t.boot, Uptime: t.uptime + time.Since(t.started), Gap: t.gap}
+}
+
+// creditDowntime ages everything from before a reboot, once the clock can be believed.
+func (e *Engine) creditDowntime() {
+	gap := e.time.gap
+	if gap == nil || !e.time.clock.Synced() {
+		return
+	}
+	e.time.gap = nil
+	downtime := max(e.time.wall().Sub(gap.Wall)-e.time.now().Sub(gap.Steady), 0)
+	age := func(t *time.Time) {
+		if !t.IsZero() && !t.After(gap.Steady) {
+			*t = t.Add(-downtime)
+		}
+	}
+	for _, u := range e.order {
+		if len(u.Starts) == 0 && len(u.Uses) == 0 && u.LastStop.IsZero() {
+			continue
+		}
+		for i := range u.Starts {
+			age(&u.Starts[i])
+		}
+		for i := range u.Uses {
+			// A run that spans the reboot keeps its length.
+			if use := &u.Uses[i]; !use.To.IsZero() && !use.To.After(gap.Steady) {
+				age(&use.From)
+				age(&use.To)
+			}
+		}
+		age(&u.LastStop)
+		e.saveGuard(u)
+	}
+	for i := range e.latches.Holds {
+		if hold := &e.latches.Holds[i]; !hold.Ends.IsZero() && !hold.Began.After(gap.Steady) {
+			hold.Ends = hold.Ends.Add(-downtime)
+		}
+	}
+	e.saveLatches()
+}

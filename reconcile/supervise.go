@@ -1,0 +1,184 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"readback/devices"
+	"readback/safety"
+)
+
+const (
+	superviseEvery = time.Second
+	idlePoll       = time.Minute
+	runningPoll    = 5 * time.Second
+	// silentAfter is how long an important device may be unreachable before a person is told.
+	silentAfter = time.Minute
+)
+
+func (e *Engine) watch() {
+	for round := 1; sleep(e.ctx, superviseEvery); round++ {
+		e.mu.Lock()
+		e.supervise()
+		retry := round%5 == 0 && slices.ContainsFunc(e.order, func(u *unit) bool { return !u.started })
+		e.unlock()
+		if retry {
+			e.startDrivers()
+		}
+	}
+}
+
+// supervise does everything that depends on time passing, and not on news.
+func (e *Engine) supervise() {
+	e.creditDowntime()
+	e.watchStorage()
+	e.expireHolds()
+	e.expireApprovals()
+	e.checkTrips()
+	now := e.time.now()
+	for _, u := range e.order {
+		e.superviseRun(u)
+		e.pursue(u)
+		e.syncTimer(u)
+		e.watchSilence(u, now)
+		if u.Device.Kind == devices.Sensor && now.Sub(u.eventAt) >= sensorEventGap {
+			e.settle(u)
+		}
+		if !u.polling && u.active == nil && (u.polledAt.IsZero() || now.Sub(u.polledAt) >= u.pollEvery(now)-superviseEvery/2) {
+			e.poll(u)
+		}
+	}
+}
+
+func (u *unit) pollEvery(now time.Time) time.Duration {
+	every := cmp.Or(u.Verify.Poll.Std(), idlePoll)
+	running := func(other *unit) bool { return other.Run != nil }
+	switch {
+	case now.Before(u.LateUntil), u.moving, u.misses == 1, slices.ContainsFunc(u.metered, running):
+		return superviseEvery
+	case slices.ContainsFunc(u.dependants, running):
+		return min(every, runningPoll, cmp.Or(u.freshness/3, runningPoll))
+	case u.Run != nil && !u.Run.Until.IsZero(), slices.ContainsFunc(u.witnessed, running):
+		every = min(every, runningPoll)
+	case u.misses > 0:
+		every = min(every, 15*time.Second)
+	}
+	if u.feedsTrip || (u.freshness > 0 && slices.ContainsFunc(u.dependants, (*unit).timesConditions)) {
+		every = min(every, u.freshness/3)
+	}
+	return every
+}
+
+// timesConditions reports whether an interlock has a "for", which needs an unbroken record.
+func (u *unit) timesConditions() bool {
+	var timed func(devices.Condition) bool
+	timed = func(c devices.Condition) bool {
+		return c.For != 0 || slices.ContainsFunc(c.Any, timed) || slices.ContainsFunc(c.All, timed)
+	}
+	return slices.ContainsFunc(u.Limits.Requires, timed) || slices.ContainsFunc(u.Limits.Excludes, timed)
+}
+
+// react applies the rules that read a unit, after news of it.
+func (e *Engine) react(u *unit) {
+	if u.feedsTrip {
+		e.checkTrips()
+	}
+	for _, other := range slices.Concat(u.dependants, u.metered) {
+		e.superviseRun(other)
+		e.syncTimer(other)
+	}
+	e.syncTimer(u)
+}
+
+// mayRun reports whether what a device depends on allows it to run.
+func (e *Engine) mayRun(u *unit) bool {
+	return e.world().Interlocks(u.Limits) == nil && (u.Run == nil || !u.Run.ForZones || u.hasOpenZone())
+}
+
+// superviseRun shuts a running device that may no longer run.
+func (e *Engine) superviseRun(u *unit) {
+	if len(u.needs) > 0 {
+		e.world().Track(devices.Condition{All: u.Limits.Requires, Any: u.Limits.Excludes})
+	}
+	if u.Run == nil || u.Run.Owed || u.ghost {
+		return
+	}
+	switch trip := e.tripOf(u); {
+	case trip != "":
+		e.owe(u, "the trip "+trip+" is latched")
+	case e.latches.EmergencyStop != nil && u.guarded() && !u.Device.Essential:
+		e.owe(u, "the emergency stop is latched")
+	case u.Run.ForZones && !u.hasOpenZone():
+		e.oweQuietly(u, "its last zone is closing")
+	default:
+		if reason := cmp.Or(e.brokenInterlock(u), e.spentBudget(u)); reason != "" {
+			e.owe(u, reason)
+		}
+	}
+}
+
+func (e *Engine) brokenInterlock(u *unit) string {
+	if len(u.needs) == 0 || e.awaitsFirstReadings(u) {
+		return ""
+	}
+	world := e.world()
+	// What merely may be so denies a start. Only what is observed stops a run for excludes.
+	denial := world.Interlocks(safety.Limits{Requires: u.Limits.Requires})
+	if denial != nil {
+		return denial.Reason
+	}
+	for _, c := range u.Limits.Excludes {
+		if world.Judge(c, safety.AsObserved) != safety.No {
+			return "excludes: it may not run while " + c.String()
+		}
+	}
+	return ""
+}
+
+// awaitsFirstReadings spares a device that is found running at start until its interlocks have had time to answer.
+func (e *Engine) awaitsFirstReadings(u *unit) bool {
+	return slices.ContainsFunc(u.needs, func(other *unit) bool {
+		return other.seenAt.IsZero() && time.Since(other.born) < 2*other.readTimeout()
+	})
+}
+
+// watchSilence tells a person when a device that safety relies on has gone quiet.
+func (e *Engine) watchSilence(u *unit, now time.Time) {
+	if u.ghost || u.Device.Traits.OneWay || (!u.feedsTrip && u.Device.Risk != devices.Irreversible) {
+		return
+	}
+	quiet := time.Since(u.born)
+	if !u.seenAt.IsZero() {
+		quiet = now.Sub(u.seenAt)
+	}
+	tooLong := u.Device.Traits.Sleepy && quiet > cmp.Or(u.freshness, u.maxAge())
+	if tooLong || (u.misses >= missesUntilUnavailable && quiet > silentAfter) || (!u.started && quiet > silentAfter) {
+		e.setAvailable(u, false, cmp.Or(u.problem, "the device has not reported"))
+		e.raise(devices.AlertSilent, u.Device.ID, u.Device.Name+" has gone silent: "+u.problem+".")
+	} else if !u.seenAt.IsZero() && u.available {
+		e.clearAlert(devices.AlertSilent, u.Device.ID)
+	}
+}
+
+func storageReason(err error) string {
+	return "the journal cannot be written (" + err.Error() + "); lifts when it can"
+}
+
+func (e *Engine) storageFault() string {
+	if lost := e.latches.JournalLost; lost != "" {
+		return lost + "; lifts when a person resumes"
+	}
+	if err := e.opts.Journal.Fault(); err != nil {
+		return storageReason(err)
+	}
+	return ""
+}
+
+func (e *Engine) watchStorage() {
+	if fault := e.storageFault(); fault != "" {
+		e.raise(devices.AlertStorage, "", "Starts are denied, while stops and lights still work: "+fault+".")
+	} else {
+		e.clearAlert(devices.AlertStorage, "")
+	}
+}
