@@ -1,0 +1,144 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"math"
+
+	"readback/reconcile"
+)
+
+const (
+	// ringSize is how many recent items are served from memory.
+	ringSize = 4096
+	pageSize = 512
+)
+
+// Item is a notice at its place in the feed.
+type Item struct {
+	// Cursor rises with each item. Only that of a stored item means anything after a restart.
+	Cursor int64
+	reconcile.Notice
+}
+
+// Stored reports whether the item is of a kind that is kept: an event, a receipt or an alert.
+func (i Item) Stored() bool { return i.Event != nil || i.Receipt != nil || i.Alert != nil }
+
+func (i Item) stamped(epoch string, durable bool) Item {
+	switch {
+	case i.Event != nil:
+		event := *i.Event
+		event.Epoch, event.Durable, i.Event = epoch, durable, &event
+	case i.Receipt != nil:
+		receipt := *i.Receipt
+		receipt.Durable, i.Receipt = durable, &receipt
+	case i.Alert != nil:
+		alert := *i.Alert
+		alert.Durable, i.Alert = durable, &alert
+	}
+	return i
+}
+
+// publish never waits for a subscriber. The lock must be held.
+func (j *Journal) publish(items []Item) {
+	if len(items) == 0 {
+		return
+	}
+	j.ring = append(j.ring, items...)
+	j.ring = newest(j.ring, ringSize)
+	close(j.news)
+	j.news = make(chan struct{})
+}
+
+// Head is the cursor after which only future items come.
+func (j *Journal) Head() int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.ring) > 0 {
+		return j.ring[len(j.ring)-1].Cursor
+	}
+	return j.openedAt
+}
+
+// Next waits for the items after a cursor and returns some, in order. A reader that has fallen
+// behind memory gets the stored items from disk, then a House notice for the statuses it missed.
+func (j *Journal) Next(ctx context.Context, after int64) ([]Item, error) {
+	for {
+		j.mu.Lock()
+		ring, news, onDisk := j.ring, j.news, j.openedAt
+		j.mu.Unlock()
+		if len(ring) > 0 {
+			onDisk = ring[0].Cursor - 1
+		}
+		if after < onDisk {
+			items, err := j.items(ctx, "WHERE n > ? AND n <= ? ORDER BY n LIMIT ?", after, onDisk, pageSize)
+			if err != nil && j.Fault() == nil {
+				return nil, err
+			}
+			if len(items) < pageSize {
+				items = append(items, Item{onDisk, reconcile.Notice{House: true}})
+			}
+			return items, nil
+		}
+		if skip := after - onDisk; skip < int64(len(ring)) {
+			return ring[skip:min(skip+pageSize, int64(len(ring)))], nil
+		}
+		select {
+		case <-news:
+		case <-j.quit:
+			return nil, errClosed
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// CursorAfterEvent is the cursor from which to follow for the events after the one with this seq.
+func (j *Journal) CursorAfterEvent(ctx context.Context, seq int64) (int64, error) {
+	j.mu.Lock()
+	ring, db := j.ring, j.reader
+	j.mu.Unlock()
+	for _, item := range ring {
+		if item.Event != nil && item.Event.Seq == seq {
+			return item.Cursor, nil
+		}
+	}
+	if db == nil {
+		return 0, nil
+	}
+	var cursor int64
+	err := db.QueryRowContext(ctx, "SELECT n FROM feed WHERE seq <= ? ORDER BY n DESC LIMIT 1", seq).Scan(&cursor)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return cursor, err
+}
+
+// Events returns up to limit events before a cursor, newest first. An empty device means all,
+// and a zero cursor the present.
+func (j *Journal) Events(ctx context.Context, device string, before int64, limit int) ([]Item, error) {
+	if before == 0 {
+		before = math.MaxInt64
+	}
+	if device == "" {
+		return j.items(ctx, "WHERE seq IS NOT NULL AND n < ? ORDER BY n DESC LIMIT ?", before, limit)
+	}
+	return j.items(ctx, "WHERE seq IS NOT NULL AND device = ? AND n < ? ORDER BY n DESC LIMIT ?", device, before, limit)
+}
+
+func (j *Journal) items(ctx context.Context, clause string, args ...any) ([]Item, error) {
+	var items []Item
+	err := j.query(ctx, "SELECT n, notice FROM feed "+clause, args, func(rows *sql.Rows) error {
+		var item Item
+		var data []byte
+		if err := rows.Scan(&item.Cursor, &data); err != nil {
+			return err
+		}
+		err := json.Unmarshal(data, &item.Notice)
+		items = append(items, item)
+		return err
+	})
+	return items, err
+}

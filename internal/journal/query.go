@@ -1,0 +1,151 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"readback/devices"
+	"readback/reconcile"
+)
+
+func (j *Journal) query(ctx context.Context, query string, args []any, each func(*sql.Rows) error) error {
+	j.mu.Lock()
+	db := j.reader
+	j.mu.Unlock()
+	if db == nil {
+		return nil
+	}
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	for err == nil && rows.Next() {
+		err = each(rows)
+	}
+	return errors.Join(err, rows.Err(), rows.Close())
+}
+
+// Saved implements reconcile.Journal.
+func (j *Journal) Saved(prefix string) (map[string]json.RawMessage, error) {
+	saved := map[string]json.RawMessage{}
+	const query = "SELECT key, value FROM saved WHERE key >= ?1 AND key < ?1 || char(1114111)"
+	err := j.query(context.Background(), query, []any{prefix}, func(rows *sql.Rows) error {
+		var key string
+		var value []byte
+		err := rows.Scan(&key, &value)
+		saved[key] = value
+		return err
+	})
+	return saved, err
+}
+
+// Load returns the values that Save stored under keys with the prefix, by the rest of the key.
+func Load[T any](j reconcile.Journal, prefix string) (map[string]T, error) {
+	saved, err := j.Saved(prefix)
+	values := make(map[string]T, len(saved))
+	for key, data := range saved {
+		var value T
+		if err := json.Unmarshal(data, &value); err != nil {
+			return nil, fmt.Errorf("reading %s from the journal: %w", key, err)
+		}
+		values[key[len(prefix):]] = value
+	}
+	return values, err
+}
+
+func (j *Journal) records(ctx context.Context, clause string, args ...any) ([]reconcile.Record, error) {
+	var records []reconcile.Record
+	err := j.query(ctx, "SELECT record FROM writes "+clause, args, func(rows *sql.Rows) error {
+		var record reconcile.Record
+		var data []byte
+		if err := rows.Scan(&data); err != nil {
+			return err
+		}
+		err := json.Unmarshal(data, &record)
+		records = append(records, record)
+		return err
+	})
+	return records, err
+}
+
+func first(records []reconcile.Record, err error) (reconcile.Record, error) {
+	if err != nil {
+		return reconcile.Record{}, err
+	}
+	if len(records) == 0 {
+		return reconcile.Record{}, devices.ErrNotFound
+	}
+	return records[0], nil
+}
+
+// Unfinished implements reconcile.Journal.
+func (j *Journal) Unfinished() ([]reconcile.Record, error) {
+	return j.records(context.Background(), "WHERE outcome IN ('pending', 'awaiting_approval') ORDER BY n")
+}
+
+// Find implements reconcile.Journal.
+func (j *Journal) Find(ctx context.Context, id string) (reconcile.Record, error) {
+	return first(j.records(ctx, "WHERE id = ?", id))
+}
+
+// FindKey implements reconcile.Journal.
+func (j *Journal) FindKey(ctx context.Context, caller, key string) (reconcile.Record, error) {
+	return first(j.records(ctx, "WHERE caller = ? AND key = ? ORDER BY n LIMIT 1", caller, key))
+}
+
+// Filter chooses writes from the history. Zero fields choose all.
+type Filter struct {
+	Device  string
+	Outcome devices.Outcome
+	By      string
+	Since   time.Time
+	// Before is the id of a write, for paging.
+	Before string
+	Limit  int
+}
+
+// Writes returns receipts from the history, newest first.
+func (j *Journal) Writes(ctx context.Context, f Filter) ([]devices.Receipt, error) {
+	clause, args := "WHERE 1", []any{}
+	for _, test := range [][2]string{
+		{"device = ?", f.Device}, {"outcome = ?", string(f.Outcome)}, {"caller = ?", f.By},
+		{"n < (SELECT n FROM writes WHERE id = ?)", f.Before},
+	} {
+		if test[1] != "" {
+			clause, args = clause+" AND "+test[0], append(args, test[1])
+		}
+	}
+	if !f.Since.IsZero() {
+		clause, args = clause+" AND time >= ?", append(args, f.Since.UnixMilli())
+	}
+	records, err := j.records(ctx, clause+" ORDER BY n DESC LIMIT ?", append(args, f.Limit)...)
+	receipts := make([]devices.Receipt, len(records))
+	for i, record := range records {
+		receipts[i] = record.Receipt
+	}
+	return receipts, err
+}
+
+// Backup writes a consistent copy to a new or empty file. The copy is marked, so that a gateway
+// which starts from it knows that it has missed something.
+func (j *Journal) Backup(ctx context.Context, path string) (err error) {
+	source, err := openDB(j.path, "mode=ro")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	if _, err := source.ExecContext(ctx, "VACUUM INTO ?", path); err != nil {
+		return err
+	}
+	backup, err := openDB(path, "mode=rw&_synchronous=FULL")
+	if err != nil {
+		return err
+	}
+	_, err = backup.ExecContext(ctx, "UPDATE saved SET value = json_set(value, '$.restored', json('true')) WHERE key = ?", headerKey)
+	return errors.Join(err, backup.Close(), os.Chmod(path, 0o600))
+}

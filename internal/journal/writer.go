@@ -1,0 +1,218 @@
+package journal
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"readback/reconcile"
+)
+
+const (
+	// keptWhateverTheClockSays protects recent history from a clock that jumps ahead.
+	keptWhateverTheClockSays = 10_000
+	pruneChunk               = 2_000
+)
+
+// writer is the one connection that writes.
+type writer struct {
+	db         *sql.DB
+	statements map[string]*sql.Stmt
+	synced     bool
+}
+
+func openWriter(path string) (*writer, error) {
+	// SQLite gives its other files the mode of this one. An existing file must not be opened
+	// here, because closing it would drop the locks that SQLite holds on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		if err := file.Close(); err != nil {
+			return nil, err
+		}
+	}
+	db, err := openDB(path, "_journal_mode=WAL&_synchronous=NORMAL")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	return &writer{db: db, statements: map[string]*sql.Stmt{}}, nil
+}
+
+func (w *writer) exec(query string, args ...any) error {
+	statement := w.statements[query]
+	if statement == nil {
+		var err error
+		if statement, err = w.db.Prepare(query); err != nil {
+			return err
+		}
+		w.statements[query] = statement
+	}
+	_, err := statement.Exec(args...)
+	return err
+}
+
+func (w *writer) transact(synced bool, work func() error) error {
+	if synced != w.synced {
+		level := "NORMAL"
+		if synced {
+			level = "FULL"
+		}
+		if _, err := w.db.Exec("PRAGMA synchronous = " + level); err != nil {
+			return err
+		}
+		w.synced = synced
+	}
+	if err := w.exec("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	err := work()
+	if err == nil {
+		err = w.exec("COMMIT")
+	}
+	if err != nil {
+		_ = w.exec("ROLLBACK") // SQLite may have rolled back by itself
+	}
+	return err
+}
+
+func (w *writer) migrate() error {
+	var version int
+	if err := w.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+		return err
+	}
+	for ; version < len(migrations); version++ {
+		if _, err := w.db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1)); err != nil {
+			return fmt.Errorf("migrating to format %d: %w", version+1, err)
+		}
+	}
+	return nil
+}
+
+// store writes a batch in one transaction, connecting first if need be.
+func (j *Journal) store(b *batch, state header) error {
+	if j.opts.BeforeCommit != nil {
+		if err := j.opts.BeforeCommit(b.sync); err != nil {
+			return err
+		}
+	}
+	if j.unstored.keepOff {
+		return errCorrupt
+	}
+	w, connecting := j.writer, j.writer == nil
+	if connecting {
+		var err error
+		if w, err = openWriter(j.path); err != nil {
+			return err
+		}
+	}
+	err := w.transact(b.sync, func() error {
+		if connecting {
+			if err := w.migrate(); err != nil {
+				return err
+			}
+		}
+		return w.write(b, state)
+	})
+	if err != nil {
+		j.writer = nil // a remounted disk needs a new connection
+		return errors.Join(err, w.db.Close())
+	}
+	j.writer = w
+	return j.ensureReader()
+}
+
+func (j *Journal) ensureReader() (err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.reader == nil {
+		j.reader, err = openDB(j.path, "mode=ro")
+	}
+	return err
+}
+
+func (w *writer) write(b *batch, state header) error {
+	for _, record := range b.records {
+		if err := w.writeRecord(record); err != nil {
+			return err
+		}
+	}
+	stored := false
+	for _, item := range b.items {
+		if !item.Stored() {
+			continue
+		}
+		stored = true
+		if err := w.writeItem(item); err != nil {
+			return err
+		}
+	}
+	for key, value := range b.saves {
+		if err := w.save(key, value); err != nil {
+			return err
+		}
+	}
+	if !stored && !b.sync {
+		return nil
+	}
+	value, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	return w.save(headerKey, value)
+}
+
+func (w *writer) save(key string, value []byte) error {
+	if value == nil {
+		return w.exec("DELETE FROM saved WHERE key = ?", key)
+	}
+	return w.exec("INSERT INTO saved VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value", key, string(value))
+}
+
+func (w *writer) writeRecord(record reconcile.Record) error {
+	record.Receipt.Durable = true
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	r := record.Receipt
+	return w.exec(`INSERT INTO writes (id, time, device, caller, key, outcome, record) VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?)
+		ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, record = excluded.record`,
+		r.ID, r.Time.UnixMilli(), r.Device, record.Caller.Name, record.Key, string(r.Outcome), string(data))
+}
+
+func (w *writer) writeItem(item Item) error {
+	data, err := json.Marshal(item.Notice)
+	if err != nil {
+		return err
+	}
+	const insert = "INSERT OR REPLACE INTO feed VALUES (?, ?, nullif(?, 0), nullif(?, ''), ?)"
+	switch {
+	case item.Event != nil:
+		return w.exec(insert, item.Cursor, item.Event.Time.UnixMilli(), item.Event.Seq, item.Event.Device, string(data))
+	case item.Receipt != nil:
+		return w.exec(insert, item.Cursor, item.Receipt.Time.UnixMilli(), 0, "", string(data))
+	}
+	return w.exec(insert, item.Cursor, item.Alert.Time.UnixMilli(), 0, "", string(data))
+}
+
+// prune deletes one chunk of the oldest history, and reports whether more may be due.
+func (w *writer) prune(opts Options) (more bool, err error) {
+	oldest := time.Now().Add(-opts.Keep).UnixMilli()
+	for table, finished := range map[string]string{"writes": "outcome NOT IN ('pending', 'awaiting_approval')", "feed": "1"} {
+		result, err := w.db.Exec(fmt.Sprintf(`DELETE FROM %[1]s
+			WHERE n IN (SELECT n FROM %[1]s ORDER BY n LIMIT ?1) AND %[2]s
+			AND (n <= (SELECT max(n) FROM %[1]s) - ?2 OR (time < ?3 AND n <= (SELECT max(n) FROM %[1]s) - ?4))`, table, finished),
+			pruneChunk, opts.MaxRows*rowsPer[table], oldest, keptWhateverTheClockSays)
+		if err != nil {
+			return false, err
+		}
+		deleted, _ := result.RowsAffected() // SQLite always knows
+		more = more || deleted > pruneChunk/2
+	}
+	return more, nil
+}
+
+// rowsPer allows for the feed's numbering, in which one write takes about four places.
+var rowsPer = map[string]int64{"writes": 1, "feed": 4}
