@@ -204,3 +204,34 @@ func (d Device) writableHint() string {
 	}
 	return "it takes " + strings.Join(names, ", ")
 }
+
+// Resting is a state for a device that exists only in memory: off, shut and locked.
+func (d Device) Resting() State {
+	state := State{}
+	for _, spec := range d.Properties {
+		switch {
+		case spec.Type == TypeBool:
+			state[spec.Name] = Bool(spec.Name == Locked)
+		case spec.Name == Color:
+			state[Color] = Text("#ffffff")
+		case spec.Name == Direction:
+			state[Direction] = Text(Forward)
+		case spec.Name == ColorTemp:
+			state[ColorTemp] = Number(min(max(3000, spec.Min), spec.Max))
+		case spec.Name == Brightness || spec.Name == Speed:
+			state[spec.Name] = Number(100)
+		default:
+			state[spec.Name] = Number(0)
+		}
+	}
+	return state
+}
+
+// After is the state that an ideal device has once it has taken the values in set.
+func (d Device) After(state, set State) State {
+	state = state.With(set)
+	if open, moves := set[Open]; moves && d.Has(Position) && set[Position].IsZero() {
+		state[Position] = Number(100 * open.Number())
+	}
+	return state
+}

@@ -1,0 +1,142 @@
+package tasmota
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"readback/devices"
+)
+
+const (
+	firstReask = 300 * time.Millisecond
+	// answerLasts is how long an unanswered Status may still be answered.
+	answerLasts = 10 * time.Second
+	maxProbes   = 3
+)
+
+// reads tells the answer to this read from a late answer to an earlier one.
+//
+// Firmware with rules repeats a token before it answers, which proves the order. For
+// other firmware the driver counts: answers come in the order of the questions.
+type reads struct {
+	fenced bool
+	probes int
+	asked  []question
+	open   *read
+}
+
+type question struct {
+	read *read
+	at   time.Time
+}
+
+type read struct {
+	// token is empty for a read without a fence, and passed is true once it has come back.
+	token  string
+	passed bool
+	answer chan devices.Observation
+	again  chan struct{}
+}
+
+// Read implements devices.Driver.
+func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
+	if d.device.Traits.OneWay {
+		return devices.Observation{}, devices.ErrNoRead
+	}
+	select {
+	case d.readGate <- struct{}{}:
+		defer func() { <-d.readGate }()
+	case <-ctx.Done():
+		return devices.Observation{}, ctx.Err()
+	}
+	r, probe := d.beginRead()
+	defer d.endRead()
+	if probe {
+		_ = d.command(ctx, "Backlog0", "Var16") // a query; without its answer reads stay unfenced
+	}
+	timer := time.NewTimer(firstReask)
+	defer timer.Stop()
+	for wait := firstReask; ; {
+		if err := d.ask(ctx, r); err != nil {
+			return devices.Observation{}, err
+		}
+		select {
+		case obs := <-r.answer:
+			return obs, nil
+		case <-r.again:
+		case <-timer.C:
+			wait = min(2*wait, answerLasts/4)
+			timer.Reset(wait)
+		case <-ctx.Done():
+			return devices.Observation{}, ctx.Err()
+		}
+	}
+}
+
+func (d *Driver) beginRead() (r *read, probe bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.open = &read{answer: make(chan devices.Observation, 1), again: make(chan struct{}, 1)}
+	if d.fenced {
+		d.open.token = "rb" + rand.Text()[:10]
+	} else if probe = d.probes < maxProbes && (d.cfg.Fence == nil || *d.cfg.Fence); probe {
+		d.probes++
+	}
+	return d.open, probe
+}
+
+func (d *Driver) endRead() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.open = nil
+}
+
+func (d *Driver) ask(ctx context.Context, r *read) error {
+	if r.token != "" {
+		return d.command(ctx, "Backlog0", "Var16 "+r.token+"; Status "+d.status)
+	}
+	d.mu.Lock()
+	d.dropOldQuestions()
+	d.asked = append(d.asked, question{r, time.Now()})
+	d.mu.Unlock()
+	return d.command(ctx, "Status", d.status)
+}
+
+func (d *Driver) dropOldQuestions() {
+	d.asked = slices.DeleteFunc(d.asked, func(q question) bool { return time.Since(q.at) > answerLasts })
+}
+
+func (d *Driver) noteFence(fields object) {
+	token, ok := fields.text("Var16")
+	if !ok {
+		return
+	}
+	d.fenced = d.probes > 0
+	if r := d.open; r != nil && r.token != "" && r.token == token {
+		r.passed = true
+	}
+}
+
+// answer hands a status to the open read, if it can be shown to be younger than that read.
+func (d *Driver) answer(obs devices.Observation) {
+	d.dropOldQuestions()
+	var answers *read
+	if len(d.asked) > 0 {
+		answers, d.asked = d.asked[0].read, d.asked[1:]
+	}
+	r := d.open
+	switch {
+	case r == nil:
+	case r.passed || answers == r:
+		obs.Time, obs.TimerArmed = time.Now(), d.pulseTime > 0 && d.pulseAck == nil
+		d.open = nil
+		r.answer <- obs
+	case r.token == "":
+		select { // the earlier question may have been lost, and this was our answer after all
+		case r.again <- struct{}{}:
+		default:
+		}
+	}
+}

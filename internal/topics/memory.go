@@ -1,0 +1,160 @@
+package topics
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"readback/devices"
+	"readback/drivers"
+)
+
+// maxQueued is where the broker in memory drops messages, as a real one does at QoS 0.
+const maxQueued = 1 << 16
+
+// Memory is a broker without sockets, so that a whole house can run on a fake clock.
+// It serves as the drivers' bus and as the simulators' wire.
+type Memory struct {
+	router  Router
+	ignored atomic.Int64
+	done    chan struct{}
+
+	mu       sync.Mutex
+	changed  *sync.Cond
+	queue    []func()
+	retained map[string][]byte
+	down     bool
+	closed   bool
+	tamper   func(drivers.Message) []time.Duration
+}
+
+// NewMemory starts a broker in memory.
+func NewMemory() *Memory {
+	m := &Memory{retained: map[string][]byte{}, done: make(chan struct{})}
+	m.changed = sync.NewCond(&m.mu)
+	go m.run()
+	return m
+}
+
+func (m *Memory) run() {
+	defer close(m.done)
+	for {
+		m.mu.Lock()
+		for len(m.queue) == 0 && !m.closed {
+			m.changed.Wait()
+		}
+		queue, closed := m.queue, m.closed
+		m.queue = nil
+		m.mu.Unlock()
+		if closed {
+			return
+		}
+		for _, deliver := range queue {
+			deliver()
+		}
+	}
+}
+
+// Close stops delivery.
+func (m *Memory) Close() {
+	m.mu.Lock()
+	m.closed = true
+	m.changed.Signal()
+	m.mu.Unlock()
+	<-m.done
+}
+
+// SetDown starts or ends an outage, in which nothing can be published.
+func (m *Memory) SetDown(down bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.down = down
+}
+
+// Tamper has each message delivered once per delay that decide returns: never, late or twice.
+// A nil decide delivers each at once.
+func (m *Memory) Tamper(decide func(drivers.Message) []time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.tamper = decide
+}
+
+func (m *Memory) enqueue(deliver func()) {
+	if len(m.queue) < maxQueued {
+		m.queue = append(m.queue, deliver)
+		m.changed.Signal()
+	}
+}
+
+// Publish implements drivers.Bus.
+func (m *Memory) Publish(ctx context.Context, topic string, payload []byte) error {
+	if err := ctx.Err(); err != nil {
+		return fmt.Errorf("%w: %w", devices.ErrNotSent, err)
+	}
+	return m.Send(topic, payload, false)
+}
+
+// Send publishes a message, and keeps it for later subscribers if retain is set.
+func (m *Memory) Send(topic string, payload []byte, retain bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.down {
+		return fmt.Errorf("%w: the broker is not connected", devices.ErrNotSent)
+	}
+	if retain && len(payload) == 0 {
+		delete(m.retained, topic)
+	} else if retain {
+		m.retained[topic] = payload
+	}
+	message := drivers.Message{Topic: topic, Payload: payload}
+	deliver := func() { m.router.Deliver(message) }
+	if m.tamper == nil {
+		m.enqueue(deliver)
+		return nil
+	}
+	for _, delay := range m.tamper(message) {
+		if delay == 0 {
+			m.enqueue(deliver)
+			continue
+		}
+		time.AfterFunc(delay, func() {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			m.enqueue(deliver)
+		})
+	}
+	return nil
+}
+
+// Subscribe implements drivers.Bus.
+func (m *Memory) Subscribe(filter string, handle func(drivers.Message)) (cancel func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	kept := []string{filter}
+	if strings.ContainsAny(filter, "+#") {
+		kept = slices.Sorted(maps.Keys(m.retained))
+	}
+	literal, _, _ := strings.Cut(strings.ReplaceAll(filter, "/#", "+"), "+")
+	for _, topic := range kept {
+		if payload, ok := m.retained[topic]; ok && strings.HasPrefix(topic, strings.TrimSuffix(literal, "#")) && Matches(filter, topic) {
+			m.enqueue(func() { handle(drivers.Message{Topic: topic, Payload: payload, Retained: true}) })
+		}
+	}
+	return m.router.Add(filter, handle)
+}
+
+// Listen is Subscribe as simulators need it.
+func (m *Memory) Listen(filter string, handle func(topic string, payload []byte)) (cancel func()) {
+	return m.Subscribe(filter, func(message drivers.Message) { handle(message.Topic, message.Payload) })
+}
+
+// Ignored implements drivers.Bus.
+func (m *Memory) Ignored(string) { m.ignored.Add(1) }
+
+// IgnoredCount is the number of messages that drivers could not make sense of.
+func (m *Memory) IgnoredCount() int64 { return m.ignored.Load() }

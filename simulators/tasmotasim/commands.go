@@ -1,0 +1,167 @@
+package tasmotasim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"readback/devices"
+)
+
+func (d *Device) option(number int) bool { return slices.Contains(d.SetOptions, number) }
+
+// isRelay reports whether the body's state is the relay's.
+func (d *Device) isRelay() bool {
+	kind := d.body.Device.Kind
+	return kind.Power() != "" || kind == devices.Lock
+}
+
+// run carries out one command. Those for another output are left to the body that hangs on it.
+func (d *Device) run(word string, index int, value string) {
+	number, err := strconv.ParseInt(value, 0, 32) // a leading zero means octal, as in the firmware
+	isNumber := err == nil
+	switch {
+	case word == "status":
+		d.status(value)
+	case word == "var" && !d.NoRules:
+		d.mu.Lock()
+		if value != "" {
+			d.variable = value
+		}
+		value = d.variable
+		d.mu.Unlock()
+		d.result("Var", fmt.Sprintf(`"Var%d":%q`, index, value))
+	case word == "power":
+		if index == d.Relay {
+			d.power(value)
+		}
+	case word == "pulsetime":
+		if index == d.Relay {
+			d.setPulseTime(int(number), isNumber)
+		}
+	case strings.HasPrefix(word, "shutter"):
+		if index == d.Shutter && d.body.Device.Kind == devices.Cover {
+			d.shutter(strings.TrimPrefix(word, "shutter"), float64(number), isNumber)
+		}
+	case word == "dimmer" || word == "ct" || word == "color":
+		if len(d.body.Device.Properties) > 1 && d.isRelay() {
+			d.light(word, value, float64(number), isNumber)
+		}
+	default:
+		d.result("Command", `"Command":"Unknown"`)
+	}
+}
+
+func (d *Device) power(value string) {
+	on := value == "1" || strings.EqualFold(value, "on") || strings.EqualFold(value, d.StateText[1])
+	off := value == "0" || strings.EqualFold(value, "off") || strings.EqualFold(value, d.StateText[0])
+	switch {
+	case d.body.Device.OneShot():
+		d.pulseRelay(on, off)
+	case !d.isRelay():
+	case on || off:
+		acknowledged := d.body.Apply(devices.State{d.body.Device.Properties[0].Name: devices.Bool(on != d.Invert)})
+		d.restartTimer()
+		d.sayPower(acknowledged)
+	default:
+		d.sayPower(d.body.Output()) // anything else is a query
+	}
+}
+
+// pulseRelay presses the door's button on the relay's rising edge only.
+func (d *Device) pulseRelay(on, off bool) {
+	length := d.pulseLength()
+	d.mu.Lock()
+	held := d.pressed && (d.released.IsZero() || time.Now().Before(d.released))
+	d.pressed = on || (held && !off)
+	if on {
+		d.released = time.Time{}
+		if length > 0 {
+			d.released = time.Now().Add(length)
+		}
+	}
+	word := d.word(d.pressed)
+	d.mu.Unlock()
+	if on && !held {
+		d.body.Pulse()
+	}
+	d.result("Power", fmt.Sprintf("%q:%q", d.powerKey(), word))
+}
+
+func (d *Device) setPulseTime(value int, given bool) {
+	d.mu.Lock()
+	if given = given && value >= 0 && value <= 64900; given {
+		d.pulseTime = value
+	}
+	value = d.pulseTime
+	d.mu.Unlock()
+	if given {
+		d.restartTimer()
+	}
+	remaining := int(d.body.TimerLeft() * 10 / time.Second)
+	if remaining > 111 {
+		remaining = remaining/10 + 100
+	}
+	d.result("PulseTime", fmt.Sprintf(`"PulseTime%d":{"Set":%d,"Remaining":%d}`, d.Relay, value, remaining))
+}
+
+func (d *Device) shutter(verb string, position float64, given bool) {
+	switch {
+	case verb == "stop":
+		d.body.Halt()
+	case verb == "open":
+		d.body.Apply(devices.State{devices.Position: devices.Number(100)})
+	case verb == "close":
+		d.body.Apply(devices.State{devices.Position: devices.Number(0)})
+	case verb == "position" && given && position >= 0 && position <= 100:
+		d.body.Apply(devices.State{devices.Position: devices.Number(d.shutterPosition(position))})
+		d.result("ShutterPosition", fmt.Sprintf(`"ShutterPosition%d":%g`, d.Shutter, position))
+	}
+	d.result("Shutter", d.sensorFields())
+}
+
+func (d *Device) light(word, value string, number float64, isNumber bool) {
+	level := d.body.Device.Kind.Level()
+	set := devices.State{}
+	var red, green, blue float64
+	switch {
+	case word == "dimmer" && isNumber && number == 0:
+		set[devices.On] = devices.Bool(false)
+	case word == "dimmer" && isNumber && number > 0 && number <= 100:
+		set[level] = devices.Number(number)
+	case word == "ct" && isNumber && number >= 153 && number <= 500:
+		set[devices.ColorTemp] = devices.Number(math.Round(1e6 / number))
+	case word == "color" && scanColor(value, &red, &green, &blue):
+		// The brightest channel becomes the dimmer.
+		top := max(red, green, blue)
+		full := func(channel float64) int { return int(math.Round(channel * 255 / top)) }
+		set[devices.Color] = devices.Text(fmt.Sprintf("#%02x%02x%02x", full(red), full(green), full(blue)))
+		set[level] = devices.Number(math.Round(top * 100 / 255))
+	}
+	for name := range set {
+		if !d.body.Device.Has(name) {
+			delete(set, name)
+		}
+	}
+	if len(set) > 0 && set[devices.On].IsZero() && !d.option(20) {
+		set[devices.On] = devices.Bool(true)
+	}
+	acknowledged := d.body.Apply(set)
+	if now := d.body.Output(); word != "dimmer" && d.body.Device.Matches(set, now) {
+		d.mu.Lock()
+		d.white = word == "ct"
+		d.mu.Unlock()
+	}
+	d.restartTimer()
+	d.result(word, d.stateFields(acknowledged))
+}
+
+func scanColor(text string, red, green, blue *float64) bool {
+	var r, g, b uint8
+	_, err := fmt.Sscanf(strings.TrimPrefix(text, "#"), "%02x%02x%02x", &r, &g, &b)
+	*red, *green, *blue = float64(r), float64(g), float64(b)
+	return err == nil && r|g|b != 0
+}
