@@ -1,0 +1,83 @@
+// Package catalog lists the drivers. For each it ties together its config, its driver and its simulator.
+// A new driver is one file here, and one line in types.
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"readback/devices"
+	"readback/drivers"
+	"readback/simulators"
+)
+
+// Wiring is the decoded driver section of one device.
+type Wiring interface {
+	// Describe checks the section, and completes the device's properties, actions and traits.
+	Describe(d *devices.Device) error
+	// Open makes the driver, without I/O.
+	Open(env *Env, d devices.Device) (devices.Driver, error)
+	// Simulate puts the protocol's simulator on a body. A nil stop means that there is nothing to simulate.
+	Simulate(env *SimEnv, body *simulators.Body) (stop func(), err error)
+}
+
+var types = map[string]func() Wiring{
+	"tasmota": func() Wiring { return &tasmotaWiring{} },
+	"virtual": func() Wiring { return &virtualWiring{} },
+}
+
+// Env is what the drivers of one gateway share.
+type Env struct {
+	Bus     drivers.Bus
+	DataDir string
+	Log     *slog.Logger
+	// Sim is set when the house is simulated. No driver may then reach real hardware.
+	Sim *SimEnv
+}
+
+// SimEnv is what the simulators of one house share. It outlives restarts of the gateway.
+type SimEnv struct {
+	Wire simulators.Wire
+}
+
+// Types lists the drivers' names.
+func Types() []string { return slices.Sorted(maps.Keys(types)) }
+
+// New returns an empty section for a driver, to decode into.
+func New(driverType string) (Wiring, bool) {
+	build, ok := types[driverType]
+	if !ok {
+		return nil, false
+	}
+	return build(), true
+}
+
+// Encode gives a section the form in which the journal keeps it with an owed shut-off.
+// Released forms must stay readable, and must hold no secret.
+func Encode(driverType string, wiring Wiring) (string, error) {
+	data, err := json.Marshal(wiring)
+	return driverType + " " + string(data), err
+}
+
+// Decode is the reverse of Encode.
+func Decode(encoded string) (Wiring, error) {
+	driverType, data, _ := strings.Cut(encoded, " ")
+	wiring, ok := New(driverType)
+	if !ok {
+		return nil, fmt.Errorf("there is no driver %q", driverType)
+	}
+	return wiring, json.Unmarshal([]byte(data), wiring)
+}
+
+// Open makes the driver for an encoded section.
+func (env *Env) Open(d devices.Device, encoded string) (devices.Driver, error) {
+	wiring, err := Decode(encoded)
+	if err != nil {
+		return nil, err
+	}
+	return wiring.Open(env, d)
+}
