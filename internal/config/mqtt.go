@@ -104,3 +104,9 @@ func (t MQTTTLS) Load() (*tls.Config, error) {
 	}
 	return config, nil
 }
+
+// SameBroker reports whether two configs connect in the same way.
+func (m MQTT) SameBroker(other MQTT) bool {
+	return m.URL == other.URL && m.Username == other.Username && m.Password == other.Password &&
+		m.Prefix == other.Prefix && m.Listen == other.Listen && m.TLS == other.TLS
+}

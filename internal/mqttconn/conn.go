@@ -319,3 +319,13 @@ func (c *Conn) Ignored(topic string) {
 
 // IgnoredCount is the number of messages that drivers could not make sense of.
 func (c *Conn) IgnoredCount() int64 { return c.ignored.Load() }
+
+// Flush waits until the broker has taken everything sent and subscribed so far.
+func (c *Conn) Flush() error {
+	client := c.subscribeUnsent()
+	if client == nil {
+		return errDown
+	}
+	// A broker answers in order, and unsubscribing from nothing does nothing.
+	return await(context.Background(), client.Unsubscribe("readback-flush"))
+}

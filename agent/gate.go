@@ -1,0 +1,123 @@
+package agent
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"readback/devices"
+)
+
+// standing is what the finish gate found of one write.
+type standing int
+
+const (
+	// holds means that it was verified, and a fresh read still agrees.
+	holds standing = iota
+	// undone means that it was verified, and the device has changed since.
+	undone
+	// unconfirmed means that it was verified, and the device has since fallen silent.
+	unconfirmed
+	// unverified means that the receipt's own outcome says what went wrong, or what it waits for.
+	unverified
+)
+
+// finding is one write as the gate found it.
+type finding struct {
+	receipt  devices.Receipt
+	status   devices.Status
+	standing standing
+}
+
+// gate reads again every device that the task wrote, and judges the writes that no later one replaced.
+func (a *Agent) gate(ctx context.Context, t *task) []finding {
+	statuses := map[string]devices.Status{}
+	for _, s := range a.house.Devices(t.caller) {
+		statuses[s.ID] = s
+	}
+	verified := map[string]bool{}
+	for _, r := range t.writes {
+		if r.Outcome == devices.Verified {
+			verified[r.Device] = true
+		}
+	}
+	for _, s := range a.readAll(ctx, t.caller, slices.Sorted(maps.Keys(verified))) {
+		statuses[s.ID] = s
+	}
+	now, _ := a.house.Now()
+	var findings []finding
+	replaced := map[string]devices.State{}
+	for _, r := range slices.Backward(t.writes) {
+		s := statuses[r.Device]
+		target, _ := s.Target(r.Set) // an action has none
+		later := replaced[r.Device]
+		maps.DeleteFunc(target, func(name devices.Property, _ devices.Value) bool { return !later[name].IsZero() })
+		if len(target) == 0 && r.Action == "" && later != nil {
+			continue
+		}
+		if r.Sent || r.Outcome != devices.Denied {
+			replaced[r.Device] = later.With(target)
+		}
+		f := finding{receipt: r, status: s}
+		switch ranItsTime := r.For != 0 && !r.Until.IsZero() && !now.Before(r.Until); {
+		case r.Outcome != devices.Verified:
+			f.standing = unverified
+		case r.Action == devices.Dispense || ranItsTime:
+		case !proves(s):
+			f.standing = unconfirmed
+		case s.Moving || !s.Matches(target, s.State):
+			f.standing = undone
+		}
+		findings = append(findings, f)
+	}
+	slices.Reverse(findings)
+	return findings
+}
+
+// outcomeOf is Done only if every write holds.
+func (t *task) outcomeOf(findings []finding) Outcome {
+	count := map[Outcome]int{}
+	for _, f := range findings {
+		switch outcome := f.receipt.Outcome; {
+		case f.standing == holds:
+			count[Done]++
+		case outcome == devices.AwaitingApproval:
+			count[AwaitingApproval]++
+		case outcome == devices.Planned:
+			count[Planned]++
+		case outcome != devices.Unknown || !t.excused[f.receipt.Device]:
+			count[Failed]++
+		}
+	}
+	switch {
+	case len(findings) == 0 && slices.ContainsFunc(t.readings, proves):
+		return Answered
+	case len(findings) == 0 && len(t.readings) == 0:
+		return Declined
+	case count[AwaitingApproval] > 0:
+		return AwaitingApproval
+	case count[Planned] > 0:
+		return Planned
+	case count[Done] == 0:
+		return Failed
+	case count[Failed] > 0:
+		return Partial
+	}
+	return Done
+}
+
+// conclude passes the task through the gate and writes its answer.
+func (a *Agent) conclude(ctx context.Context, t *task) Result {
+	findings := a.gate(ctx, t)
+	return t.result(t.outcomeOf(findings), reply(t, findings))
+}
+
+func (t *task) result(outcome Outcome, reply string) Result {
+	result := Result{ID: t.id, Outcome: outcome, Reply: reply, Writes: append([]devices.Receipt{}, t.writes...), Readings: []Reading{}}
+	for _, s := range t.readings {
+		if proves(s) {
+			result.Readings = append(result.Readings, Reading{s.ID, s.State, s.Evidence})
+		}
+	}
+	return result
+}

@@ -1,0 +1,65 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"readback/devices"
+)
+
+// House is what the agent needs of the gateway. Every write passes its checks.
+type House interface {
+	Devices(c devices.Caller) []devices.Status
+	// Read asks the device now. If it does not answer, the status is not Fresh.
+	Read(ctx context.Context, c devices.Caller, id string) (devices.Status, error)
+	// Write returns once the receipt is final or waits for a person.
+	Write(ctx context.Context, c devices.Caller, req devices.Request) (devices.Receipt, error)
+	// Wait returns a receipt once it is final, or as it stands when ctx ends.
+	Wait(ctx context.Context, c devices.Caller, id string) (devices.Receipt, error)
+	// Withdraw takes back a write that waits for approval.
+	Withdraw(c devices.Caller, id string)
+	// Recent lists the caller's own latest receipts, newest first.
+	Recent(ctx context.Context, c devices.Caller, limit int) ([]devices.Receipt, error)
+	EmergencyStop(ctx context.Context, c devices.Caller) ([]devices.Receipt, error)
+	Notify(c devices.Caller, message string) error
+	// Mark is where a task begins, and Halted closes at the next emergency stop.
+	Mark() devices.Mark
+	Halted() <-chan struct{}
+	Now() (local time.Time, trusted bool)
+}
+
+// Routines lets a sentence run a saved plan, or put writes off until later.
+type Routines interface {
+	// Names maps each name or alias by which the caller may run a routine to its id.
+	Names(c devices.Caller) map[string]string
+	// Run returns what the routine has written by its end, or by the end of ctx.
+	Run(ctx context.Context, c devices.Caller, id string) (RoutineRun, error)
+	// Delay makes the writes after a time, also across a restart, and says when that is.
+	Delay(c devices.Caller, after time.Duration, sentence string, writes []devices.Request) (id string, at time.Time, err error)
+}
+
+// RoutineRun is how a routine went. Outcome is Scheduled while it is still running.
+type RoutineRun struct {
+	Outcome Outcome
+	// Report is written by code.
+	Report string
+	Writes []devices.Receipt
+}
+
+// Extension gives a model and MCP clients more than the devices.
+type Extension interface {
+	Tools(c devices.Caller) []Tool
+	// Prompt is a few lines for the system prompt, or none.
+	Prompt(c devices.Caller) string
+}
+
+// Tool is one tool of an Extension.
+type Tool struct {
+	Name, Description string
+	// Schema is the JSON Schema of the arguments.
+	Schema   json.RawMessage
+	ReadOnly bool
+	// Call returns short plain text, and the receipts of any writes, which the finish gate checks.
+	Call func(ctx context.Context, c devices.Caller, arguments json.RawMessage) (string, []devices.Receipt, error)
+}

@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"context"
+	"sync"
+
+	"readback/devices"
+)
+
+// task is one sentence's work, whichever engine does it.
+type task struct {
+	id     string
+	caller devices.Caller
+	ask    Ask
+	// writes and readings are in the order in which they were made.
+	writes   []devices.Receipt
+	readings []devices.Status
+	// excused are devices whose silence does not spoil the task: often unpowered, and switched off in a group.
+	excused map[string]bool
+}
+
+// write makes the requests in parallel, and adds their receipts to the task.
+func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) []devices.Receipt {
+	receipts := make([]devices.Receipt, len(requests))
+	var all sync.WaitGroup
+	for i, req := range requests {
+		all.Go(func() {
+			receipt, err := a.house.Write(ctx, t.caller, req)
+			if err != nil {
+				receipt = devices.Receipt{
+					Device: req.Device, Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, By: t.caller.Name,
+					Outcome: devices.Denied, Reason: err.Error(), Observed: devices.State{}, Evidence: devices.Assumed,
+				}
+			}
+			receipts[i] = receipt
+		})
+	}
+	all.Wait()
+	t.writes = append(t.writes, receipts...)
+	return receipts
+}
+
+// read asks the devices in parallel, and adds what they say to the task.
+func (a *Agent) read(ctx context.Context, t *task, ids []string) []devices.Status {
+	statuses := a.readAll(ctx, t.caller, ids)
+	t.readings = append(t.readings, statuses...)
+	return statuses
+}
+
+func (a *Agent) readAll(ctx context.Context, c devices.Caller, ids []string) []devices.Status {
+	statuses := make([]devices.Status, len(ids))
+	var all sync.WaitGroup
+	for i, id := range ids {
+		all.Go(func() {
+			status, err := a.house.Read(ctx, c, id)
+			if err != nil {
+				status = devices.Status{Device: devices.Device{ID: id, Name: id}, Problem: err.Error()}
+			}
+			statuses[i] = status
+		})
+	}
+	all.Wait()
+	return statuses
+}
+
+// proves reports whether a status that was just asked for is evidence of the present.
+func proves(s devices.Status) bool {
+	return s.Evidence.Verifies() && (s.Fresh || (s.Traits.Sleepy && s.Available))
+}

@@ -1,0 +1,70 @@
+package api
+
+import (
+	"strconv"
+	"sync"
+
+	"readback/devices"
+	"readback/internal/hub"
+)
+
+func (s *Server) deviceRoutes() {
+	Route(s, "GET /v1/devices", s.listDevices)
+	Route(s, "GET /v1/devices/{id}", func(call *Call) (devices.Status, error) {
+		fresh, err := call.Flag("fresh")
+		switch {
+		case err != nil:
+			return devices.Status{}, err
+		case fresh:
+			return s.hub.Read(call.Context(), call.Caller, call.PathValue("id"))
+		}
+		return s.hub.Device(call.Caller, call.PathValue("id"))
+	})
+	Route(s, "GET /v1/history", func(call *Call) ([]devices.Event, error) {
+		limit, err := call.Limit()
+		if err != nil {
+			return nil, err
+		}
+		return s.hub.Events(call.Context(), call.Caller, call.FormValue("device"), limit)
+	})
+}
+
+func (s *Server) listDevices(call *Call) ([]devices.Status, error) {
+	fresh, err := call.Flag("fresh")
+	list := s.hub.Devices(call.Caller)
+	if fresh {
+		var all sync.WaitGroup
+		for i := range list {
+			all.Go(func() {
+				if status, err := s.hub.Read(call.Context(), call.Caller, list[i].ID); err == nil {
+					list[i] = status
+				}
+			})
+		}
+		all.Wait()
+	}
+	return list, err
+}
+
+// Flag reads a boolean from the query.
+func (call *Call) Flag(name string) (bool, error) {
+	text := call.URL.Query().Get(name)
+	value, err := strconv.ParseBool(text)
+	if err != nil && text != "" {
+		return false, devices.Errorf(devices.ErrInvalid, "%s must be true or false", name)
+	}
+	return value, nil
+}
+
+// Limit reads the size of a page from the query.
+func (call *Call) Limit() (int, error) {
+	text := call.URL.Query().Get("limit")
+	if text == "" {
+		return 50, nil
+	}
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 1 || limit > hub.MaxPage {
+		return 0, devices.Errorf(devices.ErrInvalid, "limit must be from 1 to %d", hub.MaxPage)
+	}
+	return limit, nil
+}

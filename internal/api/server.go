@@ -1,0 +1,163 @@
+// Package api is the HTTP front end. It only translates to and from the hub's operations.
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"readback/devices"
+	"readback/internal/hub"
+	"readback/internal/strictjson"
+)
+
+// MaxBody is the largest request body.
+const MaxBody = 256 << 10
+
+const bodyTimeout = 10 * time.Second
+
+var errTooLarge = errors.New("the body is larger than 256 KiB")
+
+// Server routes the API. Add routes before it serves.
+type Server struct {
+	hub      *hub.Hub
+	mux      *http.ServeMux
+	patterns []string
+	streams  atomic.Int32
+}
+
+// New returns the API of a hub.
+func New(h *hub.Hub) *Server {
+	s := &Server{hub: h, mux: http.NewServeMux()}
+	s.Public("GET /healthz", http.HandlerFunc(s.health))
+	s.deviceRoutes()
+	s.writeRoutes()
+	s.safetyRoutes()
+	s.adminRoutes()
+	s.taskRoutes()
+	s.Stream("GET /v1/events", s.events)
+	s.mux.Handle("/v1/", s.authenticated(s.noRoute))
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+// Patterns lists the routes.
+func (s *Server) Patterns() []string { return s.patterns }
+
+// Call is one authenticated request.
+type Call struct {
+	*http.Request
+	Writer http.ResponseWriter
+	Caller devices.Caller
+	// Status is that of the answer. Zero is 200.
+	Status int
+}
+
+// Public adds a route that needs no token.
+func (s *Server) Public(pattern string, handler http.Handler) {
+	s.patterns = append(s.patterns, pattern)
+	s.mux.Handle(pattern, handler)
+}
+
+// Stream adds a route that needs a token and writes its own answer. It returns an error only before it has begun to.
+func (s *Server) Stream(pattern string, handle func(*Call) error) {
+	s.Public(pattern, s.authenticated(handle))
+}
+
+// Route adds a route that needs a token and answers with JSON.
+func Route[T any](s *Server, pattern string, handle func(*Call) (T, error)) {
+	s.Stream(pattern, func(call *Call) error {
+		answer, err := handle(call)
+		if err == nil {
+			WriteJSON(call.Writer, max(call.Status, http.StatusOK), answer)
+		}
+		return err
+	})
+}
+
+// OK is the answer of an operation that has no other.
+type OK struct {
+	OK bool `json:"ok"`
+}
+
+// Failure is the answer to a request that was not taken.
+type Failure struct {
+	Error string `json:"error"`
+}
+
+// WriteJSON sends an answer.
+func WriteJSON[T any](w http.ResponseWriter, status int, answer T) {
+	data, err := json.Marshal(answer)
+	if err != nil {
+		status, data = http.StatusInternalServerError, []byte(`{"error":"the answer cannot be encoded"}`)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(data, '\n')) // the client has gone
+}
+
+func (s *Server) fail(call *Call, err error) {
+	status := http.StatusInternalServerError
+	switch {
+	case errors.Is(err, devices.ErrInvalid):
+		status = http.StatusBadRequest
+	case errors.Is(err, devices.ErrNotFound):
+		status = http.StatusNotFound
+	case errors.Is(err, devices.ErrForbidden):
+		status = http.StatusForbidden
+	case errors.Is(err, errTooLarge):
+		status = http.StatusRequestEntityTooLarge
+	case errors.Is(err, devices.ErrBusy):
+		status = http.StatusServiceUnavailable
+		call.Writer.Header().Set("Retry-After", "1")
+	case call.Context().Err() == nil:
+		s.hub.Log.Error("a request failed", "route", call.Pattern, "error", err)
+	}
+	WriteJSON(call.Writer, status, Failure{err.Error()})
+}
+
+func (s *Server) noRoute(call *Call) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		other := call.Clone(call.Context())
+		other.Method = method
+		if _, pattern := s.mux.Handler(other); strings.HasPrefix(pattern, method) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		return devices.Errorf(devices.ErrNotFound, "there is no route %.100q", call.URL.Path)
+	}
+	call.Writer.Header().Set("Allow", strings.Join(allowed, ", "))
+	WriteJSON(call.Writer, http.StatusMethodNotAllowed, Failure{"this route takes " + strings.Join(allowed, " or ")})
+	return nil
+}
+
+func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
+	status, ready := http.StatusOK, s.hub.Ready()
+	if !ready {
+		status = http.StatusServiceUnavailable
+	}
+	WriteJSON(w, status, OK{ready})
+}
+
+// Body decodes a request's JSON body strictly.
+func Body[T any](call *Call) (body T, err error) {
+	control := http.NewResponseController(call.Writer)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // a test's writer has no deadlines
+	data, err := io.ReadAll(io.LimitReader(call.Request.Body, MaxBody+1))
+	switch {
+	case len(data) > MaxBody:
+		return body, errTooLarge
+	case err != nil:
+		return body, devices.Errorf(devices.ErrInvalid, "the body cannot be read: %v", err)
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return strictjson.Decode[T](data)
+}

@@ -1,0 +1,163 @@
+// Package hub joins the journal, the engine, the tokens and the agent into one gateway.
+// It opens no socket, so it runs as well on a fake clock. Every front end works through it.
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+
+	"readback/agent"
+	"readback/devices"
+	"readback/drivers"
+	"readback/internal/catalog"
+	"readback/internal/clock"
+	"readback/internal/config"
+	"readback/internal/journal"
+	"readback/internal/tokens"
+	"readback/reconcile"
+)
+
+// Options are what a hub is given. Only Config and Bus are required.
+type Options struct {
+	Config *config.Config
+	Bus    drivers.Bus
+	// Journal is the open journal, which the hub then owns. Nil opens the one in the data directory.
+	Journal *journal.Journal
+	Clock   reconcile.Clock
+	// Sim is set for a simulated house. Nothing may then reach real hardware or an outside service.
+	Sim *catalog.SimEnv
+	// OwnerToken replaces the one in the data directory.
+	OwnerToken string
+	Log        *slog.Logger
+	// WrapJournal and WrapDriver let a simulation come between the engine and its surroundings.
+	WrapJournal func(reconcile.Journal) reconcile.Journal
+	WrapDriver  func(devices.Device, devices.Driver) devices.Driver
+}
+
+// Hub is a running gateway without its front ends.
+type Hub struct {
+	*reconcile.Engine
+	Journal *journal.Journal
+	Tokens  *tokens.Store
+	Agent   *agent.Agent
+	// Env is what the drivers share.
+	Env *catalog.Env
+	Log *slog.Logger
+	// OwnerToken is the owner's secret.
+	OwnerToken string
+
+	opts   Options
+	config atomic.Pointer[config.Config]
+	agentParts
+	routineParts
+}
+
+// OpenJournal opens the journal that a config names.
+func OpenJournal(cfg *config.Config, clock reconcile.Clock, opts journal.Options) (*journal.Journal, error) {
+	opts.Boot, _ = clock.Boot()
+	opts.Keep, opts.MaxRows = cfg.Journal.Keep.Std(), int64(cfg.Journal.MaxWrites)
+	return journal.Open(cfg.DataDir, opts)
+}
+
+// Start brings the gateway up. It moves nothing but what is owed.
+func Start(opts Options) (*Hub, error) {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	if opts.Clock == nil {
+		opts.Clock = clock.System{Trust: opts.Config.Home.TrustClock}
+	}
+	h := &Hub{opts: opts, Journal: opts.Journal, Log: opts.Log, OwnerToken: opts.OwnerToken}
+	h.config.Store(opts.Config)
+	var err error
+	if h.Journal == nil {
+		if h.Journal, err = OpenJournal(opts.Config, opts.Clock, journal.Options{Log: opts.Log}); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.startEngine(); err != nil {
+		return nil, errors.Join(err, h.Journal.Close())
+	}
+	agentOptions, err := h.openRoutines()
+	if err == nil {
+		err = h.startAgent(agentOptions)
+	}
+	if err != nil {
+		return nil, errors.Join(err, h.Kill())
+	}
+	h.startRoutines()
+	return h, nil
+}
+
+func (h *Hub) startEngine() (err error) {
+	cfg := h.Config()
+	if h.OwnerToken == "" {
+		if h.OwnerToken, err = tokens.EnsureOwner(cfg.DataDir); err != nil {
+			h.Log.Error("the owner's token cannot be kept; set READBACK_TOKEN", "error", err)
+		}
+	}
+	if h.Tokens, err = tokens.Open(h.Journal, h.OwnerToken, h.opts.Clock.Now); err != nil {
+		return err
+	}
+	h.Env = &catalog.Env{Bus: h.opts.Bus, DataDir: cfg.DataDir, Log: h.Log, Sim: h.opts.Sim}
+	var store reconcile.Journal = h.Journal
+	if h.opts.WrapJournal != nil {
+		store = h.opts.WrapJournal(store)
+	}
+	h.Engine, err = reconcile.Start(cfg.House, reconcile.Options{
+		Journal: store, Clock: h.opts.Clock, Open: h.openDriver, Authorize: h.Tokens.Authorize,
+		JournalLost: h.Journal.Lost(), Log: h.Log,
+	})
+	return err
+}
+
+func (h *Hub) openDriver(d devices.Device, wiring string) (devices.Driver, error) {
+	driver, err := h.Env.Open(d, wiring)
+	if err == nil && h.opts.WrapDriver != nil {
+		driver = h.opts.WrapDriver(d, driver)
+	}
+	return driver, err
+}
+
+// Config is the config in force.
+func (h *Hub) Config() *config.Config { return h.config.Load() }
+
+// Simulated reports whether the house is a simulation.
+func (h *Hub) Simulated() bool { return h.opts.Sim != nil }
+
+// Reload takes on a new config's devices and rules. With an error, the old ones stay.
+func (h *Hub) Reload(cfg *config.Config) error {
+	if err := h.Reconfigure(cfg.House); err != nil {
+		return err
+	}
+	cfg.DataDir = h.Config().DataDir
+	h.config.Store(cfg)
+	h.reloadRoutines()
+	return nil
+}
+
+// StopWork ends routines and tasks, and shuts what runs under a time limit.
+// The journal stays open, so that front ends can still tell of it.
+func (h *Hub) StopWork(ctx context.Context) {
+	h.stopRoutines(ctx)
+	h.stopAgent()
+	h.Engine.Shutdown(ctx)
+}
+
+// Shutdown is StopWork, and closes the journal.
+func (h *Hub) Shutdown(ctx context.Context) error {
+	h.StopWork(ctx)
+	return h.Journal.Close()
+}
+
+// Kill stops as a crash would: nothing more is sent or stored.
+func (h *Hub) Kill() error {
+	h.Close()
+	err := h.Journal.Abandon()
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	h.stopRoutines(ended)
+	h.stopAgent()
+	return err
+}
