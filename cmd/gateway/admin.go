@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"readback/devices"
+	"readback/internal/api"
+	"readback/internal/client"
+	"readback/internal/tokens"
+)
+
+func (a *app) adminCommands() []*cobra.Command {
+	token := &cobra.Command{Use: "token", Short: "Create, list and revoke tokens"}
+	token.AddCommand(a.createTokenCommand(), &cobra.Command{
+		Use: "list", Short: "List the tokens", Args: cobra.NoArgs,
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
+			all, err := client.Get[[]tokens.Token](ctx, c, "/v1/tokens")
+			if err != nil {
+				return err
+			}
+			return list(a, all, "", []string{"NAME", "HOLDER", "SEES", "WRITES", "MODE", "EXPIRES"}, tokenRow)
+		}),
+	}, &cobra.Command{
+		Use: "revoke NAME", Short: "End a token at once", Args: cobra.ExactArgs(1),
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			return a.done("The token is revoked.")(client.Delete[api.OK](ctx, c, "/v1/tokens/"+segment(args[0])))
+		}),
+	})
+	backup := &cobra.Command{
+		Use: "backup [FILE]", Short: "Save a consistent copy of the running gateway's journal", Args: cobra.MaximumNArgs(1),
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			path := cmp.Or(strings.Join(args, ""), "readback-"+time.Now().Format("20060102-150405")+".db")
+			return a.done("Saved "+path)(api.OK{OK: true}, backUp(ctx, c, path))
+		}),
+	}
+	return []*cobra.Command{token, backup}
+}
+
+func tokenRow(t tokens.Token) []string {
+	writes := strings.Join(append([]string{string(cmp.Or(t.Risk, "all"))}, t.Also...), ",")
+	if t.ReadOnly {
+		writes = "none"
+	} else if t.AskBeyond {
+		writes += ", asks beyond"
+	}
+	sees := cmp.Or(strings.Join(append(t.Devices, t.Areas...), ","), "all")
+	return []string{t.Name, string(t.Holder), sees, writes, string(cmp.Or(t.Mode, devices.ModeAuto)), clockTime(t.Expires)}
+}
+
+func (a *app) createTokenCommand() *cobra.Command {
+	var token tokens.Token
+	var person bool
+	var lasts devices.Duration
+	cmd := &cobra.Command{
+		Use: "create NAME", Short: "Make a token, and print its secret once", Args: cobra.ExactArgs(1),
+		Example: "  gateway token create assistant --areas Garden --risk reversible --ask-beyond\n  gateway token create guest --person --areas Porch --expires 48h",
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			token.Name, token.Holder = args[0], devices.Agent
+			if person {
+				token.Holder = devices.Person
+			}
+			if lasts != 0 {
+				token.Expires = time.Now().Add(lasts.Std())
+			}
+			made, err := client.Post[api.NewToken](ctx, c, "/v1/tokens", token)
+			if err != nil {
+				return err
+			}
+			return show(a, made, func() {
+				_, _ = fmt.Fprintf(a.errOut, "The token %s (%s) is shown only now:\n", made.Name, made.Holder)
+				a.printf("%s\n", made.Secret)
+			})
+		}),
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&person, "person", false, "a person holds it, and may approve")
+	flags.Bool("agent", true, "an agent holds it, which is the default")
+	cmd.MarkFlagsMutuallyExclusive("person", "agent")
+	flags.StringSliceVar(&token.Devices, "devices", nil, "it sees only these devices")
+	flags.StringSliceVar(&token.Areas, "areas", nil, "it sees only these areas")
+	flags.BoolVar(&token.ReadOnly, "read-only", false, "it may not write")
+	flags.StringVar((*string)(&token.Risk), "risk", "", "the highest risk it may start: reversible or irreversible")
+	flags.StringSliceVar(&token.Also, "also", nil, "irreversible devices that it may start all the same")
+	flags.BoolVar(&token.AskBeyond, "ask-beyond", false, "a start beyond its risk asks a person, and is not denied")
+	flags.StringVar((*string)(&token.Mode), "mode", "", "plan, ask, auto or unattended")
+	flags.TextVar(&lasts, "expires", devices.Duration(0), "how long it lasts, like 48h")
+	return cmd
+}
+
+// backUp never overwrites a file, and leaves none if it fails.
+func backUp(ctx context.Context, c *client.Client, path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(c.Download(ctx, "/v1/backup", file), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"readback/devices"
+	"readback/internal/api"
+	"readback/internal/client"
+	"readback/reconcile"
+)
+
+func (a *app) safetyCommands() []*cobra.Command {
+	decide := func(name, short string, approve bool) *cobra.Command {
+		return &cobra.Command{
+			Use: name + " WRITE_ID", Short: short, Args: cobra.ExactArgs(1),
+			RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+				r, err := client.Post[devices.Receipt](ctx, c, "/v1/approvals/"+segment(args[0]), api.Decision{Approve: &approve})
+				switch {
+				case err != nil:
+					return err
+				case approve:
+					return a.showReceipt(r)
+				}
+				return show(a, r, func() { a.printReceipt(r) })
+			}),
+		}
+	}
+	return []*cobra.Command{
+		{Use: "estop", Short: "Emergency stop: stop every valve, motor and cover until you resume", Args: cobra.NoArgs, RunE: a.withClient(a.estop)},
+		{
+			Use: "resume", Short: "Lift the emergency stop; nothing starts by itself", Args: cobra.NoArgs,
+			RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
+				return a.done("Starts are allowed again.")(client.Post[api.OK](ctx, c, "/v1/resume", struct{}{}))
+			}),
+		},
+		{Use: "status", Short: "Show the alerts and latches that need a person", Args: cobra.NoArgs, RunE: a.withClient(a.status)},
+		{Use: "approvals", Short: "List the writes that wait for a person", Args: cobra.NoArgs, RunE: a.withClient(a.approvals)},
+		decide("approve", "Let a waiting write go ahead", true),
+		decide("deny", "Refuse a waiting write", false),
+		a.holdCommand(),
+		{
+			Use: "reset TRIP_OR_DEVICE", Short: "Lift a trip or a device's lockout", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeDevice,
+			RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+				return a.done(args[0] + " is reset. Nothing was started.")(client.Post[api.OK](ctx, c, "/v1/trips/"+segment(args[0])+"/reset", struct{}{}))
+			}),
+		},
+	}
+}
+
+// done prints a message if an operation that has no other answer went well.
+func (a *app) done(message string) func(api.OK, error) error {
+	return func(ok api.OK, err error) error {
+		if err != nil {
+			return err
+		}
+		return show(a, ok, func() { a.printf("%s\n", message) })
+	}
+}
+
+func (a *app) estop(ctx context.Context, c *client.Client, _ []string) error {
+	answer, err := client.Post[api.Receipts](ctx, c, "/v1/estop", struct{}{})
+	if err == nil && !a.json {
+		a.printf("The emergency stop is latched. Lift it with: gateway resume\n")
+	}
+	return a.showReceipts(answer, err)
+}
+
+func (a *app) approvals(ctx context.Context, c *client.Client, _ []string) error {
+	waiting, err := client.Get[[]devices.Receipt](ctx, c, "/v1/approvals")
+	if err != nil {
+		return err
+	}
+	return list(a, waiting, "Nothing is waiting.", []string{"WRITE", "DEVICE", "ASKED", "BY", "EXPIRES", "WHY"}, func(r devices.Receipt) []string {
+		return []string{r.ID, r.Device, r.Request().String(), r.By, clockTime(r.Expires), r.Reason}
+	})
+}
+
+func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
+	var report struct {
+		api.Status
+		Alerts []devices.Alert  `json:"alerts"`
+		Holds  []reconcile.Hold `json:"holds"`
+	}
+	var err error
+	if report.Status, err = client.Get[api.Status](ctx, c, "/v1/status"); err != nil {
+		return err
+	}
+	if report.Alerts, err = client.Get[[]devices.Alert](ctx, c, "/v1/alerts"); err != nil {
+		return err
+	}
+	if report.Holds, err = client.Get[[]reconcile.Hold](ctx, c, "/v1/holds"); err != nil {
+		return err
+	}
+	return show(a, report, func() {
+		a.printf("The gateway at %s is running. You are %s (%s).\n", c.URL, report.Name, report.Role)
+		if !report.ClockTrusted {
+			a.printf("The clock has not been set since the reboot, so hours deny and schedules wait.\n")
+		}
+		for _, alert := range report.Alerts {
+			a.printf("%s  %s\n", clockTime(alert.Time), alert.Message)
+		}
+		for _, hold := range report.Holds {
+			a.printHold(hold)
+		}
+		if len(report.Alerts) == 0 {
+			a.printf("There are no alerts.\n")
+		}
+	})
+}
+
+func (a *app) printHold(h reconcile.Hold) {
+	until := "it is released"
+	if !h.Until.IsZero() {
+		until = clockTime(h.Until)
+	}
+	a.printf("Hold %s: no starts of %s until %s. %s\n", h.ID, strings.Join(h.Devices, ", "), until, h.Reason)
+}
+
+func (a *app) holdCommand() *cobra.Command {
+	var req reconcile.HoldRequest
+	var until string
+	listHolds := func(ctx context.Context, c *client.Client, _ []string) error {
+		holds, err := client.Get[[]reconcile.Hold](ctx, c, "/v1/holds")
+		if err != nil {
+			return err
+		}
+		return list(a, holds, "There are no holds.", []string{"HOLD", "DEVICES", "UNTIL", "BY", "REASON"}, func(h reconcile.Hold) []string {
+			return []string{h.ID, strings.Join(h.Devices, ","), clockTime(h.Until), h.By, h.Reason}
+		})
+	}
+	cmd := &cobra.Command{
+		Use: "hold [ID...]", Short: "Pause the starts of devices, or list the holds", Args: cobra.ArbitraryArgs, ValidArgsFunction: a.completeDevice,
+		Example: "  gateway hold --area Garden --until friday --reason \"new seed\"\n  gateway hold zone_lawn --for 48h\n  gateway hold release HOLD_ID",
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) (err error) {
+			if req.Devices = args; len(args) == 0 && req.Area == "" && req.Kind == "" && req.For == 0 && until == "" {
+				return listHolds(ctx, c, nil)
+			}
+			if until != "" {
+				if req.Until, err = parseUntil(until, time.Now()); err != nil {
+					return err
+				}
+			}
+			hold, err := client.Post[reconcile.Hold](ctx, c, "/v1/holds", req)
+			if err != nil {
+				return err
+			}
+			return show(a, hold, func() { a.printHold(hold) })
+		}),
+	}
+	cmd.Flags().TextVar(&req.For, "for", devices.Duration(0), "how long, like 48h")
+	cmd.Flags().StringVar(&until, "until", "", "a weekday, tomorrow, a date or a time")
+	cmd.Flags().StringVar(&req.Reason, "reason", "", "why, for whoever is denied")
+	cmd.Flags().StringVar(&req.Area, "area", "", "hold an area's valves and motors")
+	cmd.Flags().StringVar((*string)(&req.Kind), "kind", "", "hold the devices of a kind")
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the holds", Args: cobra.NoArgs, RunE: a.withClient(listHolds)}, &cobra.Command{
+		Use: "release HOLD_ID", Short: "Lift a hold", Args: cobra.ExactArgs(1),
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			return a.done("The hold is lifted.")(client.Delete[api.OK](ctx, c, "/v1/holds/"+segment(args[0])))
+		}),
+	})
+	return cmd
+}
+
+// parseUntil reads a day as its beginning, in local time.
+func parseUntil(text string, now time.Time) (time.Time, error) {
+	for days := 1; days <= 7; days++ {
+		day := time.Date(now.Year(), now.Month(), now.Day()+days, 0, 0, 0, 0, now.Location())
+		if strings.EqualFold(text, day.Weekday().String()) || strings.EqualFold(text, "tomorrow") {
+			return day, nil
+		}
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02 15:04", "2006-01-02T15:04"} {
+		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, devices.Errorf(devices.ErrInvalid, "%.40q is not a day or time; write it like friday, 2027-03-01 or \"2027-03-01 06:00\"", text)
+}

@@ -1,0 +1,3 @@
+package daemon
+
+func (d *Daemon) startAlerts() error { return nil }

@@ -1,0 +1,176 @@
+// Package daemon runs a hub with its connections and front ends.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"readback/devices"
+	"readback/internal/api"
+	"readback/internal/clock"
+	"readback/internal/config"
+	"readback/internal/hub"
+	"readback/internal/journal"
+	"readback/internal/mqttapi"
+	"readback/internal/mqttconn"
+	"readback/internal/simhouse"
+)
+
+const (
+	// shutdownWait is how long shut-offs may take at a clean stop. The rest stay owed.
+	shutdownWait = 15 * time.Second
+	goodbyeWait  = 2 * time.Second
+)
+
+// Options are how a daemon is run.
+type Options struct {
+	Config *config.Config
+	// Simulate replaces every device by its simulator, on a private broker and data directory.
+	Simulate bool
+	// Initial is where simulated devices begin.
+	Initial map[string]devices.State
+	// AnyPort takes a free port for HTTP if the configured one is taken.
+	AnyPort    bool
+	OwnerToken string
+	Version    string
+	Log        *slog.Logger
+}
+
+// Daemon is a running gateway.
+type Daemon struct {
+	Hub *hub.Hub
+	API *api.Server
+	// House is nil unless the house is simulated.
+	House *simhouse.House
+	// URL is where the API answers on this machine, and BrokerURL is the broker in use.
+	URL, BrokerURL string
+
+	opts   Options
+	log    *slog.Logger
+	broker mqttconn.Options
+	bus    *mqttconn.Conn
+	// live is the hub, for callbacks that may come before it is there.
+	live atomic.Pointer[hub.Hub]
+	// frontEnds end before the engine does, and closers after it. Both run last to first.
+	frontEnds, closers []func()
+}
+
+// Start returns once the gateway is ready for writes, also if the broker is down.
+func Start(opts Options) (*Daemon, error) {
+	d := &Daemon{opts: opts, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler))}
+	if err := d.start(); err != nil {
+		d.Stop()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Daemon) start() error {
+	cfg := d.opts.Config
+	if d.opts.Simulate {
+		if err := d.isolate(cfg); err != nil {
+			return err
+		}
+	}
+	// The lock comes first, so that a second daemon touches nothing of the first one's.
+	systemClock := clock.System{Trust: cfg.Home.TrustClock}
+	store, err := hub.OpenJournal(cfg, systemClock, journal.Options{Log: d.log})
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, func() { d.logError("closing the journal", store.Close()) })
+	listener, err := d.listen(cfg.HTTP)
+	if err != nil {
+		return err
+	}
+	if err := d.connect(cfg.MQTT); err != nil {
+		return err
+	}
+	options := hub.Options{Config: cfg, Bus: d.bus, Journal: store, Clock: systemClock, OwnerToken: d.opts.OwnerToken, Log: d.log}
+	if d.opts.Simulate {
+		if err := d.simulate(cfg); err != nil {
+			return err
+		}
+		options.Sim = d.House.Env
+	}
+	if d.Hub, err = hub.Start(options); err != nil {
+		return err
+	}
+	d.live.Store(d.Hub)
+	d.API = api.New(d.Hub)
+	if d.House != nil {
+		d.API.Simulate(d.House)
+	}
+	for _, start := range []func() error{
+		d.startMQTT, d.startRoutines, d.startMCP, d.startHomeKit, d.startAlerts, d.startDashboard, d.startOperations,
+	} {
+		if err := start(); err != nil {
+			return err
+		}
+	}
+	d.serve(listener)
+	return nil
+}
+
+func (d *Daemon) startMQTT() error {
+	front, err := mqttapi.Start(d.Hub, d.broker)
+	if err != nil {
+		return err
+	}
+	// It outlasts the engine, to publish the shut-offs of a clean stop.
+	d.closers = append(d.closers, func() {
+		ctx, cancel := context.WithTimeout(context.Background(), goodbyeWait)
+		defer cancel()
+		front.Stop(ctx)
+	})
+	return nil
+}
+
+// Stop shuts what runs under a time limit, and ends everything.
+func (d *Daemon) Stop() {
+	for _, stop := range slices.Backward(d.frontEnds) {
+		stop()
+	}
+	if d.Hub != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownWait)
+		defer cancel()
+		d.Hub.StopWork(ctx)
+	}
+	for _, stop := range slices.Backward(d.closers) {
+		stop()
+	}
+}
+
+// Reload reads the config again, and keeps the old one if the new one is bad.
+func (d *Daemon) Reload() error {
+	old := d.Hub.Config()
+	if d.opts.Simulate {
+		return errors.New("a simulated house cannot be reloaded; start it again")
+	}
+	cfg, err := config.Load(old.Path, config.Options{})
+	if err == nil {
+		if cfg.DataDir != old.DataDir || !reflect.DeepEqual(cfg.HTTP, old.HTTP) || !cfg.MQTT.SameBroker(old.MQTT) {
+			d.log.Warn("changes to data_dir, http and the broker take effect at the next start")
+		}
+		err = d.Hub.Reload(cfg)
+	}
+	if err != nil {
+		message := fmt.Sprintf("The new config was refused, and the old one stays in force. %.500s", err.Error())
+		d.logError("sending a notice", d.Hub.Notify(devices.Caller{Name: "gateway"}, message))
+	}
+	return err
+}
+
+func (d *Daemon) logError(doing string, err error) {
+	if err != nil && !errors.Is(err, os.ErrClosed) {
+		d.log.Error(doing+" failed", "error", err)
+	}
+}

@@ -1,0 +1,3 @@
+package daemon
+
+func (d *Daemon) startOperations() error { return nil }
