@@ -26,8 +26,13 @@ type Wiring interface {
 }
 
 var types = map[string]func() Wiring{
-	"tasmota": func() Wiring { return &tasmotaWiring{} },
-	"virtual": func() Wiring { return &virtualWiring{} },
+	"gpio":        func() Wiring { return &gpioWiring{} },
+	"homekit":     func() Wiring { return &homeKitWiring{} },
+	"mqtt":        func() Wiring { return &mqttWiring{} },
+	"shelly":      func() Wiring { return &shellyWiring{} },
+	"tasmota":     func() Wiring { return &tasmotaWiring{} },
+	"zigbee2mqtt": func() Wiring { return &zigbeeWiring{} },
+	"virtual":     func() Wiring { return &virtualWiring{} },
 }
 
 // Env is what the drivers of one gateway share.
@@ -37,11 +42,19 @@ type Env struct {
 	Log     *slog.Logger
 	// Sim is set when the house is simulated. No driver may then reach real hardware.
 	Sim *SimEnv
+
+	gpio    gpioEnv
+	homeKit homeKitEnv
+	zigbee  zigbeeEnv
 }
 
 // SimEnv is what the simulators of one house share. It outlives restarts of the gateway.
 type SimEnv struct {
 	Wire simulators.Wire
+
+	gpio    gpioSim
+	homeKit homeKitSim
+	zigbee  zigbeeSim
 }
 
 // Types lists the drivers' names.

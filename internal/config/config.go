@@ -21,11 +21,18 @@ const MaxDevices = 20_000
 
 // Config is a checked config, with its defaults filled in.
 type Config struct {
-	DataDir string  `json:"data_dir"`
-	Home    Home    `json:"home"`
-	HTTP    HTTP    `json:"http"`
-	MQTT    MQTT    `json:"mqtt"`
-	Journal Journal `json:"journal"`
+	DataDir       string        `json:"data_dir"`
+	Home          Home          `json:"home"`
+	HTTP          HTTP          `json:"http"`
+	MQTT          MQTT          `json:"mqtt"`
+	Journal       Journal       `json:"journal"`
+	LLM           LLM           `json:"llm"`
+	HomeAssistant HomeAssistant `json:"home_assistant"`
+	HomeKit       *HomeKit      `json:"homekit"`
+	GPIO          GPIO          `json:"gpio"`
+	Alerts        []Alert       `json:"alerts"`
+	Heartbeat     Heartbeat     `json:"heartbeat"`
+	Automation
 
 	// Path is the file that this came from, and Dir is where its relative paths begin.
 	Path, Dir string          `json:"-"`
@@ -89,6 +96,12 @@ func Parse(path string, data []byte, opts Options) (*Config, error) {
 	c.home()
 	c.http()
 	c.mqtt()
+	c.llm()
+	c.homeAssistant()
+	c.homeKit()
+	c.gpio()
+	c.alerts()
+	c.automation()
 	if err := file.Err(); err != nil {
 		return nil, err
 	}

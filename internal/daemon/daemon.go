@@ -24,11 +24,7 @@ import (
 	"readback/internal/simhouse"
 )
 
-const (
-	// shutdownWait is how long shut-offs may take at a clean stop. The rest stay owed.
-	shutdownWait = 15 * time.Second
-	goodbyeWait  = 2 * time.Second
-)
+const goodbyeWait = 2 * time.Second
 
 // Options are how a daemon is run.
 type Options struct {
@@ -140,7 +136,7 @@ func (d *Daemon) Stop() {
 		stop()
 	}
 	if d.Hub != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), shutdownWait)
+		ctx, cancel := context.WithTimeout(context.Background(), hub.ShutdownWait)
 		defer cancel()
 		d.Hub.StopWork(ctx)
 	}

@@ -7,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"sync/atomic"
+	"time"
 
 	"readback/agent"
 	"readback/devices"
@@ -19,6 +21,9 @@ import (
 	"readback/internal/tokens"
 	"readback/reconcile"
 )
+
+// ShutdownWait is how long shut-offs may take at a clean stop. The rest stay owed.
+const ShutdownWait = 15 * time.Second
 
 // Options are what a hub is given. Only Config and Bus are required.
 type Options struct {
@@ -32,6 +37,8 @@ type Options struct {
 	// OwnerToken replaces the one in the data directory.
 	OwnerToken string
 	Log        *slog.Logger
+	// ModelTransport carries the calls to a model. A simulated house has a model only if it is set.
+	ModelTransport http.RoundTripper
 	// WrapJournal and WrapDriver let a simulation come between the engine and its surroundings.
 	WrapJournal func(reconcile.Journal) reconcile.Journal
 	WrapDriver  func(devices.Device, devices.Driver) devices.Driver

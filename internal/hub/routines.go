@@ -2,8 +2,11 @@ package hub
 
 import (
 	"context"
+	"io/fs"
+	"testing/fstest"
 
 	"readback/agent"
+	"readback/devices"
 )
 
 type routineParts struct{}
@@ -17,3 +20,6 @@ func (h *Hub) reloadRoutines() {}
 
 // stopRoutines may be called before startRoutines.
 func (h *Hub) stopRoutines(context.Context) {}
+
+// Tree is the house as plain text, as far as the caller may see it.
+func (h *Hub) Tree(context.Context, devices.Caller) fs.FS { return fstest.MapFS{} }

@@ -1,0 +1,15 @@
+version: "2"
+run:
+  build-tags: [interop, slow]
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [errorlint, misspell, unconvert]
+  settings:
+    staticcheck:
+      dot-import-whitelist: [readback/internal/rig/rigtest]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,7 @@
+package catalog
+
+type gpioWiring struct{ Wiring }
+
+type gpioEnv struct{}
+
+type gpioSim struct{}

@@ -1,0 +1,7 @@
+package catalog
+
+type homeKitWiring struct{ Wiring }
+
+type homeKitEnv struct{}
+
+type homeKitSim struct{}

@@ -1,0 +1,3 @@
+package catalog
+
+type shellyWiring struct{ Wiring }

@@ -1,0 +1,7 @@
+package catalog
+
+type zigbeeWiring struct{ Wiring }
+
+type zigbeeEnv struct{}
+
+type zigbeeSim struct{}
