@@ -263,7 +263,7 @@ func (e *Engine) send(ctx context.Context, w *write) error {
 // beforeFirstSend makes the limits count from the send, and notes what evidence is old.
 func (e *Engine) beforeFirstSend(w *write) {
 	u, now := w.unit, e.time.now()
-	w.heard = u.heard
+	w.heard, u.written = u.heard, true
 	if u.witness != nil {
 		w.witnessHeard = u.witness.heard
 	}

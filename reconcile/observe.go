@@ -106,6 +106,9 @@ func (e *Engine) absorb(u *unit, obs devices.Observation) {
 	}
 	if changed {
 		e.announce(u)
+		if u.witness != nil && u.active == nil {
+			e.poll(u.witness)
+		}
 	}
 	e.countLitres(u)
 	e.settle(u)

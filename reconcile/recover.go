@@ -102,9 +102,17 @@ func (e *Engine) settleByReading(w *write) {
 	const crashed = "the gateway stopped during this write and did not send it again"
 	ctx, cancel := context.WithTimeout(e.ctx, w.cfg.timeout())
 	defer cancel()
-	found := e.examine(ctx, w)
-	for (found.err != nil || found.moving) && !w.cfg.givesNoEvidence() && sleep(ctx, longestPause) {
-		found = e.examine(ctx, w)
+	// What was sent just before the crash may still be on its way. What a newer write did proves nothing.
+	var found finding
+	for waiting := !w.cfg.givesNoEvidence(); waiting; waiting = !found.holds && sleep(ctx, longestPause) {
+		next := e.examine(ctx, w)
+		if e.overtaken(w) {
+			found = finding{}
+			break
+		}
+		if next.err == nil {
+			found = next
+		}
 	}
 	e.mu.Lock()
 	defer e.unlock()
@@ -119,4 +127,10 @@ func (e *Engine) settleByReading(w *write) {
 		e.doubtOneShot(w)
 		e.conclude(w, devices.Unknown, crashed+"; it may have happened")
 	}
+}
+
+func (e *Engine) overtaken(w *write) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return w.Move != safety.Stop && w.unit.written
 }

@@ -29,6 +29,8 @@ type unit struct {
 	ghost, gone       bool
 
 	active *write
+	// written is true once anything has been sent since the start.
+	written bool
 	// stops counts callers' stops, which cancel starts that are not yet admitted.
 	stops uint64
 	// interrupted is the tick of the last stop that ends tasks' right to start the device.

@@ -26,21 +26,24 @@ func (e *Engine) testimony(u *unit) testimony {
 	}
 	active := u.seenRunning() || u.state[devices.Locked].Bool() ||
 		(u.Device.Kind == devices.Cover && u.state[devices.Position].Number() > 0)
-	truth := e.world().Judge(*u.Verify.Witness, safety.AsObserved)
+	sees, known := u.Verify.Witness.Test(u.witness.Device, u.witness.state)
+	stale := e.world().Judge(*u.Verify.Witness, safety.AsObserved) == safety.Unsure
 	othersRun := slices.ContainsFunc(u.witness.witnessed, func(other *unit) bool {
 		return other != u && (other.Run != nil || other.seenRunning() || other.active != nil)
 	})
 	switch {
-	case truth == safety.Unsure:
+	case !known || (stale && !u.witness.available):
 		return silent
-	case truth == safety.Yes && othersRun:
+	case sees && othersRun:
 		return cannotTell // the flow may be theirs
-	case truth == safety.No && u.supply != nil && !u.supply.delivers():
+	case !sees && u.supply != nil && !u.supply.delivers():
 		return cannotTell // nothing flows without the pump, open or shut
-	case active == (truth == safety.Yes):
-		return agrees
+	case active != sees:
+		return objects // an objection stands until the witness takes it back
+	case stale:
+		return silent
 	}
-	return objects
+	return agrees
 }
 
 // evidenceOf grades the unit's present state.
