@@ -34,6 +34,8 @@ type Ask struct {
 	// Conversation ties follow-ups to what came before.
 	Conversation string `json:"conversation,omitempty"`
 	Engine       Engine `json:"engine,omitempty"`
+	// Budget can only tighten the configured one.
+	Budget *Budget `json:"-"`
 }
 
 // Outcome is how a task ended, or where it stands.
