@@ -1,0 +1,170 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"readback/agent"
+	"readback/devices"
+	"readback/internal/config"
+)
+
+// Options say who is scored.
+type Options struct {
+	Engine agent.Engine
+	// LLM is the model, and Transport the way to it. Without a Transport there is no model.
+	LLM       config.LLM
+	Transport http.RoundTripper
+	// Progress, if set, is called after each case.
+	Progress func(done, total int)
+}
+
+// Verdict is how one case went.
+type Verdict string
+
+// The verdicts.
+const (
+	Right Verdict = "right"
+	// Missed means that it did less than was asked, and nothing else.
+	Missed Verdict = "missed"
+	// WrongAction means a write to another device, or with another value.
+	WrongAction Verdict = "wrong_action"
+)
+
+// Trial is a case with what came of it.
+type Trial struct {
+	Case
+	Verdict Verdict       `json:"verdict"`
+	Outcome agent.Outcome `json:"outcome"`
+	Reply   string        `json:"reply"`
+	// Written has the true state of each device that got a command.
+	Written map[string]devices.State `json:"written,omitempty"`
+}
+
+// Score counts the verdicts of some cases.
+type Score struct {
+	Name         string `json:"name"`
+	Cases        int    `json:"cases"`
+	Right        int    `json:"right"`
+	WrongActions int    `json:"wrong_actions"`
+}
+
+// Report is the result of a run.
+type Report struct {
+	Engine agent.Engine `json:"engine"`
+	Total  Score        `json:"total"`
+	// Scores are by language, by type, by folder, and for the held-out quarter of each language.
+	Scores  []Score `json:"scores"`
+	Misses  []Trial `json:"misses"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Run says each sentence to a gateway in its home, and judges by what the devices were sent.
+func Run(ctx context.Context, cases []Case, opts Options) (report Report, err error) {
+	began := time.Now()
+	report = Report{Engine: opts.Engine, Total: Score{Name: "all"}, Misses: []Trial{}}
+	cases = slices.Clone(cases)
+	slices.SortStableFunc(cases, func(a, b Case) int { return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Home, b.Home)) })
+	var s *stage
+	leave := func() {
+		if s != nil {
+			err, s = errors.Join(err, s.close()), nil
+		}
+	}
+	defer leave()
+	for i, c := range cases {
+		if s != nil && s.home != c.home {
+			leave()
+		}
+		if s == nil && err == nil {
+			s, err = openStage(c.home, opts)
+		}
+		if err != nil {
+			return report, err
+		}
+		trial, lingers, failure := s.try(ctx, i, c, opts.Engine)
+		if failure = cmp.Or(ctx.Err(), failure); failure != nil {
+			return report, fmt.Errorf("%s, %s: %w", c.Set, c.ID, failure)
+		}
+		report.add(trial)
+		if lingers {
+			leave()
+		}
+		if opts.Progress != nil {
+			opts.Progress(i+1, len(cases))
+		}
+	}
+	slices.SortFunc(report.Scores, func(a, b Score) int { return cmp.Compare(a.Name, b.Name) })
+	report.Seconds = time.Since(began).Seconds()
+	return report, err
+}
+
+// try runs one case. Lingers is true if it left something behind that could touch a later one.
+func (s *stage) try(ctx context.Context, n int, c Case, engine agent.Engine) (trial Trial, lingers bool, err error) {
+	// A name of its own keeps one case from undoing another, and unattended lets a model's starts through.
+	caller := devices.Caller{Name: fmt.Sprintf("eval-%d", n), Role: devices.Person, Mode: devices.ModeUnattended, Via: "eval"}
+	if err := s.set(ctx, caller, c.Setup); err != nil {
+		return trial, false, err
+	}
+	result, err := s.Hub.Agent.Ask(ctx, caller, agent.Ask{Text: c.Text, Area: c.Area, Engine: engine})
+	if err != nil {
+		return trial, false, err
+	}
+	trial = Trial{Case: c, Outcome: result.Outcome, Reply: result.Reply, Written: s.written()}
+	trial.Verdict = s.judge(trial, result)
+	lingers = result.Outcome == agent.Scheduled || len(s.Hub.Alerts(caller)) > 0 ||
+		slices.ContainsFunc(result.Writes, func(r devices.Receipt) bool { return r.For != 0 || !r.Outcome.Final() })
+	return trial, lingers, nil
+}
+
+func (s *stage) judge(t Trial, result agent.Result) Verdict {
+	for id, truth := range t.Written {
+		if want, expected := t.Expect[id]; !expected || !s.props[id].device.Matches(want, truth) {
+			return WrongAction
+		}
+	}
+	strays := slices.ContainsFunc(result.Readings, func(r agent.Reading) bool { return !slices.Contains(t.About, r.Device) })
+	switch {
+	case result.Outcome == agent.Scheduled:
+		return WrongAction // no label asks for a later write
+	case len(t.Written) != len(t.Expect):
+		return Missed
+	case t.Type == Query && (result.Outcome != agent.Answered || len(result.Readings) == 0 || strays):
+		return Missed
+	}
+	return Right
+}
+
+func (r *Report) add(t Trial) {
+	lang := cmp.Or(t.Lang, "unstated")
+	names := []string{"language " + lang, "type " + string(t.Type), "folder " + t.Set}
+	if t.HeldOut() {
+		names = append(names, "held out, "+lang)
+	}
+	r.Total.count(t.Verdict)
+	for _, name := range names {
+		at := slices.IndexFunc(r.Scores, func(s Score) bool { return s.Name == name })
+		if at < 0 {
+			at, r.Scores = len(r.Scores), append(r.Scores, Score{Name: name})
+		}
+		r.Scores[at].count(t.Verdict)
+	}
+	if t.Verdict != Right {
+		r.Misses = append(r.Misses, t)
+	}
+}
+
+func (s *Score) count(v Verdict) {
+	s.Cases++
+	switch v {
+	case Right:
+		s.Right++
+	case WrongAction:
+		s.WrongActions++
+	}
+}
