@@ -50,10 +50,12 @@ type Body struct {
 	mu sync.Mutex
 	// output is what the controller believes, and truth what the mechanism does.
 	output, truth devices.State
+	acknowledged  devices.State
 	history       []Moment
 	starts        int
 	pulses        int
 	watchers      []*func(News)
+	tracers       []func(Trace)
 	closed        bool
 
 	faults          map[Fault]bool
@@ -104,10 +106,12 @@ func (b *Body) Watch(notify func(News)) (cancel func()) {
 }
 
 // change runs work under the lock, and then tells the watchers what it returned.
-func (b *Body) change(work func() News) {
+func (b *Body) change(by Mover, work func() News) {
 	b.mu.Lock()
 	b.advance()
+	pulses := b.pulses
 	news, watchers := work(), b.watchers
+	b.trace(by, b.pulses > pulses)
 	closed := b.closed
 	b.mu.Unlock()
 	if news == "" || closed {
@@ -179,7 +183,8 @@ func (b *Body) Pulses() int {
 
 // Apply carries out a command as far as the faults let it, and returns the state to acknowledge.
 func (b *Body) Apply(set devices.State) (acknowledged devices.State) {
-	b.change(func() News {
+	b.change(ByCommand, func() News {
+		defer func() { b.acknowledged = acknowledged }()
 		acknowledged = b.output
 		if b.faults[Stuck] {
 			return ""
@@ -201,7 +206,7 @@ func (b *Body) Apply(set devices.State) (acknowledged devices.State) {
 // Press changes the device from outside, as a wall switch or the weather does.
 // It moves a jammed mechanism too, and a cover at once.
 func (b *Body) Press(set devices.State) {
-	b.change(func() News {
+	b.change(ByHand, func() News {
 		before := b.output
 		b.halt()
 		b.setOutput(set)
@@ -241,7 +246,7 @@ func (b *Body) setTimer(after time.Duration) {
 	}
 	var timer *time.Timer
 	timer = time.AfterFunc(after, func() {
-		b.change(func() News {
+		b.change(ByTimer, func() News {
 			if b.timer != timer {
 				return ""
 			}

@@ -54,7 +54,7 @@ func ParseFault(name string) (Fault, error) {
 
 // SetFault switches a fault on or off.
 func (b *Body) SetFault(fault Fault, on bool) {
-	b.change(func() News {
+	b.change(ByItself, func() News {
 		was := b.faults[fault]
 		b.faults[fault] = on && fault != Reboot
 		switch {
@@ -75,6 +75,16 @@ func (b *Body) SetFault(fault Fault, on bool) {
 			b.setTruth(b.output)
 		}
 		return Commanded
+	})
+}
+
+// Reconnect has the device greet a broker that has come back.
+func (b *Body) Reconnect() {
+	b.change(ByItself, func() News {
+		if b.faults[Offline] {
+			return WentOffline
+		}
+		return CameOnline
 	})
 }
 

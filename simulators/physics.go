@@ -34,7 +34,7 @@ func (b *Body) Heading() (target float64, moving bool) {
 
 // Halt stops a moving cover, unless it is stuck.
 func (b *Body) Halt() {
-	b.change(func() News {
+	b.change(ByCommand, func() News {
 		if b.faults[Stuck] || b.faults[Reverts] {
 			return ""
 		}
@@ -46,7 +46,7 @@ func (b *Body) Halt() {
 // Pulse is one press of a door's button, or one portion of a dispenser.
 // The button halts a moving door, and otherwise sends it the other way than last time.
 func (b *Body) Pulse() {
-	b.change(func() News {
+	b.change(ByCommand, func() News {
 		b.pulses++
 		switch {
 		case b.faults[Stuck] || b.faults[Jammed] || b.faults[Reverts]:
@@ -73,7 +73,7 @@ func (b *Body) moveTo(target float64) {
 	m := &motion{from: from, to: target, began: time.Now()}
 	m.takes = time.Duration(math.Abs(target-from) / 100 * float64(b.travel))
 	m.arrival = time.AfterFunc(m.takes, func() {
-		b.change(func() News {
+		b.change(ByItself, func() News {
 			if b.motion != m {
 				return ""
 			}

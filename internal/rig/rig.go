@@ -25,7 +25,8 @@ type Rig struct {
 	// Options are those of the next start. Their Config names the data directory.
 	Options hub.Options
 
-	disk atomic.Pointer[func(synced bool) error]
+	disk    atomic.Pointer[func(synced bool) error]
+	durable durability
 }
 
 // New starts the house, and not yet the gateway.
@@ -45,8 +46,11 @@ func (r *Rig) Start() (err error) {
 	opts := r.Options
 	opts.Journal, err = hub.OpenJournal(opts.Config, r.Clock, journal.Options{Log: opts.Log, BeforeCommit: func(synced bool) error {
 		if disk := r.disk.Load(); disk != nil && *disk != nil {
-			return (*disk)(synced)
+			if err := (*disk)(synced); err != nil {
+				return err
+			}
 		}
+		r.durable.beforeCommit(r.journalPath(), synced)
 		return nil
 	}})
 	if err == nil {
@@ -61,6 +65,11 @@ func (r *Rig) SetDisk(beforeCommit func(synced bool) error) { r.disk.Store(&befo
 // SetBrokerDown begins or ends an outage of the broker.
 func (r *Rig) SetBrokerDown(down bool) {
 	r.Bus.SetDown(down)
+	if !down {
+		for _, body := range r.House.Bodies() {
+			body.Reconnect()
+		}
+	}
 	if r.Hub != nil {
 		r.Hub.Refresh()
 	}
@@ -79,6 +88,8 @@ func (r *Rig) Stop() error {
 func (r *Rig) Kill() error {
 	h := r.Hub
 	r.Hub = nil
+	r.Bus.Mute(true)
+	defer r.Bus.Mute(false)
 	return h.Kill()
 }
 

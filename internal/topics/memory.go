@@ -28,9 +28,17 @@ type Memory struct {
 	changed  *sync.Cond
 	queue    []func()
 	retained map[string][]byte
+	subs     []*subscription
 	down     bool
+	muted    bool
+	weather  weather
 	closed   bool
 	tamper   func(drivers.Message) []time.Duration
+}
+
+type subscription struct {
+	filter string
+	handle func(drivers.Message)
 }
 
 // NewMemory starts a broker in memory.
@@ -69,11 +77,26 @@ func (m *Memory) Close() {
 	<-m.done
 }
 
-// SetDown starts or ends an outage, in which nothing can be published.
+// SetDown starts or ends an outage, in which nothing can be published and what was on its way
+// is lost. At its end everyone subscribes again, and so gets the retained messages again.
 func (m *Memory) SetDown(down bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if down {
+		m.weather.toDevices.late, m.weather.toGateway.late = nil, nil
+	} else if m.down {
+		for _, s := range m.subs {
+			m.sendRetained(s)
+		}
+	}
 	m.down = down
+}
+
+// Mute makes Publish fail, so that a gateway that is being killed has no last word.
+func (m *Memory) Mute(muted bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.muted = muted
 }
 
 // Tamper has each message delivered once per delay that decide returns: never, late or twice.
@@ -96,14 +119,18 @@ func (m *Memory) Publish(ctx context.Context, topic string, payload []byte) erro
 	if err := ctx.Err(); err != nil {
 		return fmt.Errorf("%w: %w", devices.ErrNotSent, err)
 	}
-	return m.Send(topic, payload, false)
+	return m.send(&m.weather.toDevices, topic, payload, false)
 }
 
 // Send publishes a message, and keeps it for later subscribers if retain is set.
 func (m *Memory) Send(topic string, payload []byte, retain bool) error {
+	return m.send(&m.weather.toGateway, topic, payload, retain)
+}
+
+func (m *Memory) send(way *lane, topic string, payload []byte, retain bool) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.down {
+	if m.down || (m.muted && way == &m.weather.toDevices) {
 		return fmt.Errorf("%w: the broker is not connected", devices.ErrNotSent)
 	}
 	if retain && len(payload) == 0 {
@@ -114,7 +141,7 @@ func (m *Memory) Send(topic string, payload []byte, retain bool) error {
 	message := drivers.Message{Topic: topic, Payload: payload}
 	deliver := func() { m.router.Deliver(message) }
 	if m.tamper == nil {
-		m.enqueue(deliver)
+		m.carry(way, topic, deliver)
 		return nil
 	}
 	for _, delay := range m.tamper(message) {
@@ -135,17 +162,31 @@ func (m *Memory) Send(topic string, payload []byte, retain bool) error {
 func (m *Memory) Subscribe(filter string, handle func(drivers.Message)) (cancel func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	kept := []string{filter}
-	if strings.ContainsAny(filter, "+#") {
+	s := &subscription{filter, handle}
+	m.subs = append(m.subs, s)
+	if !m.down {
+		m.sendRetained(s)
+	}
+	remove := m.router.Add(filter, handle)
+	return func() {
+		remove()
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.subs = slices.DeleteFunc(m.subs, func(other *subscription) bool { return other == s })
+	}
+}
+
+func (m *Memory) sendRetained(s *subscription) {
+	kept := []string{s.filter}
+	if strings.ContainsAny(s.filter, "+#") {
 		kept = slices.Sorted(maps.Keys(m.retained))
 	}
-	literal, _, _ := strings.Cut(strings.ReplaceAll(filter, "/#", "+"), "+")
+	literal, _, _ := strings.Cut(strings.ReplaceAll(s.filter, "/#", "+"), "+")
 	for _, topic := range kept {
-		if payload, ok := m.retained[topic]; ok && strings.HasPrefix(topic, strings.TrimSuffix(literal, "#")) && Matches(filter, topic) {
-			m.enqueue(func() { handle(drivers.Message{Topic: topic, Payload: payload, Retained: true}) })
+		if payload, ok := m.retained[topic]; ok && strings.HasPrefix(topic, strings.TrimSuffix(literal, "#")) && Matches(s.filter, topic) {
+			m.inOrder(&m.weather.toGateway, 0, func() { s.handle(drivers.Message{Topic: topic, Payload: payload, Retained: true}) })
 		}
 	}
-	return m.router.Add(filter, handle)
 }
 
 // Listen is Subscribe as simulators need it.
