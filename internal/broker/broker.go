@@ -124,7 +124,7 @@ func (a *access) OnACLCheck(client *mochi.Client, topic string, write bool) bool
 	}
 	levels := strings.Split(rest, "/")
 	published := []string{"status", "events", "writes", "alerts", "tools", "replies"}
-	if levels[0] == "devices" && len(levels) > 2 {
+	if (levels[0] == "devices" || levels[0] == "homeassistant") && len(levels) > 2 {
 		return levels[2] != "state" && levels[2] != "availability"
 	}
 	return !slices.Contains(published, levels[0])

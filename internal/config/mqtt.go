@@ -9,8 +9,12 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
+	"readback/devices"
 	"readback/drivers"
 	"readback/internal/broker"
 )
@@ -24,6 +28,8 @@ type MQTT struct {
 	// Listen is the embedded broker's address.
 	Listen string  `json:"listen"`
 	TLS    MQTTTLS `json:"tls"`
+	// Allow is what requests over MQTT may do: by default, reversible writes and stops.
+	Allow devices.Rights `json:"allow"`
 }
 
 // MQTTTLS names PEM files: the broker's authority, and the gateway's own certificate and key.
@@ -43,6 +49,7 @@ func (c *checker) mqtt() {
 	if err := drivers.CheckTopic("prefix", m.Prefix); err != nil {
 		c.Errorf(c.at("mqtt", "prefix"), "%v", err)
 	}
+	c.rights(&m.Allow, c.at("mqtt", "allow"))
 	m.TLS = MQTTTLS{c.cfg.Resolve(m.TLS.CA), c.cfg.Resolve(m.TLS.Cert), c.cfg.Resolve(m.TLS.Key)}
 	switch {
 	case m.URL != "" && m.Listen != "":
@@ -57,6 +64,16 @@ func (c *checker) mqtt() {
 	}
 	if _, err := m.TLS.Load(); err != nil && !c.opts.Simulated {
 		c.Errorf(c.at("mqtt", "tls"), "tls: %v", err)
+	}
+}
+
+// rights checks a capability list, which allows irreversible starts only if it says so.
+func (c *checker) rights(r *devices.Rights, at *yaml.Node) {
+	if r.Risk = cmp.Or(r.Risk, devices.Reversible); r.Risk != devices.Reversible && r.Risk != devices.Irreversible {
+		c.Errorf(at, "risk must be reversible or irreversible, not %.40q", r.Risk)
+	}
+	for _, id := range slices.Concat(r.Devices, r.Also) {
+		c.named(at, id)
 	}
 }
 

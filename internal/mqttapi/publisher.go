@@ -55,7 +55,8 @@ type Front struct {
 	cancel context.CancelFunc
 	wg     sync.WaitGroup
 	// resync asks for all retained messages to be sent again.
-	resync chan struct{}
+	resync   chan struct{}
+	requests requests
 
 	// Only the publishing goroutine uses the rest.
 	cursor   int64
@@ -81,6 +82,10 @@ func Start(h *hub.Hub, opts mqttconn.Options) (*Front, error) {
 	opts.Name, opts.WillTopic = "events", f.prefix+"status"
 	opts.OnChange = func(bool) { f.askResync() }
 	f.conn = mqttconn.Dial(opts)
+	if err := f.listen(); err != nil {
+		f.conn.Close()
+		return nil, err
+	}
 	f.wg.Go(f.run)
 	return f, nil
 }
@@ -94,6 +99,9 @@ func (f *Front) askResync() {
 
 // Stop publishes what is left, for as long as ctx allows, and says goodbye.
 func (f *Front) Stop(ctx context.Context) {
+	f.requests.mu.Lock()
+	f.requests.stopped = true
+	f.requests.mu.Unlock()
 	f.cancel()
 	f.wg.Wait()
 	for f.cursor < f.hub.Journal.Head() && f.publishNext(ctx, ctx) == nil {
@@ -203,8 +211,11 @@ func (f *Front) publishStatus(ctx context.Context, s devices.Status) {
 	if s.Available {
 		availability = "online"
 	}
-	if len(s.State) > 0 && f.changed(base+"state", fmt.Sprint(s.State, s.Evidence)) {
+	if asked := f.wasAsked(s.ID); len(s.State) > 0 && (f.changed(base+"state", fmt.Sprint(s.State, s.Evidence)) || asked) {
 		f.send(ctx, base+"state", encode(State{s.State, s.Evidence, s.Time}), true)
+	}
+	if f.hub.Config().HomeAssistant.Announces(s.Device) {
+		f.retain(ctx, f.entityTopic(s.ID, "state"), encode(entityStateOf(s)))
 	}
 	f.retain(ctx, base+"availability", []byte(availability))
 }
@@ -218,6 +229,9 @@ func (f *Front) publishHouse(ctx context.Context) error {
 	current := map[string]bool{}
 	f.retain(ctx, f.prefix+"tools", encode(toolsOf(statuses)))
 	for _, s := range statuses {
+		for _, topic := range f.announce(ctx, s.Device) {
+			current[topic] = true
+		}
 		f.publishStatus(ctx, s)
 		current[f.prefix+"devices/"+s.ID+"/state"], current[f.prefix+"devices/"+s.ID+"/availability"] = true, true
 		if len(f.unacked) >= maxUnacked {
