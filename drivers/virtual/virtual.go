@@ -26,8 +26,11 @@ func (c Config) Describe(d *devices.Device) error {
 	for i := range d.Properties {
 		spec := &d.Properties[i]
 		value, stated := c.State[spec.Name]
-		if spec.Name == devices.Measured && stated && value.Type() != devices.TypeText {
+		if spec.Name == devices.Measured && stated {
 			spec.Type = value.Type()
+		}
+		if spec.Name == devices.ColorTemp {
+			spec.Min, spec.Max = 1000, 10000
 		}
 		if _, err := spec.Check(value); stated && err != nil {
 			return fmt.Errorf("state: %w", err)

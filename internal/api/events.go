@@ -52,7 +52,7 @@ func (s *Server) events(call *Call) error {
 		ctx, cancel := context.WithTimeout(call.Context(), keepAliveEvery)
 		items, err := s.hub.Journal.Next(ctx, cursor)
 		cancel()
-		quiet := errors.Is(err, context.DeadlineExceeded)
+		quiet := errors.Is(err, context.DeadlineExceeded) && call.Context().Err() == nil
 		if _, valid := s.hub.Tokens.Authorize(call.Caller); !valid || (err != nil && !quiet) {
 			return nil
 		}
