@@ -1,7 +1,56 @@
 package catalog
 
-type zigbeeWiring struct{ Wiring }
+import (
+	"sync"
 
-type zigbeeEnv struct{}
+	"readback/devices"
+	"readback/drivers/zigbee2mqtt"
+	"readback/simulators"
+	"readback/simulators/shellysim"
+	"readback/simulators/zigbeesim"
+)
 
-type zigbeeSim struct{}
+type zigbeeWiring struct{ zigbee2mqtt.Config }
+
+type zigbeeEnv struct{ bridges perTopic[zigbee2mqtt.Bridge] }
+
+// zigbeeSim has what simulated devices under one topic share: a bridge, or a Shelly's board.
+type zigbeeSim struct {
+	bridges perTopic[zigbeesim.Bridge]
+	boards  perTopic[shellysim.Board]
+}
+
+// perTopic keeps one value for each topic.
+type perTopic[T any] struct {
+	mu     sync.Mutex
+	values map[string]*T
+}
+
+func (p *perTopic[T]) get(topic string, build func() *T) *T {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.values == nil {
+		p.values = map[string]*T{}
+	}
+	if p.values[topic] == nil {
+		p.values[topic] = build()
+	}
+	return p.values[topic]
+}
+
+func (w *zigbeeWiring) Open(env *Env, d devices.Device) (devices.Driver, error) {
+	bridge := env.zigbee.bridges.get(w.BaseTopic(), func() *zigbee2mqtt.Bridge { return zigbee2mqtt.NewBridge(env.Bus, w.BaseTopic()) })
+	return zigbee2mqtt.New(w.Config, d, bridge), nil
+}
+
+func (w *zigbeeWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
+	bridge := env.zigbee.bridges.get(w.BaseTopic(), func() *zigbeesim.Bridge {
+		return zigbeesim.NewBridge(zigbeesim.Options{Base: w.BaseTopic()}, env.Wire)
+	})
+	d := body.Device
+	prepared := w.Read == "get" || (w.Read == "reports" && d.Kind != devices.Sensor)
+	return bridge.Add(zigbeesim.Settings{
+		Name: w.Topic, Endpoint: w.Endpoint, Sensor: w.SensorKey(d), Total: w.Total, Invert: w.Inverts(d), Scale: w.Scale,
+		NoEcho: prepared, NoCache: prepared, Retain: d.Kind == devices.Sensor, Vendor: w.Read == "reports" || w.Read == "none",
+	}, body).Stop, nil
+}

@@ -1,0 +1,179 @@
+package zigbee2mqtt
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+)
+
+// node is what the driver keeps of an entry in the bridge's device list.
+type node struct {
+	address string
+	// gettable says of each property whether /get reaches it.
+	gettable  map[string]bool
+	endpoints bool
+}
+
+type expose struct {
+	Property string   `json:"property"`
+	Endpoint string   `json:"endpoint"`
+	Access   int      `json:"access"`
+	Features []expose `json:"features"`
+}
+
+const accessGet = 4
+
+func (n *node) add(exposes []expose) {
+	for _, e := range exposes {
+		n.endpoints = n.endpoints || e.Endpoint != ""
+		if e.Property != "" {
+			n.gettable[e.Property] = e.Access&accessGet != 0 || len(e.Features) > 0
+		} else {
+			n.add(e.Features)
+		}
+	}
+}
+
+func (b *Bridge) noteNodes(payload []byte) bool {
+	var list []struct {
+		Name       string `json:"friendly_name"`
+		Address    string `json:"ieee_address"`
+		Definition struct {
+			Exposes []expose `json:"exposes"`
+		} `json:"definition"`
+	}
+	if json.Unmarshal(payload, &list) != nil {
+		return false
+	}
+	nodes := make(map[string]node, len(list))
+	for _, entry := range list {
+		n := node{address: entry.Address, gettable: map[string]bool{}}
+		n.add(entry.Definition.Exposes)
+		nodes[entry.Name] = n
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.nodes = nodes
+	return true
+}
+
+func (b *Bridge) node(name string) node {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.nodes[name]
+}
+
+// settings is the part of the bridge's config that decides what its messages prove.
+type settings struct {
+	Advanced struct {
+		CacheState *bool `json:"cache_state"`
+	} `json:"advanced"`
+	Defaults options            `json:"device_options"`
+	Devices  map[string]options `json:"devices"`
+}
+
+type options struct {
+	Name               string   `json:"friendly_name"`
+	Optimistic         *bool    `json:"optimistic"`
+	InvertCover        *bool    `json:"invert_cover"`
+	Debounce           float64  `json:"debounce"`
+	Throttle           float64  `json:"throttle"`
+	FilteredCache      patterns `json:"filtered_cache"`
+	FilteredOptimistic patterns `json:"filtered_optimistic"`
+	FilteredAttributes patterns `json:"filtered_attributes"`
+	// uncached is true if the bridge has no cache at all.
+	uncached bool
+}
+
+type patterns []string
+
+func (p patterns) match(key string) bool {
+	return slices.ContainsFunc(p, func(pattern string) bool {
+		matched, _ := regexp.MatchString("^"+pattern+"$", key) // one that Go cannot read matches nothing
+		return matched
+	})
+}
+
+func (p patterns) or(defaults patterns) patterns {
+	if p == nil {
+		return defaults
+	}
+	return p
+}
+
+func (b *Bridge) noteSettings(payload []byte) bool {
+	var info struct {
+		Config *settings `json:"config"`
+	}
+	if json.Unmarshal(payload, &info) != nil {
+		return false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.settings = info.Config
+	return true
+}
+
+// options returns a device's options over the bridge's defaults, and whether the bridge has told any.
+func (b *Bridge) options(name string) (o options, told bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := b.settings
+	if s == nil {
+		return o, false
+	}
+	o, found := s.Devices[b.nodes[name].address]
+	if !found {
+		for _, other := range s.Devices {
+			if other.Name == name {
+				o = other
+			}
+		}
+	}
+	o.Optimistic, o.InvertCover = cmp.Or(o.Optimistic, s.Defaults.Optimistic), cmp.Or(o.InvertCover, s.Defaults.InvertCover)
+	o.Debounce, o.Throttle = cmp.Or(o.Debounce, s.Defaults.Debounce), cmp.Or(o.Throttle, s.Defaults.Throttle)
+	o.FilteredCache = o.FilteredCache.or(s.Defaults.FilteredCache)
+	o.FilteredOptimistic = o.FilteredOptimistic.or(s.Defaults.FilteredOptimistic)
+	o.FilteredAttributes = o.FilteredAttributes.or(s.Defaults.FilteredAttributes)
+	o.uncached = s.Advanced.CacheState != nil && !*s.Advanced.CacheState
+	return o, true
+}
+
+func (o options) echoes() bool { return o.Optimistic == nil || *o.Optimistic }
+
+// passesRawReads reports whether the result of a raw read gets out. It travels as an echo.
+func (o options) passesRawReads() bool {
+	const sample = keyPrefix + "0a1b2c3d4e"
+	return o.echoes() && !o.FilteredOptimistic.match(sample) && !o.FilteredAttributes.match(sample)
+}
+
+// fresh reports whether each of the keys gets into a message only when the device has just said it.
+func (o options) fresh(keys []string, settable bool) bool {
+	cached := slices.ContainsFunc(keys, func(key string) bool { return !o.uncached && !o.FilteredCache.match(key) })
+	return !cached && (!settable || !o.echoes()) && o.Debounce == 0 && o.Throttle == 0
+}
+
+// ErrNoEvidence is what a read returns for a device whose bridge settings hide what it really does.
+var ErrNoEvidence = errors.New("with its Zigbee2MQTT options, an answer cannot be told from an echo or the cache")
+
+// method is the best way to evidence that the config and the bridge's settings leave, or "" if there is none.
+func (d *Driver) method() string {
+	o, told := d.bridge.options(d.cfg.Topic)
+	gettable, listed := d.bridge.node(d.cfg.Topic).gettable[d.getKeys()[0]]
+	gettable = gettable || !listed // what /get cannot reach is kept in a vendor's cluster
+	switch wish := d.cfg.Read; {
+	case wish == readRaw || wish == readNone:
+		return wish
+	case wish == "" && !d.device.Traits.Sleepy && gettable && o.passesRawReads():
+		return readRaw
+	case !d.settable() && (d.device.Traits.Sleepy || !gettable):
+		return readReports
+	case told && !o.fresh(d.stateKeys(), d.settable()), !told && wish == "":
+		return ""
+	case wish == readReports || !gettable:
+		return readReports
+	}
+	return readGet
+}

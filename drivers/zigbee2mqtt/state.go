@@ -1,0 +1,168 @@
+package zigbee2mqtt
+
+import (
+	"encoding/json"
+	"math"
+
+	"readback/devices"
+	"readback/drivers/internal/talk"
+)
+
+// fullLevel is a brightness of 100%.
+const fullLevel = 254
+
+// stateKeys lists the key in the state message of each property, in their order.
+func (d *Driver) stateKeys() []string {
+	keys := make([]string, len(d.device.Properties))
+	for i, spec := range d.device.Properties {
+		key := string(spec.Name)
+		switch spec.Name {
+		case devices.On, devices.Open:
+			key = "state"
+		case devices.Speed:
+			key = "brightness"
+		case devices.Locked:
+			key = "lock_state" // state shows a jammed lock as unlocked
+		case devices.Measured:
+			key = d.cfg.SensorKey(d.device)
+		case devices.Total:
+			key = d.cfg.Total
+		}
+		keys[i] = d.cfg.key(key)
+	}
+	return keys
+}
+
+// getKeys lists what /get must name to have the state keys read.
+func (d *Driver) getKeys() []string {
+	if d.device.Kind == devices.Lock {
+		return []string{d.cfg.key("state")}
+	}
+	return d.stateKeys()
+}
+
+// decodeState reads the bridge's converted values. It fails if one of them makes no sense.
+func (d *Driver) decodeState(fields talk.Object) (state devices.State, understood bool) {
+	state, understood = devices.State{}, true
+	for i, key := range d.stateKeys() {
+		if _, present := talk.Field[json.RawMessage](fields, key); !present {
+			continue
+		}
+		spec := d.device.Properties[i]
+		if value, ok := d.decodeValue(spec, fields, key); ok {
+			state[spec.Name] = value
+		} else {
+			understood = false
+		}
+	}
+	// The colour form that the lamp does not show is only computed from the other.
+	if mode := fields.Text(d.cfg.key("color_mode")); mode != "" {
+		d.showMode(state, mode == "color_temp")
+	}
+	return state, understood
+}
+
+func (d *Driver) showMode(state devices.State, white bool) {
+	if white && d.device.Has(devices.Color) {
+		state[devices.Color] = devices.Text("#ffffff")
+	} else if !white && d.device.Has(devices.ColorTemp) {
+		state[devices.ColorTemp] = devices.Value{}
+	}
+}
+
+func (d *Driver) decodeValue(spec devices.Spec, fields talk.Object, key string) (devices.Value, bool) {
+	word := fields.Text(key)
+	switch spec.Name {
+	case devices.On, devices.Open:
+		return devices.Bool(word == "ON"), word == "ON" || word == "OFF"
+	case devices.Locked:
+		if word == "not_fully_locked" {
+			return d.halfLocked(), true
+		}
+		return devices.Bool(word == "locked"), word == "locked" || word == "unlocked"
+	case devices.Brightness, devices.Speed:
+		return levelAt(fields, key)
+	case devices.ColorTemp:
+		return kelvinAt(fields, key)
+	case devices.Color:
+		x, hasX := fields.Between(key+".x", 0, 1)
+		y, hasY := fields.Between(key+".y", 0, 1)
+		_, isObject := talk.Parse(fields[key])
+		if !hasX || !hasY {
+			return devices.Value{}, isObject
+		}
+		return fromXY(x, y), true
+	case devices.Position:
+		at, ok := fields.Between(key, 0, 100)
+		return devices.Number(d.asBridgeCounts(at)), ok
+	}
+	value, ok := talk.Field[devices.Value](fields, key)
+	if spec.Type == devices.TypeBool && (word == "ON" || word == "OFF") {
+		value = devices.Bool(word == "ON")
+	}
+	if value.Type() == devices.TypeBool {
+		value = devices.Bool(value.Bool() != d.cfg.Inverts(d.device))
+	}
+	return value, ok && value.Type() == spec.Type
+}
+
+// halfLocked is what a jammed lock counts as: not locked, and yet no proof of an unlocking.
+func (d *Driver) halfLocked() devices.Value {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.sent[devices.Locked] == devices.Bool(false) {
+		return devices.Value{}
+	}
+	return devices.Bool(false)
+}
+
+// asBridgeCounts converts a position to or from the bridge's, where invert_cover makes 0 open.
+func (d *Driver) asBridgeCounts(position float64) float64 {
+	if o, _ := d.bridge.options(d.cfg.Topic); o.InvertCover != nil && *o.InvertCover {
+		return 100 - position
+	}
+	return position
+}
+
+func levelAt(fields talk.Object, key string) (devices.Value, bool) {
+	level, ok := fields.Between(key, 0, fullLevel)
+	return devices.Number(max(math.Round(level*100/fullLevel), min(level, 1))), ok
+}
+
+func kelvinAt(fields talk.Object, key string) (devices.Value, bool) {
+	mireds, ok := fields.Between(key, 1, 65279)
+	return devices.Number(math.Round(1e6 / max(mireds, 1))), ok
+}
+
+// toXY gives an sRGB colour's CIE 1931 chromaticity.
+func toXY(rgb devices.RGB) (x, y float64) {
+	var c [3]float64
+	for i, channel := range rgb.Full() {
+		if c[i] = float64(channel) / 255; c[i] > 0.04045 {
+			c[i] = math.Pow((c[i]+0.055)/1.055, 2.4)
+		} else {
+			c[i] /= 12.92
+		}
+	}
+	x = 0.4124*c[0] + 0.3576*c[1] + 0.1805*c[2]
+	y = 0.2126*c[0] + 0.7152*c[1] + 0.0722*c[2]
+	sum := max(x+y+0.0193*c[0]+0.1192*c[1]+0.9505*c[2], 1e-9)
+	return math.Round(x/sum*1e4) / 1e4, math.Round(y/sum*1e4) / 1e4
+}
+
+// fromXY gives the nearest sRGB colour at full brightness.
+func fromXY(x, y float64) devices.Value {
+	z := 1 - x - y
+	c := [3]float64{3.2406*x - 1.5372*y - 0.4986*z, -0.9689*x + 1.8758*y + 0.0415*z, 0.0557*x - 0.2040*y + 1.0570*z}
+	top := max(c[0], c[1], c[2], 1e-9)
+	var rgb devices.RGB
+	for i, linear := range c {
+		linear = max(linear/top, 0)
+		encoded := 12.92 * linear
+		if linear > 0.0031308 {
+			encoded = 1.055*math.Pow(linear, 1/2.4) - 0.055
+		}
+		rgb[i] = uint8(math.Round(255 * encoded))
+	}
+	return devices.Text(rgb.String())
+}
