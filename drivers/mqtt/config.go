@@ -1,0 +1,232 @@
+// Package mqtt drives any device whose topics and payloads the config spells out,
+// such as ESPHome and home-made firmware.
+package mqtt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"readback/devices"
+	"readback/drivers"
+	"readback/drivers/internal/talk"
+)
+
+// Config is the driver's section of a device's config.
+type Config struct {
+	// Mapping is that of the device's first property. The others default to its topics.
+	Mapping
+	Properties map[devices.Property]Mapping `json:"properties,omitempty"`
+
+	// Read makes the device publish its state.
+	Read *Message `json:"read,omitempty"`
+	// Stop halts a cover, and Pulse presses a door's button or gives one portion.
+	Stop  *Message `json:"stop,omitempty"`
+	Pulse *Message `json:"pulse,omitempty"`
+	// Travel is how long a door moves after a pulse, or how long one portion takes.
+	Travel devices.Duration `json:"travel,omitempty"`
+	// Availability is true while the device is online, and Motion while it moves.
+	Availability *Mapping `json:"availability,omitempty"`
+	Motion       *Mapping `json:"motion,omitempty"`
+	// Timer takes the seconds after which the device switches itself off, and reports what is left.
+	Timer *Mapping `json:"timer,omitempty"`
+	// Echo means that the state only repeats the last command.
+	Echo bool `json:"echo,omitempty"`
+	// Kelvin is a lamp's warmest and coldest white.
+	Kelvin []float64 `json:"kelvin,omitempty"`
+}
+
+// Message is a fixed message. Its topic defaults to the command topic.
+type Message struct {
+	Topic   string `json:"topic,omitempty"`
+	Payload string `json:"payload,omitempty"`
+}
+
+// Mapping says how one value travels.
+type Mapping struct {
+	CommandTopic string `json:"command_topic,omitempty"`
+	StateTopic   string `json:"state_topic,omitempty"`
+	// Key is the value's place in a JSON command, and Path in a JSON state. Without one, the payload is bare.
+	Key  string `json:"key,omitempty"`
+	Path string `json:"path,omitempty"`
+	// Values has the word to send for a value, and States the word that reports it.
+	Values map[string]string `json:"values,omitempty"`
+	States map[string]string `json:"states,omitempty"`
+	// Range is the device's numbers for 0 and 100%. Scale multiplies any other number that it reports.
+	Range []float64 `json:"range,omitempty"`
+	Scale float64   `json:"scale,omitempty"`
+	// Format is mireds or kelvin for color_temp, and rgb, csv or hex for color.
+	Format string `json:"format,omitempty"`
+}
+
+// WithDefaults returns the config with a full mapping in Properties for each of the device's
+// properties, and with every default word and topic filled in.
+func (c Config) WithDefaults(d devices.Device) Config {
+	given := c.Properties
+	c.Properties = map[devices.Property]Mapping{}
+	for i, spec := range d.Properties {
+		m, isGiven := given[spec.Name]
+		if i == 0 && !isGiven {
+			m = c.Mapping
+		}
+		if i > 0 && m.CommandTopic == "" && c.Key != "" {
+			m.Key = cmp.Or(m.Key, string(spec.Name))
+		}
+		if i > 0 && m.StateTopic == "" && c.Path != "" {
+			m.Path = cmp.Or(m.Path, string(spec.Name))
+		}
+		m.CommandTopic, m.StateTopic = cmp.Or(m.CommandTopic, c.CommandTopic), cmp.Or(m.StateTopic, c.StateTopic)
+		c.Properties[spec.Name] = m.withWords(spec)
+	}
+	for _, message := range []**Message{&c.Read, &c.Stop, &c.Pulse} {
+		if *message != nil {
+			*message = &Message{cmp.Or((*message).Topic, c.CommandTopic), (*message).Payload}
+		}
+	}
+	if c.Availability != nil {
+		c.Availability = new(*c.Availability)
+		c.Availability.States = overlay(words("online", "offline"), c.Availability.States)
+	}
+	return c
+}
+
+func words(yes, no string) map[string]string { return map[string]string{"true": yes, "false": no} }
+
+func overlay(defaults, given map[string]string) map[string]string {
+	defaults = maps.Clone(defaults)
+	maps.Copy(defaults, given)
+	return defaults
+}
+
+func (m Mapping) withWords(spec devices.Spec) Mapping {
+	values, states := words("ON", "OFF"), words("ON", "OFF")
+	switch {
+	case spec.Name == devices.ColorTemp:
+		m.Format = cmp.Or(m.Format, "mireds")
+	case spec.Name == devices.Color && m.Key == "" && m.Path == "":
+		m.Format = cmp.Or(m.Format, "csv")
+	case spec.Name == devices.Color:
+		m.Format = cmp.Or(m.Format, "rgb")
+	case spec.Name == devices.Open:
+		values, states = words("OPEN", "CLOSE"), words("open", "closed")
+	case spec.Name == devices.Locked:
+		values, states = words("LOCK", "UNLOCK"), words("LOCKED", "UNLOCKED")
+	}
+	if spec.Type == devices.TypeBool {
+		m.Values, m.States = overlay(values, m.Values), overlay(overlay(states, m.Values), m.States)
+	} else if m.States == nil {
+		m.States = m.Values
+	}
+	return m
+}
+
+// Describe checks the config and says what the device can do.
+func (c Config) Describe(d *devices.Device) error {
+	for _, name := range slices.Sorted(maps.Keys(c.Properties)) {
+		if err := d.Add(name); err != nil {
+			return err
+		}
+	}
+	if d.Kind == devices.Sensor && c.States["true"] != "" {
+		d.Properties[0].Type = devices.TypeBool
+	}
+	d.Traits.Pulsed = d.Kind == devices.Cover && c.Pulse != nil
+	c = c.WithDefaults(*d)
+	if err := errors.Join(c.check(*d), talk.LimitKelvin(d, c.Kelvin)); err != nil {
+		return err
+	}
+	d.Traits.OneWay = c.Echo || c.Properties[d.Properties[0].Name].StateTopic == ""
+	d.Traits.Sleepy = !d.Traits.OneWay && c.Read == nil
+	d.Traits.Timer, d.Traits.ReportsMotion = c.Timer != nil, c.Motion != nil
+	if c.Stop != nil {
+		d.Actions = append(d.Actions, devices.Stop)
+	}
+	if d.Kind == devices.Dispenser {
+		if d.Traits.Timeout = 15 * time.Second; d.Traits.OneWay {
+			d.Properties = nil
+		}
+	}
+	return nil
+}
+
+func (c Config) check(d devices.Device) error {
+	var errs []error
+	fail := func(when bool, problem string) {
+		if when {
+			errs = append(errs, errors.New(problem))
+		}
+	}
+	bare := map[string]bool{}
+	for _, spec := range d.Properties {
+		m := c.Properties[spec.Name]
+		if err := m.check(spec, spec.Writable && !d.OneShot(), !spec.Writable && d.Kind == devices.Sensor); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", spec.Name, err))
+		}
+		if m.StateTopic != "" && m.Path == "" {
+			fail(bare[m.StateTopic], fmt.Sprintf("%s needs a state_topic or a path of its own", spec.Name))
+			bare[m.StateTopic] = true
+		}
+		fail(c.Read != nil && c.Read.Topic == m.CommandTopic && m.Key == "" && slices.Contains(slices.Collect(maps.Values(m.Values)), c.Read.Payload),
+			"read must not be a command: it is sent at any time")
+	}
+	for name, message := range map[string]*Message{"read": c.Read, "stop": c.Stop, "pulse": c.Pulse} {
+		if message != nil {
+			errs = append(errs, drivers.CheckTopic(name+"'s topic", message.Topic))
+		}
+	}
+	for name, m := range map[string]*Mapping{"availability": c.Availability, "motion": c.Motion} {
+		if m != nil {
+			errs = append(errs, drivers.CheckTopic(name+"'s state_topic", m.StateTopic))
+		}
+	}
+	if c.Timer != nil {
+		if err := c.Timer.check(devices.Spec{Type: devices.TypeNumber}, true, true); err != nil {
+			errs = append(errs, fmt.Errorf("timer: %w", err))
+		}
+	}
+	fail(c.Read != nil && c.Pulse != nil && *c.Read == *c.Pulse, "read must not be a command: it is sent at any time")
+	fail(c.Read != nil && c.Properties[d.Properties[0].Name].StateTopic == "", "read needs a state_topic for its answer")
+	fail(c.Timer != nil && d.Kind.Power() == "", "timer is for a device that can be on or open")
+	fail(c.Stop != nil && (d.Kind != devices.Cover || c.Pulse != nil), "stop is for a cover with a stop command of its own")
+	fail(c.Pulse != nil && !d.OneShot(), "pulse is for a one-button door or a dispenser")
+	fail(c.Pulse == nil && d.Kind == devices.Dispenser, "a dispenser needs the message for one portion, like pulse: {topic: feeder/feed, payload: PRESS}")
+	fail(c.Echo && d.Kind == devices.Sensor, "a sensor has no command to echo")
+	return errors.Join(errs...)
+}
+
+func (m Mapping) check(spec devices.Spec, needsCommand, needsState bool) error {
+	var errs []error
+	if needsCommand || m.CommandTopic != "" {
+		errs = append(errs, drivers.CheckTopic("command_topic", m.CommandTopic))
+	}
+	if needsState || m.StateTopic != "" {
+		errs = append(errs, drivers.CheckTopic("state_topic", m.StateTopic))
+	}
+	if m.StateTopic != "" && m.StateTopic == m.CommandTopic {
+		errs = append(errs, errors.New("state_topic must differ from command_topic, or each command would verify itself"))
+	}
+	if len(m.Range) != 0 && (len(m.Range) != 2 || m.Range[0] == m.Range[1] || spec.Unit != "%") {
+		errs = append(errs, errors.New("range is for a percentage, and needs the device's numbers for 0 and 100, like [0, 255]"))
+	}
+	formats := map[devices.Property][]string{devices.ColorTemp: {"mireds", "kelvin"}, devices.Color: {"rgb", "csv", "hex"}}[spec.Name]
+	if m.Format != "" && !slices.Contains(formats, m.Format) {
+		errs = append(errs, fmt.Errorf("format is mireds or kelvin for color_temp, and rgb, csv or hex for color, not %.40q", m.Format))
+	}
+	for _, table := range []map[string]string{m.Values, m.States} {
+		seen := map[string]bool{}
+		for _, text := range slices.Sorted(maps.Keys(table)) {
+			if _, err := spec.Check(parseValue(spec.Type, text)); err != nil {
+				errs = append(errs, fmt.Errorf("values and states are listed by value, like {true: ON}; %.40q is none", text))
+			}
+			if word := strings.ToLower(table[text]); seen[word] {
+				return fmt.Errorf("the word %.40q stands for two values; a toggle cannot be sent safely", table[text])
+			}
+			seen[strings.ToLower(table[text])] = true
+		}
+	}
+	return errors.Join(errs...)
+}
