@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"readback/devices"
+	"readback/internal/yamlfile"
 )
 
 // The services that take alerts.
@@ -37,10 +38,7 @@ func (c *checker) alerts() {
 		c.Errorf(c.at("alerts"), "alerts takes at most %d services", maxAlertServices)
 	}
 	for i, alert := range c.cfg.Alerts {
-		at := c.at("alerts")
-		if i < len(at.Content) {
-			at = at.Content[i]
-		}
+		at := yamlfile.Item(c.at("alerts"), i)
 		if alert.Type != Ntfy && alert.Type != Webhook {
 			c.Errorf(at, "an alert's type must be ntfy or webhook, not %.40q", alert.Type)
 		}

@@ -1,0 +1,151 @@
+package alerts
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"readback/devices"
+	"readback/internal/config"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	// maxNtfyText stays under the 4096 bytes above which ntfy makes a message an attachment.
+	maxNtfyText = 3900
+)
+
+// The priorities of ntfy, on its scale from 1 to 5.
+const (
+	priorityLow = iota + 2
+	priorityNormal
+	priorityHigh
+	priorityUrgent
+)
+
+// errRejected marks a message that would be refused again, and so must not block those behind it.
+var errRejected = errors.New("the service rejects the message")
+
+// describe gives an alert's kind its title and priority.
+func describe(kind devices.AlertKind) (title string, priority int) {
+	switch kind {
+	case devices.AlertShutOff:
+		return "Shut-off not verified", priorityUrgent
+	case devices.AlertTrip:
+		return "Safety trip", priorityUrgent
+	case devices.AlertInterlock:
+		return "Interlock not confirmed", priorityUrgent
+	case devices.AlertEStop:
+		return "Emergency stop", priorityHigh
+	case devices.AlertApproval:
+		return "Approval needed", priorityHigh
+	case devices.AlertLockout:
+		return "Device locked out", priorityHigh
+	case devices.AlertSilent:
+		return "Device gone silent", priorityHigh
+	case devices.AlertStorage:
+		return "Storage is broken", priorityHigh
+	case devices.AlertOneShot:
+		return "Pulse or dose not verified", priorityHigh
+	case devices.AlertTimer:
+		return "Device timer not armed", priorityHigh
+	case devices.AlertBattery:
+		return "Low battery", priorityNormal
+	}
+	return "Notice", priorityNormal
+}
+
+func urgent(kind devices.AlertKind) bool {
+	_, priority := describe(kind)
+	return priority == priorityUrgent
+}
+
+// message is a webhook's body.
+type message struct {
+	devices.Alert
+	Title string `json:"title"`
+	// Link opens the dashboard at what the alert is about. It signs nobody in.
+	Link string `json:"link"`
+}
+
+func (c *courier) send(ctx context.Context, alert devices.Alert) error {
+	title, priority := describe(alert.Kind)
+	tag := "warning"
+	if alert.Cleared {
+		title, priority, tag = "All clear: "+title, priorityLow, "white_check_mark"
+	}
+	header := http.Header{}
+	if c.service.Token != "" {
+		header.Set("Authorization", "Bearer "+c.service.Token)
+	}
+	if c.service.Type == config.Webhook {
+		body, err := json.Marshal(message{alert, title, c.link(alert)})
+		if err != nil {
+			return fmt.Errorf("%w: %w", errRejected, err)
+		}
+		header.Set("Content-Type", "application/json")
+		header.Set("Idempotency-Key", hash(fmt.Sprint(alert.ID, alert.Cleared, alert.Time.UnixNano())))
+		return c.request(ctx, http.MethodPost, c.service.URL, header, body)
+	}
+	// What users or models wrote goes in the body, never in a header.
+	header.Set("Content-Type", "text/plain; charset=utf-8")
+	header.Set("Title", title)
+	header.Set("Priority", strconv.Itoa(priority))
+	header.Set("Tags", tag)
+	header.Set("Click", c.link(alert))
+	return c.request(ctx, http.MethodPost, c.service.URL, header, []byte(c.ntfyText(alert)))
+}
+
+// ntfyText says when a late alert happened, since the phone shows only when it came.
+func (c *courier) ntfyText(alert devices.Alert) string {
+	text := strings.ToValidUTF8(alert.Message[:min(len(alert.Message), maxNtfyText)], "")
+	if now, _ := c.hub.Now(); now.Sub(alert.Time) > time.Minute {
+		text += alert.Time.In(c.hub.Config().House.Location).Format(" (at 15:04 on 2 Jan)")
+	}
+	return text
+}
+
+func (c *courier) link(alert devices.Alert) string {
+	link := strings.TrimRight(cmp.Or(c.hub.Config().HTTP.PublicURL, c.opts.Dashboard), "/") + "/"
+	switch {
+	case alert.Kind == devices.AlertApproval && !alert.Cleared:
+		return link + "#approval=" + url.QueryEscape(alert.Write)
+	case alert.Write != "":
+		return link + "#write=" + url.QueryEscape(alert.Write)
+	}
+	return link
+}
+
+// request returns errors that do not repeat the address, which is a secret.
+func (s *Sender) request(ctx context.Context, method, address string, header http.Header, body []byte) error {
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the url is not valid")
+	}
+	req.Header = header
+	resp, err := s.client.Do(req)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	} else if err != nil {
+		return err
+	}
+	_, _ = io.CopyN(io.Discard, resp.Body, 64<<10) // only so that the connection can be used again
+	_ = resp.Body.Close()
+	switch status := resp.StatusCode; {
+	case status < http.StatusMultipleChoices:
+		return nil
+	case status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge, status == http.StatusUnprocessableEntity:
+		return fmt.Errorf("%w with HTTP %d", errRejected, status)
+	default:
+		return fmt.Errorf("the service answered with HTTP %d", status)
+	}
+}
