@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -18,7 +17,8 @@ import (
 )
 
 const (
-	keepAliveEvery = 15 * time.Second
+	// keepAliveEvery lets a page notice a dead connection soon.
+	keepAliveEvery = 5 * time.Second
 	// streamTimeout drops a reader that has stopped reading. It can catch up with ?after=.
 	streamTimeout = 10 * time.Second
 	maxStreams    = 256
@@ -43,26 +43,36 @@ func (s *Server) events(call *Call) error {
 	}
 	call.Writer.Header().Set("Content-Type", "text/event-stream")
 	call.Writer.Header().Set("Cache-Control", "no-store")
+	call.Writer.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
 	control := http.NewResponseController(call.Writer)
 	for out := bytes.NewBufferString(": connected\n\n"); ; {
 		_ = control.SetWriteDeadline(time.Now().Add(streamTimeout)) // a test's writer has no deadlines
 		if _, err := out.WriteTo(call.Writer); err != nil || control.Flush() != nil {
 			return nil
 		}
-		ctx, cancel := context.WithTimeout(call.Context(), keepAliveEvery)
-		items, err := s.hub.Journal.Next(ctx, cursor)
-		cancel()
-		quiet := errors.Is(err, context.DeadlineExceeded) && call.Context().Err() == nil
-		if _, valid := s.hub.Tokens.Authorize(call.Caller); !valid || (err != nil && !quiet) {
+		if cursor, err = s.awaitNews(out, call, cursor, include); err != nil || !s.stillSignedIn(call) {
 			return nil
 		}
-		if quiet {
-			out.WriteString(": keep-alive\n\n")
-			continue
-		}
-		cursor = items[len(items)-1].Cursor
-		s.render(out, call.Caller, items, include)
 	}
+}
+
+// awaitNews fills out with what the caller may see, or in time with a keep-alive, and returns the new cursor.
+func (s *Server) awaitNews(out *bytes.Buffer, call *Call, cursor int64, include []string) (int64, error) {
+	ctx, cancel := context.WithTimeout(call.Context(), keepAliveEvery)
+	defer cancel()
+	for out.Len() == 0 {
+		items, err := s.hub.Journal.Next(ctx, cursor)
+		switch {
+		case err == nil:
+			cursor = items[len(items)-1].Cursor
+			s.render(out, call.Caller, items, include)
+		case ctx.Err() != nil && call.Context().Err() == nil:
+			out.WriteString(": keep-alive\n\n")
+		default:
+			return cursor, err
+		}
+	}
+	return cursor, nil
 }
 
 func (s *Server) startOfStream(call *Call) (int64, error) {

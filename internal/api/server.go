@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -27,24 +28,34 @@ type Server struct {
 	hub      *hub.Hub
 	mux      *http.ServeMux
 	patterns []string
+	// answers holds the type that each JSON route answers with, for the OpenAPI description.
+	answers  map[string]reflect.Type
 	streams  atomic.Int32
+	sessions sessions
+	guesses  guesses
 }
 
 // New returns the API of a hub.
 func New(h *hub.Hub) *Server {
-	s := &Server{hub: h, mux: http.NewServeMux()}
+	s := &Server{hub: h, mux: http.NewServeMux(), answers: map[string]reflect.Type{}, sessions: sessions{hub: h}}
 	s.Public("GET /healthz", http.HandlerFunc(s.health))
 	s.deviceRoutes()
 	s.writeRoutes()
 	s.safetyRoutes()
 	s.adminRoutes()
 	s.taskRoutes()
+	s.signInRoutes()
 	s.Stream("GET /v1/events", s.events)
 	s.mux.Handle("/v1/", s.authenticated(s.noRoute))
 	return s
 }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+	w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+	s.mux.ServeHTTP(w, r)
+}
 
 // Patterns lists the routes.
 func (s *Server) Patterns() []string { return s.patterns }
@@ -56,6 +67,8 @@ type Call struct {
 	Caller devices.Caller
 	// Status is that of the answer. Zero is 200.
 	Status int
+	// session is the secret of the cookie that signed the caller in, if one did.
+	session string
 }
 
 // Public adds a route that needs no token.
@@ -71,6 +84,7 @@ func (s *Server) Stream(pattern string, handle func(*Call) error) {
 
 // Route adds a route that needs a token and answers with JSON.
 func Route[T any](s *Server, pattern string, handle func(*Call) (T, error)) {
+	s.answers[pattern] = reflect.TypeFor[T]()
 	s.Stream(pattern, func(call *Call) error {
 		answer, err := handle(call)
 		if err == nil {
@@ -124,7 +138,7 @@ func (s *Server) fail(call *Call, err error) {
 
 func (s *Server) noRoute(call *Call) error {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
 		other := call.Clone(call.Context())
 		other.Method = method
 		if _, pattern := s.mux.Handler(other); strings.HasPrefix(pattern, method) {
