@@ -1,3 +1,9 @@
 package daemon
 
-func (d *Daemon) startDashboard() error { return nil }
+import "readback/internal/dashboard"
+
+func (d *Daemon) startDashboard() error {
+	d.API.Page("GET /{$}", dashboard.Handler())
+	d.API.Page("GET /page/{file}", dashboard.Handler())
+	return nil
+}

@@ -1,0 +1,144 @@
+// Puts times, states and writes into words.
+
+import { language, named, t } from "./i18n.js";
+import { now, state } from "./state.js";
+
+/** @type {Record<string, number>} */
+const secondsPer = { h: 3600, m: 60, s: 1, ms: 0.001 };
+
+/** @param {string} duration As the gateway writes one: "1h30m". */
+export function toSeconds(duration) {
+  return [...duration.matchAll(/([\d.]+)(ms|h|m|s)/g)].reduce((sum, [, n, unit]) => sum + Number(n) * secondsPer[unit], 0);
+}
+
+/** @param {number} seconds */
+export function span(seconds) {
+  const whole = Math.round(seconds);
+  if (seconds < 60) return t("{0} s", Number(seconds.toFixed(1)));
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  return [hours && t("{0} h", hours), minutes && t("{0} min", minutes), whole % 60 && t("{0} s", whole % 60)].filter(Boolean).join(" ");
+}
+
+/** @param {string} time */
+export const secondsSince = (time) => (now() - Date.parse(time)) / 1000;
+
+/** @param {string} time */
+export function age(time) {
+  const seconds = secondsSince(time);
+  if (seconds < 5) return t("just now");
+  if (seconds < 60) return t("{0} ago", span(seconds - (seconds % 5)));
+  if (seconds < 2 * 86_400) return t("{0} ago", span(seconds - (seconds % (seconds < 3600 ? 60 : 3600))));
+  return t("{0} days ago", Math.floor(seconds / 86_400));
+}
+
+/** @param {string} until */
+export function countdown(until) {
+  const left = Math.max(0, Math.ceil(-secondsSince(until)));
+  const parts = [Math.floor(left / 3600), Math.floor(left / 60) % 60, left % 60].slice(left < 3600 ? 1 : 0);
+  return parts.map((part, i) => String(part).padStart(i ? 2 : 1, "0")).join(":");
+}
+
+/** @param {string | number} time */
+export function clock(time) {
+  const date = new Date(time);
+  const day = date.toLocaleDateString(language, { month: "short", day: "numeric" });
+  const isToday = date.toDateString() === new Date(now()).toDateString();
+  return `${isToday ? "" : `${day} `}${date.toTimeString().slice(0, 8)}`;
+}
+
+/** @param {number} millis */
+export const latency = (millis) => (millis < 1000 ? t("{0} ms", Number(millis.toFixed(millis < 10 ? 1 : 0))) : span(millis / 1000));
+
+const han = /\p{Script=Han}/u;
+
+/** @param {string} id */
+export function nameOf(id) {
+  const device = state.devices.get(id);
+  if (!device) return id;
+  return (language !== "en" && [device.name, ...(device.aliases ?? [])].find((name) => han.test(name))) || device.name;
+}
+
+/** @param {string[]} ids */
+export const namesOf = (ids) => new Intl.ListFormat(language).format(ids.map(nameOf));
+
+/** @type {Record<string, Phrase>} */
+const propertyNames = {
+  on: "Power",
+  open: "Valve",
+  locked: "Lock|noun",
+  brightness: "Brightness",
+  color_temp: "Colour temperature",
+  color: "Colour",
+  speed: "Speed",
+  direction: "Direction",
+  position: "Position",
+  dispensed: "Dispensed",
+  value: "Reading",
+  total: "Total",
+};
+
+/** @param {string} property */
+export const propertyName = (property) => named(propertyNames, property);
+
+/** @type {Record<string, [Phrase, Phrase]>} The words for false and true, by property or by a sensor's class. */
+const flagWords = {
+  on: ["Off", "On"],
+  open: ["Closed", "Open|state"],
+  locked: ["Unlocked", "Locked"],
+  leak: ["Dry", "Wet"],
+};
+
+/** @type {(device: Device | undefined, property: string, value: Value) => string} */
+export function valueText(device, property, value) {
+  if (typeof value === "boolean") {
+    const key = property === "value" ? (device?.class ?? "") : property;
+    /** @type {[Phrase, Phrase]} */
+    const words = Object.hasOwn(flagWords, key) ? flagWords[key] : ["No", "Yes"];
+    return t(words[Number(value)]);
+  }
+  if (typeof value === "string") return named({ forward: "Forward", reverse: "Reverse" }, value);
+  if (device?.kind === "cover") return value <= 0 ? t("Closed") : value >= 100 ? t("Open|state") : t("{0}% open", Math.round(value));
+  if (property === "dispensed") return t("{0} served", value);
+  const unit = device?.properties.find((spec) => spec.name === property)?.unit ?? "";
+  return `${Number(value.toFixed(2))}${unit === "%" ? "" : " "}${unit}`.trim();
+}
+
+/**
+ * The first part says what matters most. The levels of a device that is off are left out.
+ * @type {(device: Device | undefined, values: State) => string[]}
+ */
+export function stateParts(device, values) {
+  const order = device?.properties.map((spec) => spec.name) ?? Object.keys(values);
+  const isOff = values.on === false || values.open === false;
+  return order
+    .filter((name) => name in values && (!isOff || values[name] === false))
+    .map((name) => (name === "total" ? `${t("Total")} ` : "") + valueText(device, name, values[name]));
+}
+
+/** @type {(device: Device | undefined, values: State) => string} */
+export const stateText = (device, values) => stateParts(device, values).join(" · ") || t("Not known");
+
+/** @param {Write} write */
+export function verb({ set = {}, action }) {
+  if (action) return t(action === "stop" ? "Stop" : "Dispense");
+  if ("on" in set) return t(set.on ? "Turn on" : "Turn off");
+  if ("locked" in set) return t(set.locked ? "Lock" : "Unlock");
+  if (set.open === true || set.position === 100) return t("Open");
+  return t(set.open === false || set.position === 0 ? "Close" : "Set");
+}
+
+/** @type {(id: string, write: Write) => string} */
+export function writeText(id, write) {
+  const details = Object.entries(write.set ?? {})
+    .filter(([name, value]) => typeof value !== "boolean" && !(name === "position" && (value === 0 || value === 100)))
+    .map(([name, value]) => `${propertyName(name).toLowerCase()} ${valueText(state.devices.get(id), name, value)}`);
+  if (write.portions) details.push(write.portions === 1 ? t("1 portion") : t("{0} portions", write.portions));
+  if (write.for) details.push(t("for {0}", span(toSeconds(write.for))));
+  return [t("{0} {1}", verb(write), nameOf(id)), ...details].join(t(", "));
+}
+
+/** @param {Story} story */
+export function asker({ receipt, role, via }) {
+  const who = role === "agent" ? t("{0} (an agent's choice)", receipt.by) : receipt.by;
+  return via ? t("{0}, via {1}", who, via) : who;
+}

@@ -1,0 +1,155 @@
+//go:build interop
+
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"readback/interop/peer"
+)
+
+// browser is Debian's Chromium with one tab. It clicks and types as a person does.
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func newBrowser(t *testing.T) browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(peer.Apt(t, "chromium", "chromium")), chromedp.NoSandbox, chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("lang", "en"), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, endTest := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, endBrowser := chromedp.NewExecAllocator(ctx, options...)
+	ctx, endTab := chromedp.NewContext(ctx)
+	var watching sync.WaitGroup
+	t.Cleanup(func() {
+		endTab()
+		endBrowser()
+		endTest()
+		watching.Wait()
+	})
+	// An exception, or anything that the content security policy had to block, fails the test.
+	messages := chromedp.Console(ctx)
+	watching.Go(func() {
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			if message.Type == chromedp.ConsoleException || (message.Type == "error" && !strings.HasPrefix(message.Text, "Failed to load resource")) {
+				t.Errorf("the page's console: %s (%s:%d)", message.Text, message.URL, message.Line+1)
+			}
+		}
+	})
+	b := browser{t, ctx}
+	b.resize(desktop)
+	return b
+}
+
+// step runs a part of a test, and ends the test if that fails.
+func (b browser) step(name string, step func(t *testing.T, b browser)) {
+	if !b.t.Run(name, func(t *testing.T) { step(t, browser{t, b.ctx}) }) {
+		b.t.Fatalf("the page shows:\n%.3000s", eval[string](b, "document.body.innerText"))
+	}
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	must(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eval[T any](b browser, script string) T {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+	must(b.t, err)
+	return value
+}
+
+type screen struct {
+	name          string
+	width, height int64
+}
+
+var phone, desktop = screen{"phone", 360, 740}, screen{"desktop", 1280, 860}
+
+func (b browser) resize(to screen) { b.do(chromedp.EmulateViewport(to.width, to.height)) }
+
+func (b browser) prefer(scheme string) {
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+	must(b.t, err)
+}
+
+func (b browser) visit(url string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
+}
+
+func (b browser) show(fragment string) { eval[string](b, fmt.Sprintf("location.hash = %q", fragment)) }
+
+// await waits until a script is true. An error counts as not yet, since the page may be loading.
+func (b browser) await(script string) {
+	b.t.Helper()
+	peer.Eventually(b.t, script, func() bool {
+		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+script+")"))
+		time.Sleep(20 * time.Millisecond)
+		return err == nil && holds
+	})
+}
+
+// find is a script for the first element that matches a selector and has a text in it.
+func find(selector, text string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.innerText.includes(%q))", selector, text)
+}
+
+func (b browser) sees(selector, text string) {
+	b.t.Helper()
+	b.await(find(selector, text))
+}
+
+func (b browser) seesNo(selector, text string) {
+	b.t.Helper()
+	b.await("!" + find(selector, text))
+}
+
+// click waits until the element can be used, and until it is what lies under the pointer.
+func (b browser) click(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`(e => {
+		if (!e || e.disabled || e.ariaDisabled === "true") return false;
+		e.scrollIntoView({block: "nearest"});
+		const box = e.getBoundingClientRect(), before = String(globalThis.aim);
+		globalThis.aim = [box.x + box.width / 2, box.y + box.height / 2];
+		return String(aim) === before && e.contains(document.elementFromPoint(...aim));
+	})(%s)`, find(selector, text)))
+	aim := eval[[]float64](b, "aim")
+	b.do(chromedp.MouseClickXY(aim[0], aim[1]))
+}
+
+func (b browser) choose(label, value string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("(e => e && (e.value = %[1]q) && e.value === %[1]q && e.dispatchEvent(new Event('change')))(%s?.control)", value, find("label", label)))
+}
+
+func (b browser) ask(sentence string) {
+	b.t.Helper()
+	b.click(".ask input", "")
+	b.do(chromedp.KeyEvent(sentence + "\r"))
+}
+
+func tile(id string) string { return fmt.Sprintf("[data-device=%s]", id) }
