@@ -45,6 +45,7 @@ func (a *app) findConfig() string {
 }
 
 func (a *app) loadConfig(opts config.Options) (*config.Config, error) {
+	a.adoptServiceEnv()
 	cfg, err := config.Load(a.findConfig(), opts)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = devices.Errorf(devices.ErrNotFound, "there is no config %s; name one with --config, or make one with: gateway init", a.findConfig())
@@ -54,6 +55,7 @@ func (a *app) loadConfig(opts config.Options) (*config.Config, error) {
 
 // client finds the running gateway: by flag and environment, or else through the config.
 func (a *app) client() (*client.Client, error) {
+	a.adoptServiceEnv()
 	c := &client.Client{URL: cmp.Or(a.url, os.Getenv("READBACK_URL")), Token: strings.TrimSpace(os.Getenv("READBACK_TOKEN"))}
 	if c.URL != "" && !strings.Contains(c.URL, "://") {
 		c.URL = "http://" + c.URL
@@ -65,7 +67,11 @@ func (a *app) client() (*client.Client, error) {
 		}
 		return c, nil
 	}
-	c.URL = cmp.Or(c.URL, cfg.HTTP.LocalURL())
+	if c.URL = cmp.Or(c.URL, cfg.HTTP.LocalURL()); cfg.HTTP.TLS.On() && c.URL == cfg.HTTP.LocalURL() {
+		if c.HTTP, err = trustOnly(cfg.HTTP.TLS.Cert); err != nil {
+			return nil, fmt.Errorf("http.tls: %w", err)
+		}
+	}
 	if c.Token == "" {
 		if c.Token, err = tokens.ReadOwner(cfg.DataDir); err != nil {
 			return nil, fmt.Errorf("no token: set READBACK_TOKEN, or start the gateway once and join its group (%w)", err)

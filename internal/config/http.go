@@ -2,10 +2,13 @@ package config
 
 import (
 	"cmp"
+	"crypto/tls"
+	"errors"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -20,7 +23,29 @@ const DefaultListen = "127.0.0.1:8470"
 type HTTP struct {
 	Listen string `json:"listen"`
 	// PublicURL is how phones reach the gateway, for links.
-	PublicURL string `json:"public_url"`
+	PublicURL string  `json:"public_url"`
+	TLS       HTTPTLS `json:"tls"`
+}
+
+// HTTPTLS names the PEM files with which the API serves HTTPS in place of HTTP.
+type HTTPTLS struct {
+	Cert string `json:"cert"`
+	Key  string `json:"key"`
+}
+
+// On reports whether the API serves HTTPS.
+func (t HTTPTLS) On() bool { return t != HTTPTLS{} }
+
+// Load reads the files.
+func (t HTTPTLS) Load() (tls.Certificate, error) {
+	if t.Cert == "" || t.Key == "" {
+		return tls.Certificate{}, errors.New("give both cert and key")
+	}
+	return tls.LoadX509KeyPair(t.Cert, t.Key)
+}
+
+func (c *Config) resolveTLS() {
+	c.HTTP.TLS = HTTPTLS{c.Resolve(c.HTTP.TLS.Cert), c.Resolve(c.HTTP.TLS.Key)}
 }
 
 func (c *checker) http() {
@@ -29,6 +54,11 @@ func (c *checker) http() {
 	c.listenAddress(c.at("http", "listen"), http.Listen)
 	if http.PublicURL != "" {
 		c.webURL(c.at("http", "public_url"), "public_url", http.PublicURL)
+	}
+	if c.cfg.resolveTLS(); c.opts.Simulated {
+		http.TLS = HTTPTLS{}
+	} else if _, err := http.TLS.Load(); err != nil && http.TLS.On() {
+		c.Errorf(c.at("http", "tls"), "tls: %v", err)
 	}
 }
 
@@ -53,6 +83,9 @@ func (h HTTP) LocalURL() string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
+	if h.TLS.On() {
+		return "https://" + net.JoinHostPort(host, port)
+	}
 	return "http://" + net.JoinHostPort(host, port)
 }
 
@@ -64,11 +97,22 @@ func Locate(path string) (*Config, error) {
 		return nil, err
 	}
 	cfg := &Config{Path: path, Dir: filepath.Dir(path)}
-	if file, err := yamlfile.Parse(path, data); err == nil {
-		file.Env = func(name string) (string, bool) { return os.Getenv(name), true }
-		yamlfile.Decode(file, yamlfile.Child(file.Root, "data_dir"), &cfg.DataDir)
-		yamlfile.Decode(file, yamlfile.Child(file.Root, "http"), &cfg.HTTP)
+	read := func(text []byte) bool {
+		file, err := yamlfile.Parse(path, text)
+		if err == nil {
+			file.Env = func(name string) (string, bool) { return os.Getenv(name), true }
+			yamlfile.Decode(file, yamlfile.Child(file.Root, "data_dir"), &cfg.DataDir)
+			yamlfile.Decode(file, yamlfile.Child(file.Root, "http"), &cfg.HTTP)
+		}
+		return err == nil
 	}
+	if !read(data) {
+		// The file is no YAML as a whole, but these two sections may each still be.
+		for _, section := range regexp.MustCompile(`(?m)^(data_dir|http):.*(\n([ \t#].*|\r?$))*`).FindAll(data, 2) {
+			read(section)
+		}
+	}
+	cfg.resolveTLS()
 	cfg.DataDir, cfg.HTTP.Listen = cfg.Resolve(cmp.Or(cfg.DataDir, "data")), cmp.Or(cfg.HTTP.Listen, DefaultListen)
 	return cfg, nil
 }

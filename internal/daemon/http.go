@@ -2,11 +2,14 @@ package daemon
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"sync"
 	"time"
 
 	"readback/internal/config"
@@ -23,7 +26,48 @@ func (d *Daemon) listen(cfg config.HTTP) (net.Listener, error) {
 	d.closers = append(d.closers, func() { _ = listener.Close() }) // the server has closed it, if it ever ran
 	cfg.Listen = listener.Addr().String()
 	d.URL = cfg.LocalURL()
-	return listener, nil
+	if !cfg.TLS.On() {
+		return listener, nil
+	}
+	cert := &certificate{files: cfg.TLS, log: d.log}
+	if _, err := cert.current(nil); err != nil {
+		return nil, fmt.Errorf("http.tls: %w", err)
+	}
+	return tls.NewListener(listener, &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: cert.current}), nil
+}
+
+// certificate follows its files, so that a renewal needs no restart, which would end what runs.
+type certificate struct {
+	files config.HTTPTLS
+	log   *slog.Logger
+
+	mu       sync.Mutex
+	loaded   *tls.Certificate
+	modified [2]time.Time
+}
+
+func (c *certificate) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	var modified [2]time.Time
+	for i, path := range []string{c.files.Cert, c.files.Key} {
+		if info, err := os.Stat(path); err == nil {
+			modified[i] = info.ModTime()
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.loaded != nil && modified == c.modified {
+		return c.loaded, nil
+	}
+	c.modified = modified
+	switch pair, err := c.files.Load(); {
+	case err == nil:
+		c.loaded = &pair
+	case c.loaded == nil:
+		return nil, err
+	default:
+		c.log.Warn("the new certificate cannot be used, so the old one stays", "error", err)
+	}
+	return c.loaded, nil
 }
 
 // serve answers until the engine has stopped, so that stops are taken to the last.

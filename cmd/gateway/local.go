@@ -1,0 +1,66 @@
+package main
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+)
+
+// installedEnv has the secrets of a packaged install. systemd gives them to the service.
+const installedEnv = "/etc/readback/env"
+
+// adoptServiceEnv lets a command read the installed config as the service does.
+func (a *app) adoptServiceEnv() {
+	if a.findConfig() == installedConfig {
+		text, _ := os.ReadFile(installedEnv) // without it, the config says which variable is missing
+		adoptEnv(string(text))
+	}
+}
+
+// adoptEnv sets the variables of NAME=value lines that are not set yet.
+func adoptEnv(text string) {
+	for line := range strings.Lines(text) {
+		name, value, found := strings.Cut(line, "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if _, isSet := os.LookupEnv(name); !found || isSet || strings.ContainsAny(name, "#; ") {
+			continue
+		}
+		if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
+			value = value[1 : n-1]
+		}
+		_ = os.Setenv(name, value) // a name that is refused stays unset
+	}
+}
+
+// trustOnly returns a client for the server that has this very certificate. On its own machine the
+// gateway is reached by a name that the certificate lacks, and a Pi's clock may call it expired.
+func trustOnly(certFile string) (*http.Client, error) {
+	rest, err := os.ReadFile(certFile)
+	if err != nil {
+		return nil, err
+	}
+	var block *pem.Block
+	for block == nil || block.Type != "CERTIFICATE" {
+		if block, rest = pem.Decode(rest); block == nil {
+			return nil, fmt.Errorf("%s holds no PEM certificate", certFile)
+		}
+	}
+	own, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{
+		MinVersion:         tls.VersionTLS12,
+		InsecureSkipVerify: true, // VerifyConnection is the stricter check
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if !own.Equal(state.PeerCertificates[0]) {
+				return fmt.Errorf("it does not have the certificate in %s", certFile)
+			}
+			return nil
+		},
+	}}}, nil
+}
