@@ -1,3 +1,102 @@
 package daemon
 
-func (d *Daemon) startOperations() error { return nil }
+import (
+	"context"
+	"os"
+	"reflect"
+	"time"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+
+	"readback/devices"
+	"readback/internal/api"
+	"readback/internal/config"
+	"readback/internal/metrics"
+	"readback/internal/panel"
+	"readback/internal/stophook"
+)
+
+// startOperations comes last, so that systemd hears of readiness when all else has started.
+func (d *Daemon) startOperations() error {
+	d.startMetrics()
+	if !d.opts.Simulate {
+		d.closers = append(d.closers, panel.Start(d.Hub, d.Hub.Config().GPIO, d.Hub.Env.Board()))
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	planned := d.savePlan(nil)
+	d.tellSystemd(systemd.SdNotifyReady)
+	go func() {
+		defer close(done)
+		d.supervise(ctx, planned)
+	}()
+	d.frontEnds = append(d.frontEnds, func() {
+		d.tellSystemd(systemd.SdNotifyStopping)
+		stop()
+		<-done
+	})
+	return nil
+}
+
+func (d *Daemon) startMetrics() {
+	m := metrics.Start(d.Hub, metrics.Options{
+		Version: d.opts.Version, Ignored: d.bus.IgnoredCount, BrokerUp: func() bool { return d.bus.Problem() == nil },
+	})
+	d.frontEnds = append(d.frontEnds, m.Stop)
+	d.API.Stream("GET /metrics", func(call *api.Call) error {
+		if !call.Caller.Rights.SeesAll() {
+			return devices.Errorf(devices.ErrForbidden, "metrics cover every device, so they need a token that sees them all")
+		}
+		m.ServeHTTP(call.Writer, call.Request)
+		return nil
+	})
+}
+
+// supervise feeds systemd's watchdog while the write path is alive, and keeps the stop hook's plan current.
+func (d *Daemon) supervise(ctx context.Context, planned *config.Config) {
+	watchdog, err := systemd.SdWatchdogEnabled(false)
+	d.logError("reading the watchdog's interval", err)
+	every := time.Second
+	if watchdog > 0 {
+		every = min(every, watchdog/3)
+	}
+	ticker := time.NewTicker(every)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if watchdog > 0 && d.Hub.Ready() {
+			d.tellSystemd(systemd.SdNotifyWatchdog)
+		}
+		planned = d.savePlan(planned)
+	}
+}
+
+// savePlan leaves the stop hook a plan of the config in force, unless that is the one planned already.
+func (d *Daemon) savePlan(planned *config.Config) *config.Config {
+	cfg := d.Hub.Config()
+	if cfg == planned || d.opts.Simulate {
+		return cfg
+	}
+	if !reflect.DeepEqual(cfg.GPIO, d.opts.Config.GPIO) {
+		d.log.Warn("changes to the gpio section take effect at the next start")
+	}
+	inForce := *cfg
+	inForce.MQTT = d.opts.Config.MQTT // a reload does not change the broker
+	plan := stophook.NewPlan(&inForce)
+	for _, dir := range []string{os.Getenv(stophook.RunDirVariable), cfg.DataDir} {
+		if dir != "" {
+			d.logError("saving the stop hook's list of outputs", plan.Save(dir))
+		}
+	}
+	return cfg
+}
+
+// tellSystemd does nothing outside a service.
+func (d *Daemon) tellSystemd(state string) {
+	_, err := systemd.SdNotify(false, state)
+	d.logError("notifying systemd", err)
+}
