@@ -48,8 +48,8 @@ func (h HomeKit) Shows(d devices.Device) bool {
 
 // homeKitHasService is false for numbers that Apple Home has no tile for, such as flow and power.
 func homeKitHasService(d devices.Device) bool {
-	value, measures := d.Spec(devices.Measured)
-	return !measures || value.Type == devices.TypeBool || slices.Contains([]string{"temperature", "humidity", "illuminance"}, d.Class)
+	_, value := hapconn.SensorTypes(d)
+	return d.Kind != devices.Sensor || value != nil
 }
 
 func (c *checker) homeKit() {
@@ -90,8 +90,8 @@ func (c *checker) homeKitDevices(h *HomeKit) {
 			shown++
 		}
 	}
-	for key, list := range map[string][]string{"devices": h.Devices, "except": h.Except, "also": h.Also} {
-		for _, id := range list {
+	for i, key := range []string{"devices", "except", "also"} {
+		for _, id := range [][]string{h.Devices, h.Except, h.Also}[i] {
 			index, known := c.index[id]
 			switch at := c.at("homekit", key); {
 			case !known:

@@ -1,0 +1,55 @@
+package hapconn
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Load reads a file that Save wrote. Only a missing one gives fs.ErrNotExist.
+func Load[T any](path string) (value T, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil && json.Unmarshal(data, &value) != nil {
+		err = Damaged(path) // the decoder's own message could quote a key
+	}
+	return value, err
+}
+
+// Damaged is the error for a file that cannot be used.
+func Damaged(path string) error {
+	return fmt.Errorf("%s is damaged; restore it, or delete it and pair again", path)
+}
+
+// Save replaces a file of keys so that a power cut leaves the old one or the new one. Its mode is 0600.
+func Save[T any](path string, value T) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, ".saving-")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return errors.Join(syncDir(dir), syncDir(filepath.Dir(dir))) // dir itself may be new
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
