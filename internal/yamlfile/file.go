@@ -157,15 +157,26 @@ func (f *File) Errorf(at *yaml.Node, format string, args ...any) {
 	}
 }
 
+// Merge adds mistakes that were found elsewhere, as in a file that goes with this one.
+func (f *File) Merge(problems Problems) { f.problems = append(f.problems, problems...) }
+
 // Count is the number of mistakes so far.
 func (f *File) Count() int { return len(f.problems) }
 
-// Err returns the mistakes as a Problems in the order of their lines, or nil.
+// Err returns the mistakes as a Problems in the order of their files and lines, or nil.
 func (f *File) Err() error {
 	if len(f.problems) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(f.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	ownFirst := func(p Problem) string {
+		if p.File == f.Name {
+			return ""
+		}
+		return p.File
+	}
+	slices.SortStableFunc(f.problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(ownFirst(a), ownFirst(b)), cmp.Compare(a.Line, b.Line))
+	})
 	return slices.Compact(f.problems)
 }
 

@@ -1,0 +1,254 @@
+package automation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"readback/devices"
+	"readback/internal/journal"
+	"readback/internal/routine"
+	"readback/safety"
+)
+
+const (
+	maxDelays, maxDelayWrites = 100, 1000
+	longestDelay              = 7 * 24 * time.Hour
+	maxSentence               = 200
+	saveWait                  = 3 * time.Second
+)
+
+// delay is writes that a caller put off. Its clock is the boot's uptime, and the wall only across a reboot.
+type delay struct {
+	ID       string           `json:"id"`
+	Sentence string           `json:"sentence"`
+	Caller   devices.Caller   `json:"caller"`
+	Writes   []*routine.Write `json:"writes"`
+	After    time.Duration    `json:"after"`
+	Wall     time.Time        `json:"wall"`
+	Boot     string           `json:"boot"`
+	Uptime   time.Duration    `json:"uptime"`
+
+	cancel context.CancelFunc
+}
+
+func (d *delay) devices() (ids []string) {
+	for _, w := range d.Writes {
+		ids = append(ids, w.Device)
+	}
+	return ids
+}
+
+func (d *delay) starts() bool {
+	return slices.ContainsFunc(d.Writes, func(w *routine.Write) bool { return w.Move == safety.Start })
+}
+
+func (d *delay) onlySwitchesOff() bool {
+	return !d.starts() && !slices.ContainsFunc(d.Writes, func(w *routine.Write) bool { return !w.Off })
+}
+
+// Delay implements agent.Routines.
+func (m *Manager) Delay(c devices.Caller, after time.Duration, sentence string, writes []devices.Request) (string, time.Time, error) {
+	d, err := m.newDelay(c, after, sentence, writes)
+	if err != nil {
+		return "", time.Time{}, err
+	}
+	// The caller is promised that it survives a restart, so this one save is waited for.
+	ctx, cancel := context.WithTimeout(m.work, saveWait)
+	defer cancel()
+	if err = journal.Save(ctx, m.Journal, delayKey+d.ID, d, true); err != nil {
+		err = devices.Errorf(devices.ErrBusy, "the delay cannot be stored: %v", err)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err == nil && len(m.delays) >= maxDelays {
+		err = devices.Errorf(devices.ErrBusy, "%d delays are waiting already; cancel one", maxDelays)
+	}
+	if err != nil {
+		m.forget(delayKey + d.ID)
+		return "", time.Time{}, err
+	}
+	m.delays[d.ID] = d
+	m.armDelay(d, 0)
+	return d.ID, d.Wall, nil
+}
+
+func (m *Manager) newDelay(c devices.Caller, after time.Duration, sentence string, writes []devices.Request) (*delay, error) {
+	switch err := mustWrite(c); {
+	case err != nil:
+		return nil, err
+	case c.Mode == devices.ModePlan:
+		return nil, devices.Errorf(devices.ErrInvalid, "mode plan puts nothing off until later")
+	case after <= 0 || after > longestDelay:
+		return nil, devices.Errorf(devices.ErrInvalid, "a delay must be above zero and at most 7 days")
+	case len(writes) == 0 || len(writes) > maxDelayWrites:
+		return nil, devices.Errorf(devices.ErrInvalid, "a delay takes 1 to %d writes", maxDelayWrites)
+	}
+	if c.IsPerson() {
+		c.Role = devices.Routine // the person may be gone by then
+	}
+	if c.Began == (devices.Mark{}) {
+		c.Began = m.Engine.Mark()
+	}
+	now, _ := m.Engine.Now()
+	d := &delay{ID: ulid.Make().String(), Sentence: shorten(sentence, maxSentence), Caller: c, After: after, Wall: now.Add(after)}
+	d.Boot, d.Uptime = m.Clock.Boot()
+	d.Uptime += after
+	for _, req := range writes {
+		status, err := m.Engine.Device(c, req.Device)
+		if err != nil {
+			return nil, err
+		}
+		req.Key, req.DryRun = "", false
+		w, err := m.Library().Home.NewWrite(req)
+		if err != nil {
+			return nil, err
+		}
+		if err := foreseeDenial(c, w, m.Library().Home, status.Device); err != nil {
+			return nil, err
+		}
+		w.Excused = len(writes) > 1 && w.Off && status.OftenUnpowered
+		d.Writes = append(d.Writes, w)
+	}
+	return d, nil
+}
+
+// foreseeDenial refuses at once what the caller's standing would be denied at any time.
+func foreseeDenial(c devices.Caller, w *routine.Write, home routine.Home, d devices.Device) error {
+	target, _ := w.Validate(d) // it has passed
+	plan := safety.Write{Device: d, Caller: c, Request: w.Request, Target: target, Move: w.Move}
+	for _, u := range home.Units {
+		if u.Device.ID == d.ID {
+			plan.Limits = u.Limits
+		}
+	}
+	if denial, _ := safety.Permit(plan, safety.Situation{}); denial != nil {
+		return devices.Errorf(devices.ErrForbidden, "%s", denial.Reason)
+	}
+	if limit := plan.Limits.MaxOn.Limit(); limit > 0 && w.For.Std() > limit {
+		return devices.Errorf(devices.ErrForbidden, "max_on: %s may run for at most %s", d.Name, span(limit))
+	}
+	return nil
+}
+
+// resumeDelay takes on a delay from the last life. It needs the lock.
+func (m *Manager) resumeDelay(d *delay) {
+	// A person's delay had not begun, so the restart interrupted nothing. An agent's start will need a person.
+	if d.Caller.Role == devices.Routine {
+		d.Caller.Began = m.Engine.Mark()
+	}
+	m.armDelay(d, warmUp)
+}
+
+// left is how long a delay still has. Until the clock is trusted after a reboot, downtime counts as zero.
+func (m *Manager) left(d *delay) (left time.Duration, sure bool) {
+	boot, uptime := m.Clock.Boot()
+	if boot == d.Boot {
+		return d.Uptime - uptime, true
+	}
+	left = d.After - uptime
+	now, trusted := m.Engine.Now()
+	if trusted {
+		left = min(left, d.Wall.Sub(now))
+	}
+	return left, trusted
+}
+
+// armDelay needs the lock.
+func (m *Manager) armDelay(d *delay, notBefore time.Duration) {
+	var ctx context.Context
+	ctx, d.cancel = context.WithCancel(m.work)
+	halted := m.Engine.Halted()
+	m.spawn(func() {
+		defer d.cancel()
+		missed, err := m.awaitDelay(ctx, d, notBefore, halted)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if ctx.Err() != nil {
+			return
+		}
+		// It is forgotten before it is sent, so that no crash can send it twice.
+		delete(m.delays, d.ID)
+		m.forget(delayKey + d.ID)
+		switch {
+		case err != nil:
+			m.tell(fmt.Sprintf("The delay %q is cancelled, since %v.", d.Sentence, err))
+		case missed > 0 && !d.onlySwitchesOff():
+			m.tell(fmt.Sprintf("The delay %q was due %s ago, while the gateway was down, and is not made up.", d.Sentence, span(missed)))
+		case missed > 0:
+			m.tell(fmt.Sprintf("The delay %q was due %s ago, while the gateway was down. It only switches off, so it runs now.", d.Sentence, span(missed)))
+			fallthrough
+		default:
+			m.runDelay(d)
+		}
+	})
+}
+
+// awaitDelay returns when the delay is due, with how long ago that was if it could not be on time.
+func (m *Manager) awaitDelay(ctx context.Context, d *delay, notBefore time.Duration, halted <-chan struct{}) (missed time.Duration, err error) {
+	if !d.starts() {
+		halted = nil
+	}
+	for wait := notBefore; ; {
+		select {
+		case <-time.After(wait):
+		case <-halted:
+			return 0, errEmergency
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+		left, sure := m.left(d)
+		switch {
+		case left > 0 && sure:
+			wait = m.pin(d, left)
+		case left > 0 || (!sure && !d.onlySwitchesOff()):
+			wait = tick
+		case left < -warmUp-slack:
+			return -left, nil
+		default:
+			return 0, nil
+		}
+	}
+}
+
+// pin ties a delay from an earlier boot to this one's uptime, so that a later jump of the clock cannot move it.
+func (m *Manager) pin(d *delay, left time.Duration) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if boot, uptime := m.Clock.Boot(); boot != d.Boot && m.delays[d.ID] == d {
+		d.Boot, d.Uptime = boot, uptime+left
+		save(m, delayKey+d.ID, d, false)
+	}
+	return left
+}
+
+// runDelay needs the lock.
+func (m *Manager) runDelay(d *delay) {
+	plan := &routine.Plan{Main: &routine.Step{}}
+	for _, w := range d.Writes {
+		plan.Main.Together = append(plan.Main.Together, &routine.Step{Write: w})
+	}
+	r := m.newRun(m.newRecord(d.Caller, fmt.Sprintf("The delay %q", d.Sentence), plan), plan)
+	r.unattended = true
+	r.store()
+	m.spawn(r.execute)
+}
+
+func (m *Manager) cancelDelay(c devices.Caller, id string) (found bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	d := m.delays[id]
+	switch {
+	case d == nil || !m.sees(c, d.devices()):
+		return false, nil
+	case !c.IsPerson() && c.Name != d.Caller.Name:
+		return true, devices.Errorf(devices.ErrForbidden, "an agent can cancel only its own delays")
+	}
+	d.cancel()
+	delete(m.delays, id)
+	m.forget(delayKey + id)
+	return true, nil
+}

@@ -1,0 +1,140 @@
+package automation
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"readback/devices"
+	"readback/internal/atomicfile"
+	"readback/internal/routine"
+	"readback/internal/tokens"
+	"readback/reconcile"
+)
+
+const maxDrafts = 20
+
+// Draft is a routine that waits for a person. It never changes, so what is approved is what was read.
+type Draft struct {
+	ID      string    `json:"id"`
+	Routine string    `json:"routine"`
+	By      string    `json:"by"`
+	Time    time.Time `json:"time"`
+	YAML    string    `json:"yaml"`
+}
+
+func (m *Manager) approvedDir() string { return filepath.Join(m.DataDir, "approved") }
+
+func (m *Manager) approvedFile(id string) string { return filepath.Join(m.approvedDir(), id+".yaml") }
+
+// check reads a draft against the devices that a caller sees.
+func (m *Manager) check(c devices.Caller, id, text string) error {
+	library := m.Library()
+	home := library.Home
+	home.Units = slices.DeleteFunc(slices.Clone(home.Units), func(u reconcile.Unit) bool { return !c.Rights.Sees(u.Device) })
+	if id == "" {
+		return devices.Errorf(devices.ErrInvalid, "a draft needs an id")
+	}
+	def, err := routine.Parse("draft", id, []byte(text), home)
+	if err == nil {
+		err = library.Admits(def.ID, def.Names())
+	}
+	if err != nil {
+		return devices.Errorf(devices.ErrInvalid, "%s", shorten(err.Error(), reconcile.MaxNotice))
+	}
+	return nil
+}
+
+// Draft checks a routine and keeps it for a person to approve. Until then it does nothing.
+func (m *Manager) Draft(c devices.Caller, id, text string) (Draft, error) {
+	if err := cmp.Or(mustWrite(c), m.check(c, id, text)); err != nil {
+		return Draft{}, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.drafts) >= maxDrafts {
+		return Draft{}, devices.Errorf(devices.ErrBusy, "%d drafts are waiting already; a person must decide one", maxDrafts)
+	}
+	now, _ := m.Engine.Now()
+	draft := Draft{ID: ulid.Make().String(), Routine: id, By: c.Name, Time: now, YAML: text}
+	m.drafts[draft.ID] = draft
+	save(m, draftKey+draft.ID, draft, false)
+	m.tell(fmt.Sprintf("%s drafted the routine %s. It does nothing until a person approves it; read it with: gateway routine drafts", c.Name, id))
+	return draft, nil
+}
+
+// Drafts lists the waiting drafts, oldest first: all for a caller who sees everything, and otherwise its own.
+func (m *Manager) Drafts(c devices.Caller) []Draft {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	list := []Draft{}
+	for _, id := range slices.Sorted(maps.Keys(m.drafts)) {
+		if draft := m.drafts[id]; c.Rights.SeesAll() || draft.By == c.Name {
+			list = append(list, draft)
+		}
+	}
+	return list
+}
+
+// Decide approves a draft, which then is a routine like any other, or discards it.
+func (m *Manager) Decide(c devices.Caller, id string, approve bool) error {
+	if err := tokens.MustAdminister(c); err != nil {
+		return err
+	}
+	m.loading.Lock()
+	defer m.loading.Unlock()
+	m.mu.Lock()
+	draft, found := m.drafts[id]
+	m.mu.Unlock()
+	if !found {
+		return devices.Errorf(devices.ErrNotFound, "there is no draft %.40q", id)
+	}
+	if approve {
+		if err := m.check(c, draft.Routine, draft.YAML); err != nil {
+			return err
+		}
+		text := fmt.Sprintf("# Drafted by %s, approved by %s.\n%s", draft.By, c.Name, draft.YAML)
+		if err := cmp.Or(m.check(c, draft.Routine, text), os.MkdirAll(m.approvedDir(), 0o750)); err != nil {
+			return err
+		}
+		if err := atomicfile.Write(m.approvedFile(draft.Routine), []byte(text), 0o640); err != nil {
+			return err
+		}
+		m.reload(m.configured)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.drafts, id)
+	m.forget(draftKey + id)
+	return nil
+}
+
+// Remove deletes a routine that began as a draft. The others are the person's own files.
+func (m *Manager) Remove(c devices.Caller, id string) error {
+	if err := tokens.MustAdminister(c); err != nil {
+		return err
+	}
+	m.loading.Lock()
+	defer m.loading.Unlock()
+	err := fs.ErrNotExist
+	if filepath.IsLocal(id) && filepath.Base(id) == id {
+		err = os.Remove(m.approvedFile(id))
+	}
+	switch {
+	case err == nil:
+		m.reload(m.configured)
+	case m.configured.Routine(id) != nil:
+		return devices.Errorf(devices.ErrInvalid, "%s is part of the config; delete it there, and reload", id)
+	case errors.Is(err, fs.ErrNotExist):
+		return devices.Errorf(devices.ErrNotFound, "there is no routine %.70q", id)
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"readback/devices"
+	"readback/internal/routine"
+)
+
+const (
+	// A circle that runs through a sensor leaves no trace in the journal, so it is known by its pace.
+	maxStarts, startsWindow = 30, 10 * time.Minute
+	warnEvery               = 10 * time.Minute
+)
+
+// via is the Caller.Via of a routine's or an order's writes.
+func via(id string) string { return "automation " + id }
+
+// chainOf lists the routines and orders that led to a caller's writes, oldest first.
+func (m *Manager) chainOf(callerVia string) []string {
+	id, automated := strings.CutPrefix(callerVia, via(""))
+	if !automated {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if chain := m.chains[callerVia]; len(chain) > 0 {
+		return chain
+	}
+	return []string{id}
+}
+
+// origin is the chain behind an event. The end of a "for" is the doing of whoever asked for it.
+func (m *Manager) origin(ctx context.Context, event *devices.Event) []string {
+	if event == nil || event.Cause == devices.CauseExternal {
+		return nil
+	}
+	if event.Cause == devices.CauseWrite {
+		record, _ := m.Engine.Explain(ctx, gateway, event.Write) // a write that is no longer stored is nobody's
+		return m.chainOf(record.Caller.Via)
+	}
+	cursor, err := m.Journal.CursorAfterEvent(ctx, event.Seq)
+	if err != nil {
+		return nil
+	}
+	earlier, _ := m.Journal.Events(ctx, event.Device, cursor, 1) // as above
+	for _, item := range earlier {
+		record, err := m.Engine.Explain(ctx, gateway, item.Event.Write)
+		if r := record.Receipt; err == nil && r.For != 0 && r.Until.Sub(event.Time) <= slack {
+			return m.chainOf(record.Caller.Via)
+		}
+	}
+	return nil
+}
+
+func (w *watcher) fire(ctx context.Context, f firing) {
+	chain := w.m.origin(ctx, f.event)
+	// An order's own doings include those of a routine that it ran.
+	own := len(chain) > 0 && chain[len(chain)-1] == w.id
+	if i := slices.Index(chain, w.id); i >= 0 && w.order != nil && !own {
+		own = w.m.ranBy(chain[len(chain)-1], w.order.Token)
+	}
+	switch {
+	case own && f.timed && w.order == nil:
+		w.startRoutine(f, nil) // time paces it
+	case own:
+	case slices.Contains(chain, w.id):
+		circle := append(slices.Clone(chain[slices.Index(chain, w.id):]), w.id)
+		w.warn(fmt.Sprintf("These trigger each other in a circle, which was stopped: %s.", strings.Join(circle, ", then ")))
+	case w.order != nil:
+		w.order.add(f, chain)
+	case f.old:
+		w.m.tell(fmt.Sprintf("%s did not run for a change of %s that came while the gateway was down.", w.id, f.event.Device))
+	default:
+		w.startRoutine(f, chain)
+	}
+}
+
+// ranBy reports whether a routine's latest run is that of a caller.
+func (m *Manager) ranBy(id, name string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r := m.running(id); r != nil {
+		return r.By == name
+	}
+	return m.last[id].By == name
+}
+
+func (w *watcher) startRoutine(f firing, chain []string) {
+	def := w.m.Library().Routine(w.id)
+	w.starts = slices.DeleteFunc(w.starts, func(t time.Time) bool { return time.Since(t) >= startsWindow })
+	if def == nil {
+		return
+	}
+	if len(w.starts) >= maxStarts {
+		w.warn(fmt.Sprintf("%s was triggered %d times in %s, perhaps in a circle, so its triggers are held back.", w.id, maxStarts, span(startsWindow)))
+		return
+	}
+	caller := devices.Caller{Name: "routine:" + def.ID, Role: devices.Routine}
+	_, err := w.m.start(caller, def, nil, f.trigger.String(), chain)
+	switch running := errors.As(err, &runningError{}); {
+	case err == nil:
+		w.starts = append(w.starts, time.Now())
+	case w.m.work.Err() == nil && (!running || isSchedule(f.trigger)):
+		w.warn(fmt.Sprintf("%s was due %s, and did not start: %v.", w.id, f.trigger, err))
+	}
+}
+
+func isSchedule(t routine.Trigger) bool { return t.At != "" }
+
+// warn tells a person, but not over and over.
+func (w *watcher) warn(message string) {
+	if w.warnedAt.IsZero() || time.Since(w.warnedAt) >= warnEvery {
+		w.warnedAt = time.Now()
+		w.m.tell(message)
+	}
+}

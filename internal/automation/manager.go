@@ -1,0 +1,234 @@
+// Package automation runs routines, their triggers, delays and standing orders.
+// It holds no safety policy: each of its writes passes the engine's checks like any other.
+//
+// What it must remember is appended to the journal without waiting. The journal keeps its
+// order and the engine syncs before it sends a start, so that costs no stop any time.
+package automation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"readback/agent"
+	"readback/devices"
+	"readback/internal/journal"
+	"readback/internal/routine"
+	"readback/internal/tokens"
+	"readback/reconcile"
+)
+
+const (
+	// tick is how often whatever waits looks at the clock.
+	tick = time.Second
+	// warmUp lets devices connect after a start, before anything left over is done.
+	warmUp = 3 * time.Second
+	// stopWait is the share of a clean stop that clean-ups get. The rest is done at the next start.
+	stopWait = 5 * time.Second
+
+	runKey, lastKey, delayKey, watchKey, draftKey = "routine/run/", "routine/last/", "routine/delay/", "routine/watch/", "routine/draft/"
+)
+
+// gateway sees everything, and signs notices.
+var gateway = devices.Caller{Name: "routines", Role: devices.Routine}
+
+var errShutdown = errors.New("the gateway is stopping")
+
+// Options are what a Manager works with.
+type Options struct {
+	Engine  *reconcile.Engine
+	Journal *journal.Journal
+	Tokens  *tokens.Store
+	Clock   reconcile.Clock
+	// DataDir holds the routines that a person approved.
+	DataDir string
+	// Wake gives a standing order's sentence to the model.
+	Wake func(ctx context.Context, c devices.Caller, text string, budget routine.Budget) (agent.Result, error)
+	Log  *slog.Logger
+}
+
+// Manager runs one house's automation. Its methods are safe for concurrent use.
+type Manager struct {
+	Options
+	// work ends when the gateway begins to stop, and tidying when clean-ups must end too.
+	work, tidying context.Context
+	endWork       context.CancelCauseFunc
+	endTidying    context.CancelFunc
+	busy          sync.WaitGroup
+	opened        time.Time
+	// loading makes changes to the library take turns. It is taken before mu.
+	loading sync.Mutex
+
+	// mu guards what follows, and the mutable parts of runs. It is never held while waiting.
+	mu         sync.Mutex
+	configured routine.Library
+	library    *routine.Library
+	runs       []*run
+	last       map[string]Run
+	delays     map[string]*delay
+	watchers   map[string]*watcher
+	memories   map[string]memory
+	drafts     map[string]Draft
+	// chains has, by Caller.Via, the routines and orders that led to each one's latest start.
+	chains map[string][]string
+}
+
+// Open loads what the last life left. Nothing runs before Start.
+func Open(opts Options) *Manager {
+	m := &Manager{
+		Options: opts, opened: time.Now(), library: &routine.Library{},
+		watchers: map[string]*watcher{}, chains: map[string][]string{},
+	}
+	m.work, m.endWork = context.WithCancelCause(context.Background())
+	m.tidying, m.endTidying = context.WithCancel(context.Background())
+	m.last = load[Run](m, lastKey)
+	m.delays = load[*delay](m, delayKey)
+	m.memories = load[memory](m, watchKey)
+	m.drafts = load[Draft](m, draftKey)
+	for _, left := range load[record](m, runKey) {
+		m.runs = append(m.runs, m.newRun(left, &routine.Plan{Cleanup: left.Cleanup}))
+	}
+	return m
+}
+
+// load lets the gateway start with a journal that cannot be read, since stops must work.
+func load[T any](m *Manager, prefix string) map[string]T {
+	values, err := journal.Load[T](m.Journal, prefix)
+	if err != nil {
+		m.tell("What was stored of routines and delays cannot be read: " + err.Error())
+		return map[string]T{}
+	}
+	return values
+}
+
+// Start finishes the runs that a crash cut off, and arms delays and triggers.
+func (m *Manager) Start(library routine.Library) {
+	m.mu.Lock()
+	for _, r := range m.runs {
+		m.spawn(r.finishAfterRestart)
+	}
+	for _, d := range m.delays {
+		m.resumeDelay(d)
+	}
+	m.mu.Unlock()
+	m.Reload(library)
+}
+
+// Reload takes on new routines, orders and skills. A run under way keeps the plan that it began with.
+func (m *Manager) Reload(configured routine.Library) {
+	m.loading.Lock()
+	defer m.loading.Unlock()
+	m.reload(configured)
+}
+
+func (m *Manager) reload(configured routine.Library) {
+	library := configured
+	library.Routines = slices.Clone(library.Routines)
+	if problems := library.LoadRoutines(m.approvedDir()); len(problems) > 0 {
+		m.tell("These approved routines no longer fit the house, and are left out: " + problems.Error())
+	}
+	m.mu.Lock()
+	m.configured, m.library = configured, &library
+	for id := range m.last {
+		if library.Routine(id) == nil {
+			delete(m.last, id)
+			m.forget(lastKey + id)
+		}
+	}
+	m.mu.Unlock()
+	m.rewatch(&library)
+}
+
+// Library is what is in force. It must not be changed.
+func (m *Manager) Library() *routine.Library {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.library
+}
+
+// Stop ends all runs and lets them clean up, for as long as ctx allows.
+func (m *Manager) Stop(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, stopWait)
+	defer cancel()
+	context.AfterFunc(ctx, m.endTidying)
+	m.mu.Lock()
+	m.endWork(errShutdown)
+	m.mu.Unlock()
+	m.busy.Wait()
+}
+
+// spawn needs the lock, so that nothing starts after Stop.
+func (m *Manager) spawn(work func()) {
+	if m.work.Err() == nil {
+		m.busy.Go(work)
+	}
+}
+
+func save[T any](m *Manager, key string, value T, synced bool) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		m.Log.Error("a routine's state cannot be encoded", "key", key, "error", err)
+		return
+	}
+	m.Journal.Append(reconcile.Entry{Saves: []reconcile.Save{{Key: key, Value: data}}, Sync: synced})
+}
+
+func (m *Manager) forget(key string) {
+	m.Journal.Append(reconcile.Entry{Saves: []reconcile.Save{{Key: key}}, Sync: strings.HasPrefix(key, delayKey)})
+}
+
+// tell raises a notice for a person.
+func (m *Manager) tell(message string) {
+	_ = m.Engine.Notify(gateway, shorten(message, reconcile.MaxNotice)) // only its length could be refused
+}
+
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+}
+
+// sees reports whether every one of the devices exists for the caller.
+func (m *Manager) sees(c devices.Caller, ids []string) bool {
+	return !slices.ContainsFunc(ids, func(id string) bool { return !m.Engine.Sees(c, id) })
+}
+
+// news returns the feed's items after a cursor and moves it on, or nothing once the time is up.
+func (m *Manager) news(ctx context.Context, cursor *int64, within time.Duration) []journal.Item {
+	ctx, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
+	items, err := m.Journal.Next(ctx, *cursor)
+	if err != nil {
+		<-ctx.Done() // a journal that cannot be read must not be asked without pause
+	}
+	if len(items) > 0 {
+		*cursor = items[len(items)-1].Cursor
+	}
+	return items
+}
+
+// sleep returns the cause of the context's end, if that comes first.
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+func span(d time.Duration) string { return devices.Duration(d.Round(time.Second)).String() }
+
+func mustWrite(c devices.Caller) error {
+	if c.Rights.ReadOnly {
+		return devices.Errorf(devices.ErrForbidden, "%s may only read", c.Name)
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package automation
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"readback/devices"
+	"readback/safety"
+)
+
+// sleepyMaxAge is how long the report of a sensor that cannot be asked counts, as it does for interlocks.
+const sleepyMaxAge = 25 * time.Hour
+
+// readAll asks the devices in parallel. One that does not answer is not Fresh.
+func (m *Manager) readAll(ctx context.Context, ids []string) map[string]devices.Status {
+	answers := make([]devices.Status, len(ids))
+	var reads sync.WaitGroup
+	for i, id := range ids {
+		reads.Go(func() { answers[i], _ = m.Engine.Read(ctx, gateway, id) }) // one that has left the config has no reading
+	}
+	reads.Wait()
+	statuses := make(map[string]devices.Status, len(ids))
+	for i, id := range ids {
+		statuses[id] = answers[i]
+	}
+	return statuses
+}
+
+// world believes what a device has just answered, and the last live report of one that cannot be asked.
+func (m *Manager) world(statuses map[string]devices.Status, held map[string]time.Time) safety.World {
+	wall, _ := m.Engine.Now()
+	return safety.World{Now: time.Now(), HeldSince: held, Read: func(id string) safety.Reading {
+		s := statuses[id]
+		if !s.Evidence.Verifies() || (!s.Fresh && (!s.Traits.Sleepy || !s.Available)) {
+			return safety.Reading{Device: s.Device}
+		}
+		return safety.Reading{Device: s.Device, State: s.State, Age: wall.Sub(s.Time), MaxAge: sleepyMaxAge}
+	}}
+}

@@ -1,0 +1,356 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"readback/agent"
+	"readback/devices"
+	"readback/internal/routine"
+	"readback/safety"
+)
+
+const (
+	// idleAfter is the longest wait that a caller sits through by default.
+	idleAfter = 5 * time.Second
+	// tidyLimit bounds the end of a run, its clean-up's waits and writes included.
+	tidyLimit = routine.LongestCleanup + 3*time.Minute
+)
+
+var (
+	errEmergency = errors.New("the emergency stop was pressed")
+	errRestarted = errors.New("the gateway stopped during this run, which is not taken up again")
+)
+
+// record is what a run leaves in the journal while it lasts, so that it can be finished after a crash.
+type record struct {
+	Run
+	Name    string         `json:"name"`
+	Caller  devices.Caller `json:"caller"`
+	Cleanup *routine.Step  `json:"cleanup,omitempty"`
+	// Started has, for each device that the run may have left running, the write that stops it.
+	Started map[string]devices.Request `json:"started,omitempty"`
+	Story   story                      `json:"story"`
+}
+
+// run is one run of a plan. The manager's lock guards what changes in it.
+type run struct {
+	record
+	m        *Manager
+	plan     *routine.Plan
+	uses     map[string]bool
+	priority int
+	patience time.Duration
+
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// idle closes when the run reaches a long wait, and done when it has ended.
+	idle, done chan struct{}
+	markIdle   func()
+	// unattended is true if no caller waits to be told how it ends.
+	unattended bool
+
+	progress map[*routine.Step]*progress
+	// spent are the one-shot devices whose pulse or dose was sent and not verified.
+	spent map[string]bool
+	// cleaning is true once only the clean-up is left.
+	cleaning bool
+	turn
+}
+
+// progress is how far a step has come, so that a suspended run goes on where it was.
+type progress struct {
+	done    bool
+	failure error
+	waited  time.Duration
+}
+
+func (m *Manager) newRun(rec record, plan *routine.Plan) *run {
+	r := &run{
+		record: rec, m: m, plan: plan, uses: plan.Uses(), idle: make(chan struct{}), done: make(chan struct{}),
+		progress: map[*routine.Step]*progress{}, spent: map[string]bool{},
+	}
+	if r.Started == nil {
+		r.Started = map[string]devices.Request{}
+	}
+	r.ctx, r.cancel = context.WithCancelCause(m.work)
+	r.markIdle = sync.OnceFunc(func() { close(r.idle) })
+	r.halted, r.knownTrips = m.Engine.Halted(), m.latchedTrips()
+	return r
+}
+
+func (r *run) dry() bool { return r.Caller.Mode == devices.ModePlan }
+
+func (r *run) await(ctx context.Context, idle <-chan struct{}) {
+	select {
+	case <-r.done:
+	case <-idle:
+	case <-ctx.Done():
+	}
+}
+
+// change runs under the lock.
+func (r *run) change(edit func()) {
+	r.m.mu.Lock()
+	defer r.m.mu.Unlock()
+	edit()
+}
+
+// store needs the lock.
+func (r *run) store() {
+	if !r.dry() {
+		stored := r.record
+		stored.Writes = nil
+		save(r.m, runKey+r.ID, stored, false)
+	}
+}
+
+func (r *run) execute() {
+	var watching sync.WaitGroup
+	ctx, stopWatching := context.WithCancel(r.ctx)
+	watching.Go(func() { r.watchTrips(ctx) })
+	watching.Go(func() {
+		select {
+		case <-r.halted:
+			r.cancel(errEmergency)
+		case <-ctx.Done():
+		}
+	})
+	err := r.work()
+	stopWatching()
+	watching.Wait()
+	r.finish(err)
+}
+
+// work takes turns at the plan until it is through or must be given up.
+func (r *run) work() error {
+	for {
+		if err := r.awaitTurn(); err != nil {
+			return err
+		}
+		if err := r.checkGuard(); err != nil {
+			return err
+		}
+		ctx := r.takeTurn()
+		if ctx == nil {
+			continue
+		}
+		err := r.step(ctx, r.plan.Main)
+		var suspended suspension
+		if !errors.As(err, &suspended) {
+			return err
+		}
+		if err := r.giveWay(suspended); err != nil {
+			return err
+		}
+	}
+}
+
+// guardError is a guard that is false, or that cannot be judged.
+type guardError struct {
+	guard  devices.Condition
+	unsure bool
+}
+
+func (e guardError) Error() string {
+	if e.unsure {
+		return fmt.Sprintf("it runs only while %s, and there is no fresh reading to tell", e.guard)
+	}
+	return fmt.Sprintf("it runs only while %s, which is not so", e.guard)
+}
+
+func (r *run) checkGuard() error {
+	guard := r.plan.Guard
+	if guard == nil {
+		return context.Cause(r.ctx)
+	}
+	truth := r.m.world(r.m.readAll(r.ctx, guard.Devices()), nil).Judge(*guard, safety.AsObserved)
+	if r.ctx.Err() == nil && truth != safety.Yes {
+		return guardError{*guard, truth == safety.Unsure}
+	}
+	return context.Cause(r.ctx)
+}
+
+func (r *run) finishAfterRestart() {
+	r.markIdle()
+	r.change(func() { r.begun, r.unattended = true, true })
+	if sleep(r.m.work, warmUp) != nil {
+		close(r.done)
+		return
+	}
+	r.finish(errRestarted)
+}
+
+// finish shuts what a run that ends early had started, cleans up and reports.
+func (r *run) finish(cause error) {
+	defer close(r.done)
+	defer r.cancel(nil)
+	ctx, cancel := context.WithTimeout(r.m.tidying, tidyLimit)
+	defer cancel()
+	var stops []devices.Receipt
+	if cause != nil {
+		r.change(func() { r.Story.fail(sentence(cause.Error())) })
+		stops = r.submitStops(nil)
+	}
+	r.endTurn()
+	r.change(func() { r.cleaning, r.waitsFor = true, "" })
+	r.settleWrites(ctx)
+	r.confirmStops(ctx, stops)
+	if r.begun && r.plan.Cleanup != nil {
+		_ = r.step(ctx, r.plan.Cleanup) // each failure is in the story
+	}
+	r.reportOwed(ctx)
+
+	r.m.mu.Lock()
+	defer r.m.mu.Unlock()
+	r.Ended, _ = r.m.Engine.Now()
+	r.Outcome = r.outcome(cause)
+	r.Report = r.Story.report(r.Name, r.Outcome)
+	r.m.runs = slices.DeleteFunc(r.m.runs, func(other *run) bool { return other == r })
+	if r.dry() || r.m.tidying.Err() != nil {
+		return // if it was cut off, its record stays for the next start
+	}
+	r.m.forget(runKey + r.ID)
+	if r.Routine != "" {
+		last := r.Run
+		last.Writes = []devices.Receipt{}
+		r.m.last[r.Routine] = last
+		save(r.m, lastKey+r.Routine, last, false)
+	}
+	var guard guardError
+	expected := errors.As(cause, &guard) && !guard.unsure && !r.begun && !r.wasSuspended
+	if errors.As(cause, &cancellation{}) {
+		expected = r.Story.Failures == 1
+	}
+	if r.unattended && r.Outcome != agent.Done && !expected {
+		r.m.tell(r.Report)
+	}
+}
+
+func (r *run) outcome(cause error) agent.Outcome {
+	switch {
+	case !r.begun && errors.As(cause, &guardError{}):
+		return agent.Declined
+	case r.Story.Failures == 0 && r.dry():
+		return agent.Planned
+	case r.Story.Failures == 0:
+		return agent.Done
+	case r.Story.Achieved && !r.dry():
+		return agent.Partial
+	}
+	return agent.Failed
+}
+
+// snapshot needs the lock.
+func (r *run) snapshot() Run {
+	run := r.Run
+	run.Writes = append([]devices.Receipt{}, r.Writes...)
+	if run.Outcome != "" {
+		return run
+	}
+	run.Outcome = agent.Scheduled
+	if slices.ContainsFunc(run.Writes, func(w devices.Receipt) bool { return w.Outcome == devices.AwaitingApproval }) {
+		run.Outcome = agent.AwaitingApproval
+	}
+	run.Report = r.Story.report(r.Name, run.Outcome)
+	return run
+}
+
+// submitStops sends the stop of whatever the run started within a step, or of all, and does not wait.
+func (r *run) submitStops(within *routine.Step) (stops []devices.Receipt) {
+	var started map[string]devices.Request
+	r.change(func() { started = maps.Clone(r.Started) })
+	if within != nil {
+		uses := (&routine.Plan{Main: within}).Uses()
+		maps.DeleteFunc(started, func(id string, _ devices.Request) bool { return !uses[id] })
+	}
+	// Taking back its own start needs nobody's approval.
+	c := r.Caller
+	c.Mode = ""
+	for _, id := range slices.Sorted(maps.Keys(started)) {
+		receipt, err := r.m.Engine.Submit(c, started[id])
+		if err != nil {
+			r.change(func() { r.Story.fail(fmt.Sprintf("%s could not be told to stop: %v.", id, err)) })
+			continue
+		}
+		stops = append(stops, receipt)
+	}
+	return stops
+}
+
+func (r *run) confirmStops(ctx context.Context, stops []devices.Receipt) {
+	for _, receipt := range stops {
+		receipt = r.m.await(ctx, r.Caller, receipt)
+		name := r.m.name(receipt.Device)
+		r.change(func() {
+			r.keep(receipt)
+			if receipt.Outcome == devices.Verified {
+				delete(r.Started, receipt.Device)
+				r.Story.say(name + " was stopped, and confirmed it.")
+			} else {
+				r.Story.fail(fmt.Sprintf("%s has not confirmed its stop: %s.", name, why(receipt)))
+			}
+			r.store()
+		})
+	}
+}
+
+// settleWrites learns what became of the writes that the run was cut off from.
+func (r *run) settleWrites(ctx context.Context) {
+	var writes []devices.Receipt
+	r.change(func() { writes = slices.Clone(r.Writes) })
+	for _, receipt := range writes {
+		if !receipt.Outcome.Final() {
+			receipt = r.m.await(ctx, r.Caller, receipt)
+			r.change(func() {
+				r.keep(receipt)
+				r.Story.say(describe(r.m.name(receipt.Device), receipt) + ".")
+			})
+		}
+	}
+}
+
+// reportOwed names what a run leaves with a shut-off that is not yet verified, such as a zone's pump.
+func (r *run) reportOwed(ctx context.Context) {
+	if !r.begun || r.dry() {
+		return
+	}
+	owed := func(id string) bool {
+		s, _ := r.m.Engine.Device(r.Caller, id) // a hidden pump is not the caller's to hear of
+		running, wanted := s.Running(s.Wanted)
+		return wanted && !running
+	}
+	ids := slices.Sorted(maps.Keys(r.uses))
+	for began := time.Now(); slices.ContainsFunc(ids, owed) && time.Since(began) < idleAfter; {
+		if sleep(ctx, 100*time.Millisecond) != nil {
+			break
+		}
+	}
+	for _, id := range ids {
+		if owed(id) {
+			r.change(func() { r.Story.fail(r.m.name(id) + " may still be running; the gateway keeps trying to stop it.") })
+		}
+	}
+}
+
+// keep adds a receipt, or brings it up to date. It needs the lock.
+func (r *run) keep(receipt devices.Receipt) {
+	if i := slices.IndexFunc(r.Writes, func(w devices.Receipt) bool { return w.ID == receipt.ID }); i >= 0 {
+		r.Writes[i] = receipt
+	} else {
+		r.Writes = append(r.Writes, receipt)
+	}
+}
+
+// await returns a receipt once it is final, or as it stands when ctx ends.
+func (m *Manager) await(ctx context.Context, c devices.Caller, receipt devices.Receipt) devices.Receipt {
+	if later, err := m.Engine.Wait(ctx, c, receipt.ID); err == nil {
+		return later
+	}
+	return receipt
+}

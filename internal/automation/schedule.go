@@ -1,0 +1,85 @@
+package automation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"readback/internal/routine"
+)
+
+const (
+	// onTime is how late a running gateway may notice that a schedule is due.
+	onTime = time.Minute
+	// keptRuns is how many days the clock may be set back without repeating a run.
+	keptRuns = 32
+	// lookBack bounds the count of missed runs after a clock that began in 1970.
+	lookBack = 366 * 24 * time.Hour
+)
+
+// keepSchedule fires a schedule that is due. Each due time is dealt with once, however the clock jumps.
+func (w *watcher) keepSchedule(ctx context.Context, t routine.Trigger, now time.Time) {
+	key, remembered := t.String(), w.recall(t)
+	if remembered.Checked.IsZero() || remembered.Checked.After(now) || w.since.After(now) {
+		if remembered.Checked.IsZero() && !w.since.IsZero() && w.since.Before(now) {
+			now = w.since // a schedule counts from when it was first read
+		}
+		w.note(t, func(m *triggerMemory) { m.Checked = now })
+		if delete(w.next, key); w.since.After(now) {
+			w.since = now
+		}
+		return
+	}
+	next, known := w.next[key]
+	if !known {
+		next = t.Next(remembered.Checked)
+		w.next[key] = next
+	}
+	if next.IsZero() || now.Before(next) {
+		return
+	}
+	delete(w.next, key)
+	if earliest := now.Add(-lookBack); next.Before(earliest) {
+		next = t.Next(earliest)
+	}
+	var due []time.Time
+	for ; !next.IsZero() && !next.After(now); next = t.Next(next) {
+		if !slices.ContainsFunc(remembered.Ran, next.Equal) {
+			due = append(due, next)
+		}
+	}
+	if len(due) == 0 || remembered.Off {
+		w.note(t, func(m *triggerMemory) { m.Checked = now })
+		return
+	}
+	w.catchUp(ctx, t, due, now)
+}
+
+// catchUp runs for the latest due time if that is recent enough, and reports the others.
+func (w *watcher) catchUp(ctx context.Context, t routine.Trigger, due []time.Time, now time.Time) {
+	latest := due[len(due)-1]
+	late := now.Sub(latest)
+	punctual := late <= onTime && !w.since.IsZero() && !latest.Before(w.since)
+	runs := punctual || late <= t.Grace.Std()
+	// This is on record before the run begins, so a run that began is never made up.
+	w.note(t, func(m *triggerMemory) {
+		if m.Checked = now; runs {
+			m.Ran = append(m.Ran[max(len(m.Ran)-keptRuns+1, 0):], latest)
+		}
+	})
+	if !punctual || len(due) > 1 {
+		missed := fmt.Sprintf("its run of %s", latest.Format("Mon 2 Jan 15:04"))
+		if len(due) > 1 {
+			missed = fmt.Sprintf("%d runs, the last of %s,", len(due), latest.Format("Mon 2 Jan 15:04"))
+		}
+		verdict := "Nothing is made up."
+		if runs {
+			verdict = fmt.Sprintf("It runs once now, %s late.", span(late))
+		}
+		w.m.tell(fmt.Sprintf("%s missed %s while the gateway was down or its clock was wrong. %s", w.id, missed, verdict))
+	}
+	if runs {
+		w.fire(ctx, firing{trigger: t, timed: true})
+	}
+}

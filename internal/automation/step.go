@@ -1,0 +1,162 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"readback/devices"
+	"readback/internal/routine"
+	"readback/safety"
+)
+
+// rereadEvery is how often a step that waits for a condition asks the devices.
+const rereadEvery = 5 * time.Second
+
+// errStepFailed stands for a failure that is already in the story.
+var errStepFailed = errors.New("a step failed")
+
+// failure is a line for the story, without its full stop.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+func failuref(format string, args ...any) error { return failure(fmt.Sprintf(format, args...)) }
+
+// step carries out a step, or what a suspension left of it. It returns
+// errStepFailed, or the cause of the context's end, or nil.
+func (r *run) step(ctx context.Context, s *routine.Step) error {
+	var p *progress
+	r.change(func() {
+		if r.progress[s] == nil {
+			r.progress[s] = &progress{}
+		}
+		p = r.progress[s]
+	})
+	if p.done || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if p.failure == nil {
+		err := r.attempt(ctx, s, p)
+		if err != nil {
+			r.noteTrips() // a trip that broke the step must not be taken for the step's own failure
+		}
+		if err == nil || ctx.Err() != nil {
+			p.done = err == nil
+			return context.Cause(ctx)
+		}
+		if p.failure = errStepFailed; !errors.Is(err, errStepFailed) {
+			r.change(func() {
+				r.Story.fail(err.Error() + ".")
+				r.store()
+			})
+		}
+	}
+	if s.Fallback == nil && !s.Optional {
+		return p.failure
+	}
+	r.confirmStops(r.m.tidying, r.submitStops(&routine.Step{Write: s.Write, Steps: s.Steps, Together: s.Together}))
+	if s.Fallback != nil {
+		if err := r.step(ctx, s.Fallback); err != nil && (!s.Optional || ctx.Err() != nil) {
+			return err
+		}
+	}
+	if s == r.plan.Main {
+		return p.failure // the routine's own fallback ends it
+	}
+	p.done = true
+	return nil
+}
+
+func (r *run) attempt(ctx context.Context, s *routine.Step, p *progress) error {
+	switch {
+	case s.Write != nil:
+		return r.write(ctx, s.Write, p)
+	case len(s.Together) > 0:
+		return r.together(ctx, s.Together)
+	case len(s.Steps) > 0:
+		return r.sequence(ctx, s.Steps)
+	case r.dry():
+		r.change(func() { r.Story.say(wouldDo(s)) })
+		return nil
+	case s.Notify != "":
+		return r.m.Engine.Notify(devices.Caller{Name: r.Name}, s.Notify)
+	}
+	began := time.Now()
+	defer func() { p.waited += time.Since(began) }()
+	if s.Until != nil {
+		return r.until(ctx, *s.Until, s.Timeout.Std()-p.waited)
+	}
+	r.idleFor(s.Wait.Std() - p.waited)
+	return sleep(ctx, s.Wait.Std()-p.waited)
+}
+
+func wouldDo(s *routine.Step) string {
+	switch {
+	case s.Notify != "":
+		return "It would send a notice."
+	case s.Until != nil:
+		return fmt.Sprintf("It would wait up to %s until %s.", s.Timeout, s.Until)
+	}
+	return fmt.Sprintf("It would wait %s.", s.Wait)
+}
+
+func (r *run) idleFor(wait time.Duration) {
+	if wait > idleAfter {
+		r.markIdle()
+	}
+}
+
+// sequence stops at the first failure. A clean-up and a dry run go through every step.
+func (r *run) sequence(ctx context.Context, steps []*routine.Step) (last error) {
+	for _, s := range steps {
+		if err := r.step(ctx, s); err != nil {
+			if last = err; !r.cleaning && !r.dry() {
+				break
+			}
+		}
+	}
+	return last
+}
+
+// together lets every branch finish, so that one dead lamp does not keep the others on.
+func (r *run) together(ctx context.Context, steps []*routine.Step) error {
+	errs := make([]error, len(steps))
+	var branches sync.WaitGroup
+	for i, s := range steps {
+		branches.Go(func() { errs[i] = r.step(ctx, s) })
+	}
+	branches.Wait()
+	return errors.Join(errs...)
+}
+
+func (r *run) until(ctx context.Context, c devices.Condition, timeout time.Duration) error {
+	began, held, cursor := time.Now(), map[string]time.Time{}, r.m.Journal.Head()
+	var statuses map[string]devices.Status
+	var readAt time.Time
+	for {
+		if time.Since(readAt) >= rereadEvery {
+			statuses, readAt = r.m.readAll(ctx, c.Devices()), time.Now()
+		}
+		for id, asked := range statuses {
+			s, _ := r.m.Engine.Device(gateway, id) // one that has left the config has no reading
+			s.Fresh = asked.Fresh && s.Available
+			statuses[id] = s
+		}
+		world := r.m.world(statuses, held)
+		world.Track(c)
+		left := timeout - time.Since(began)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case world.Judge(c, safety.AsObserved) == safety.Yes:
+			return nil
+		case left <= 0:
+			return failuref("It waited in vain until %s", c)
+		}
+		r.idleFor(time.Since(began))
+		r.m.news(ctx, &cursor, min(left, tick))
+	}
+}

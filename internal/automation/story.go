@@ -1,0 +1,73 @@
+package automation
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"readback/agent"
+	"readback/devices"
+)
+
+// A report keeps its first lines of each sort, so that success never crowds out failure.
+const maxGoodLines, maxBadLines = 16, 16
+
+// story is what a run has to report, in order.
+type story struct {
+	Lines    []string `json:"lines,omitempty"`
+	Others   int      `json:"others,omitempty"`
+	Failures int      `json:"failures,omitempty"`
+	// Achieved is true once a write of the plan itself, and not of its clean-up, was verified.
+	Achieved bool `json:"achieved,omitempty"`
+}
+
+func (s *story) say(line string) {
+	if s.Others++; s.Others <= maxGoodLines {
+		s.Lines = append(s.Lines, line)
+	}
+}
+
+func (s *story) fail(line string) {
+	if s.Failures++; s.Failures <= maxBadLines {
+		s.Lines = append(s.Lines, line)
+	}
+}
+
+func (s *story) report(name string, outcome agent.Outcome) string {
+	headline := map[agent.Outcome]string{
+		agent.Done: "is done", agent.Partial: "was only partly done", agent.Failed: "failed", agent.Declined: "did not run",
+		agent.Planned: "was only planned", agent.Scheduled: "is running", agent.AwaitingApproval: "waits for a person's approval",
+	}[outcome]
+	text := strings.Join(append([]string{name + " " + headline + "."}, s.Lines...), " ")
+	if more := s.Failures - maxBadLines; more > 0 {
+		text += fmt.Sprintf(" %d more steps failed.", more)
+	}
+	if more := s.Others - maxGoodLines; more > 0 {
+		text += fmt.Sprintf(" %d more lines are left out.", more)
+	}
+	return text
+}
+
+func sentence(clause string) string { return "It ended early: " + clause + "." }
+
+// describe says what became of a write, without a full stop.
+func describe(name string, r devices.Receipt) string {
+	switch r.Outcome {
+	case devices.Verified:
+		return fmt.Sprintf("%s confirmed %s", name, r.Request())
+	case devices.Planned:
+		return fmt.Sprintf("%s would get %s", name, r.Request())
+	case devices.Denied:
+		return fmt.Sprintf("%s was denied %s: %s", name, r.Request(), why(r))
+	case devices.Failed:
+		return fmt.Sprintf("%s failed to take %s: %s", name, r.Request(), why(r))
+	}
+	return fmt.Sprintf("%s has not confirmed %s: %s", name, r.Request(), why(r))
+}
+
+func why(r devices.Receipt) string { return cmp.Or(r.Reason, "it is still under way") }
+
+func (m *Manager) name(id string) string {
+	s, _ := m.Engine.Device(gateway, id) // a device that has left the config goes by its id
+	return cmp.Or(s.Name, id)
+}

@@ -1,0 +1,59 @@
+package routine
+
+import (
+	"slices"
+	"time"
+)
+
+// searchDays reaches across a polar night.
+const searchDays = 400
+
+// Next is the first time after the given one at which the schedule is due, or zero if there is none.
+func (t Trigger) Next(after time.Time) time.Time {
+	if t.At == "" {
+		return time.Time{}
+	}
+	year, month, day := after.In(t.home.Location).Date()
+	// Yesterday's sunset may be due today.
+	for offset := -1; offset < searchDays; offset++ {
+		noon := time.Date(year, month, day+offset, 12, 0, 0, 0, t.home.Location)
+		if len(t.Days) > 0 && !slices.Contains(t.Days, Weekday(noon.Weekday())) {
+			continue
+		}
+		if due, ok := t.on(noon); ok && due.After(after) {
+			return due
+		}
+	}
+	return time.Time{}
+}
+
+func (t Trigger) on(day time.Time) (due time.Time, ok bool) {
+	switch t.At {
+	case sunrise:
+		due, ok = t.home.Place.Rise(day)
+	case sunset:
+		due, ok = t.home.Place.Set(day)
+	default:
+		return firstShowing(day, t.clock), true
+	}
+	return due.Add((t.After - t.Before).Std()), ok
+}
+
+// firstShowing is when a day's clocks first show a time. If they skip it, that is the moment
+// at which they jump. time.Date promises neither.
+func firstShowing(day time.Time, clock time.Duration) time.Time {
+	shown := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, time.UTC).Add(clock)
+	earlier := day.Add(-36 * time.Hour)
+	for {
+		_, offset := earlier.Zone()
+		start, end := earlier.ZoneBounds()
+		due := shown.Add(-time.Duration(offset) * time.Second).In(day.Location())
+		switch {
+		case !start.IsZero() && due.Before(start):
+			return start
+		case end.IsZero() || due.Before(end) || !end.After(earlier):
+			return due
+		}
+		earlier = end
+	}
+}
