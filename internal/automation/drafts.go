@@ -108,7 +108,7 @@ func (m *Manager) Decide(c devices.Caller, id string, approve bool) error {
 		if err := atomicfile.Write(m.approvedFile(draft.Routine), []byte(text), 0o640); err != nil {
 			return err
 		}
-		m.reload(m.configured)
+		m.reload(m.configured, m.Journal.Head())
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -130,7 +130,7 @@ func (m *Manager) Remove(c devices.Caller, id string) error {
 	}
 	switch {
 	case err == nil:
-		m.reload(m.configured)
+		m.reload(m.configured, m.Journal.Head())
 	case m.configured.Routine(id) != nil:
 		return devices.Errorf(devices.ErrInvalid, "%s is part of the config; delete it there, and reload", id)
 	case errors.Is(err, fs.ErrNotExist):

@@ -48,7 +48,7 @@ type Options struct {
 	// DataDir holds the routines that a person approved.
 	DataDir string
 	// Wake gives a standing order's sentence to the model.
-	Wake func(ctx context.Context, c devices.Caller, text string, budget routine.Budget) (agent.Result, error)
+	Wake func(context.Context, devices.Caller, agent.Ask) (agent.Result, error)
 	Log  *slog.Logger
 }
 
@@ -116,17 +116,20 @@ func (m *Manager) Start(library routine.Library) {
 		m.resumeDelay(d)
 	}
 	m.mu.Unlock()
-	m.Reload(library)
+	m.loading.Lock()
+	defer m.loading.Unlock()
+	m.reload(library, m.Journal.Opened())
 }
 
 // Reload takes on new routines, orders and skills. A run under way keeps the plan that it began with.
 func (m *Manager) Reload(configured routine.Library) {
 	m.loading.Lock()
 	defer m.loading.Unlock()
-	m.reload(configured)
+	m.reload(configured, m.Journal.Head())
 }
 
-func (m *Manager) reload(configured routine.Library) {
+// reload has new triggers follow the feed from a cursor.
+func (m *Manager) reload(configured routine.Library, from int64) {
 	library := configured
 	library.Routines = slices.Clone(library.Routines)
 	if problems := library.LoadRoutines(m.approvedDir()); len(problems) > 0 {
@@ -141,7 +144,7 @@ func (m *Manager) reload(configured routine.Library) {
 		}
 	}
 	m.mu.Unlock()
-	m.rewatch(&library)
+	m.rewatch(&library, from)
 }
 
 // Library is what is in force. It must not be changed.

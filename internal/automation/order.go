@@ -174,7 +174,7 @@ func (o *order) putOff(err error) {
 
 func (o *order) wake(ctx context.Context, c devices.Caller, text string) {
 	m := o.w.m
-	result, err := m.Wake(ctx, c, text, o.Budget)
+	result, err := m.Wake(ctx, c, agent.Ask{Text: text, Engine: agent.Model, Budget: &o.Budget.Budget})
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {

@@ -31,8 +31,7 @@ func (w *watcher) triggerID(index int) string { return fmt.Sprintf("%s.%d", w.id
 // describe says what the watcher sets off, if the caller may know. It needs the lock.
 func (w *watcher) describe(c devices.Caller) (t Trigger, visible bool) {
 	if o := w.order; o != nil {
-		// An instruction may speak of any device.
-		return Trigger{Kind: "order", Does: o.Instruction, Waiting: o.Pending.Count + o.Waking.Count}, c.Rights.SeesAll() || c.Name == o.Token
+		return Trigger{Kind: "order", Does: o.Instruction, Waiting: o.Pending.Count + o.Waking.Count}, o.VisibleTo(c)
 	}
 	def := w.m.library.Routine(w.id)
 	if def == nil {
@@ -84,7 +83,9 @@ func (m *Manager) CancelTrigger(c devices.Caller, id string) error {
 }
 
 // ResumeTrigger switches a cancelled trigger on again. What it missed meanwhile is not made up.
-func (m *Manager) ResumeTrigger(c devices.Caller, id string) error { return m.switchTrigger(c, id, false) }
+func (m *Manager) ResumeTrigger(c devices.Caller, id string) error {
+	return m.switchTrigger(c, id, false)
+}
 
 func (m *Manager) switchTrigger(c devices.Caller, id string, off bool) error {
 	w, t := m.findTrigger(c, id)

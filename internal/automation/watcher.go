@@ -73,10 +73,10 @@ type watcher struct {
 }
 
 // rewatch keeps the watchers that are unchanged, so that a reload loses nothing and fires nothing.
-func (m *Manager) rewatch(library *routine.Library) {
+func (m *Manager) rewatch(library *routine.Library, from int64) {
 	wanted := map[string]*watcher{}
 	add := func(id string, triggers []routine.Trigger, source string) *watcher {
-		w := &watcher{m: m, id: id, triggers: triggers, identity: fmt.Sprint(triggers, library.Home.Location, library.Home.Place, source)}
+		w := &watcher{m: m, id: id, cursor: from, triggers: triggers, identity: fmt.Sprint(triggers, library.Home.Location, library.Home.Place, source)}
 		for _, t := range triggers {
 			w.ids = append(w.ids, t.Devices()...)
 			w.identity += t.Grace.String()
@@ -146,7 +146,6 @@ func (w *watcher) start(lastEvent int64) {
 	}
 	w.seen, w.held, w.next = map[string]devices.State{}, map[string]time.Time{}, map[string]time.Time{}
 	w.armed, w.latest = map[string]bool{}, map[string]*devices.Event{}
-	w.cursor = m.Journal.Head()
 	if w.order != nil {
 		w.order.restore(saved.Order, lastEvent)
 	}

@@ -1,3 +1,6 @@
 package daemon
 
-func (d *Daemon) startRoutines() error { return nil }
+func (d *Daemon) startRoutines() error {
+	d.API.RoutineRoutes()
+	return nil
+}

@@ -2,24 +2,120 @@ package hub
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
-	"testing/fstest"
+	"path/filepath"
+	"slices"
+	"time"
 
 	"readback/agent"
 	"readback/devices"
+	"readback/internal/automation"
+	"readback/internal/journal"
+	"readback/internal/notes"
+	"readback/internal/tree"
+	"readback/safety"
 )
 
-type routineParts struct{}
+// treeWrites is how many receipts the tree shows. Of events it shows MaxPage.
+const treeWrites = 200
+
+type routineParts struct {
+	// Automation runs routines, delays and standing orders.
+	Automation *automation.Manager
+	Notes      *notes.File
+}
 
 // openRoutines returns what routines add to the agent. Nothing runs before startRoutines.
-func (h *Hub) openRoutines() (agent.Options, error) { return agent.Options{}, nil }
+func (h *Hub) openRoutines() (agent.Options, error) {
+	dir := h.Config().DataDir
+	h.Notes = &notes.File{Path: filepath.Join(dir, notes.FileName)}
+	h.Automation = automation.Open(automation.Options{
+		Engine: h.Engine, Journal: h.Journal, Tokens: h.Tokens, Clock: h.opts.Clock, DataDir: dir, Log: h.Log,
+		Wake: func(ctx context.Context, c devices.Caller, ask agent.Ask) (agent.Result, error) {
+			return h.Agent.Ask(ctx, c, ask)
+		},
+	})
+	assistant := automation.Assistant{Manager: h.Automation, Notes: h.Notes, Tree: h.Files}
+	return agent.Options{Routines: assistant, Extensions: []agent.Extension{assistant}}, nil
+}
 
-func (h *Hub) startRoutines() {}
+func (h *Hub) startRoutines() { h.Automation.Start(h.Config().Library) }
 
-func (h *Hub) reloadRoutines() {}
+func (h *Hub) reloadRoutines() { h.Automation.Reload(h.Config().Library) }
 
 // stopRoutines may be called before startRoutines.
-func (h *Hub) stopRoutines(context.Context) {}
+func (h *Hub) stopRoutines(ctx context.Context) {
+	if h.Automation != nil {
+		h.Automation.Stop(ctx)
+	}
+}
+
+// RunRoutine runs a routine with the caller's rights. It returns when the run ends,
+// reaches a long wait or needs a person, or when ctx ends; the run goes on.
+func (h *Hub) RunRoutine(ctx context.Context, c devices.Caller, id string, params map[string]devices.Value) (agent.RoutineRun, error) {
+	run, err := h.Automation.Run(ctx, c, id, params, automation.UntilIdle)
+	return run.ForAgent(), err
+}
 
 // Tree is the house as plain text, as far as the caller may see it.
-func (h *Hub) Tree(context.Context, devices.Caller) fs.FS { return fstest.MapFS{} }
+func (h *Hub) Tree(ctx context.Context, c devices.Caller) fs.FS { return h.Files(ctx, c).FS() }
+
+// Files is Tree as a map. It asks no device.
+func (h *Hub) Files(ctx context.Context, c devices.Caller) tree.Tree {
+	house := tree.House{
+		Devices: h.Devices(c), Limits: map[string]safety.Limits{}, Trips: h.Trips(c), Holds: h.Holds(c),
+		Health: h.Health(), Alerts: h.Alerts(c), Skills: h.Automation.Skills(c),
+	}
+	house.Now, _ = h.Now()
+	hidden := func(id string) bool { return !h.Sees(c, id) }
+	for _, u := range h.Config().House.Units {
+		if c.Rights.Sees(u.Device) {
+			house.Limits[u.Device.ID] = u.Limits
+		}
+	}
+	for _, budget := range h.Config().House.Budgets {
+		if !slices.ContainsFunc(budget.Devices, hidden) {
+			house.Budgets = append(house.Budgets, budget)
+		}
+	}
+	var eventsErr, writesErr error
+	house.Events, eventsErr = h.Events(ctx, c, "", MaxPage)
+	house.Writes, writesErr = h.Writes(ctx, c, journal.Filter{Limit: treeWrites})
+	if err := errors.Join(eventsErr, writesErr); err != nil {
+		house.HistoryProblem = err.Error()
+	}
+	h.addAutomation(&house, c)
+	return tree.Build(house)
+}
+
+func (h *Hub) addAutomation(house *tree.House, c devices.Caller) {
+	library := h.Automation.Library()
+	for _, r := range library.Routines {
+		if _, err := h.Automation.Find(c, r.ID); err == nil {
+			house.Routines = append(house.Routines, r)
+		}
+	}
+	for _, o := range library.Orders {
+		if o.VisibleTo(c) {
+			house.Orders = append(house.Orders, o)
+		}
+	}
+	for _, t := range h.Automation.Triggers(c) {
+		line := fmt.Sprintf("%s (%s) %s: %q", t.ID, t.Kind, t.When, t.Does)
+		if t.Cancelled {
+			line += "; cancelled"
+		} else if !t.Next.IsZero() {
+			line += "; next at " + t.Next.Format(time.RFC3339)
+		}
+		house.Triggers = append(house.Triggers, line)
+	}
+	if notes.Visible(c) {
+		var err error
+		if house.Notes, err = h.Notes.Read(); err != nil {
+			house.Notes = "The notes cannot be read.\n"
+			h.Log.Error("the notes cannot be read", "error", err)
+		}
+	}
+}

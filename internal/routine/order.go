@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"readback/agent"
 	"readback/devices"
 	"readback/internal/yamlfile"
 	"readback/safety"
@@ -37,13 +38,10 @@ type Order struct {
 	Source string `json:"-"`
 }
 
-// Budget bounds what an order costs. Wakes is over time; the rest are for one wake-up, and zero is the model's own limit.
+// Budget bounds what an order costs: Wakes over time, and the rest in each wake-up.
 type Budget struct {
-	Wakes  safety.Rate      `json:"wakes"`
-	Turns  int              `json:"turns"`
-	Tokens int              `json:"tokens"`
-	Writes int              `json:"writes"`
-	Time   devices.Duration `json:"time"`
+	Wakes safety.Rate `json:"wakes"`
+	agent.Budget
 }
 
 func parseOrder(path, id string, data []byte, home Home) (*Order, error) {
@@ -81,8 +79,11 @@ func decodeOrder(f *yamlfile.File, node *yaml.Node, id string, home Home) *Order
 	if o.Settle.Std() > longestSettle {
 		f.Errorf(yamlfile.At(node, "settle"), "settle can be at most 10m")
 	}
-	if min(o.Budget.Turns, o.Budget.Tokens, o.Budget.Writes) < 0 {
+	if min(o.Budget.Turns, o.Budget.Tokens, o.Budget.Writes) < 0 || o.Budget.Money < 0 {
 		f.Errorf(yamlfile.At(node, "budget"), "a budget cannot be negative")
 	}
 	return o
 }
+
+// VisibleTo reports whether the caller may read the order, whose instruction can speak of any device.
+func (o *Order) VisibleTo(c devices.Caller) bool { return c.Rights.SeesAll() || c.Name == o.Token }
