@@ -37,6 +37,8 @@ type Routines interface {
 	Run(ctx context.Context, c devices.Caller, id string) (RoutineRun, error)
 	// Delay makes the writes after a time, also across a restart, and says when that is.
 	Delay(c devices.Caller, after time.Duration, sentence string, writes []devices.Request) (id string, at time.Time, err error)
+	// Remember adds a line to the notes. Its error is fit for a reply.
+	Remember(c devices.Caller, note string) error
 }
 
 // RoutineRun is how a routine went. Outcome is Scheduled while it is still running.
