@@ -21,6 +21,9 @@ var mayImport = map[string][]string{
 	"simulators": {"devices"},
 }
 
+// knowDrivers are the packages that make or check drivers' configs. No front end is among them.
+var knowDrivers = []string{"internal/catalog", "internal/config", "internal/eval"}
+
 // forbidden says why a package may not import another, if it may not.
 func forbidden(pkg, imported string) string {
 	top, _, _ := strings.Cut(pkg, "/")
@@ -33,10 +36,10 @@ func forbidden(pkg, imported string) string {
 		if first, _, _ := strings.Cut(imported, "/"); strings.Contains(first, ".") && (top == "devices" || top == "safety") {
 			return "it uses only the standard library"
 		}
-	case pkg == "drivers/drivertest":
+	case pkg == "drivers/drivertest", top == "simulators" && target == "drivers": // the interfaces, and no driver's code
 	case core && targetTop != top && !slices.Contains(allowed, targetTop):
 		return "the core's imports point one way"
-	case isDriver && !core && pkg != "internal/catalog":
+	case isDriver && !core && !slices.Contains(knowDrivers, pkg):
 		return "front ends reach a device only through the write path"
 	}
 	return ""
