@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/oklog/ulid/v2"
@@ -14,6 +15,9 @@ import (
 
 // MaxText is the longest sentence, in bytes.
 const MaxText = 2000
+
+// maxLabel bounds the name of an area or a conversation.
+const maxLabel = 200
 
 // Engine chooses who understands a sentence.
 type Engine string
@@ -36,6 +40,8 @@ type Ask struct {
 	Engine       Engine `json:"engine,omitempty"`
 	// Budget can only tighten the configured one.
 	Budget *Budget `json:"-"`
+	// Progress, if set, hears each step until Ask returns. It never hears a model's own words.
+	Progress func(Step) `json:"-"`
 }
 
 // Outcome is how a task ended, or where it stands.
@@ -66,6 +72,14 @@ type Result struct {
 	Reply    string            `json:"reply"`
 	Writes   []devices.Receipt `json:"writes"`
 	Readings []Reading         `json:"readings"`
+	// Comment is a model's own words, which nothing has verified. Question repeats them if they ask something.
+	Comment  string `json:"comment,omitempty"`
+	Question string `json:"question,omitempty"`
+	// Conversation is where the answer to a model's question belongs.
+	Conversation string `json:"conversation,omitempty"`
+	Usage        Usage  `json:"usage,omitzero"`
+	// ModelError says why the task ended for want of a reply, if it did.
+	ModelError string `json:"model_error,omitempty"`
 }
 
 // Reading is what a device said when a task asked it.
@@ -79,6 +93,10 @@ type Reading struct {
 type Options struct {
 	Routines   Routines
 	Extensions []Extension
+	// LLM returns the model in force, or nil if there is none.
+	LLM func() *LLM
+	// Store keeps tasks across restarts. Without it they last as long as the agent.
+	Store Store
 }
 
 // Agent answers sentences. It is safe for concurrent use.
@@ -86,21 +104,85 @@ type Agent struct {
 	house   House
 	opts    Options
 	grammar *grammarEngine
+
+	// life ends with Close, which then waits for the work under way.
+	life    context.Context
+	end     context.CancelCauseFunc
+	working sync.WaitGroup
+
+	jobs    jobs
+	archive archive
+	purse   purse
+	visits  visits
 }
 
 // New returns an agent for the house.
 func New(house House, opts Options) *Agent {
-	return &Agent{house: house, opts: opts, grammar: newGrammarEngine()}
+	if opts.Store == nil {
+		opts.Store = noStore{}
+	}
+	a := &Agent{house: house, opts: opts, grammar: newGrammarEngine()}
+	a.archive.store, a.purse.store = opts.Store, opts.Store
+	a.life, a.end = context.WithCancelCause(context.Background())
+	return a
 }
 
-// Ask runs a sentence to its end. An error means that it was not taken, and nothing moved.
+// Close ends the running tasks. Those that wait for a person go on after the next Recover.
+func (a *Agent) Close() {
+	a.jobs.mu.Lock()
+	a.end(errShutdown)
+	a.jobs.mu.Unlock()
+	a.working.Wait()
+}
+
+// Ask runs a sentence until it ends or waits for a person. If ctx ends first, the task is cancelled.
+// An error means that it was not taken, and nothing moved.
 func (a *Agent) Ask(ctx context.Context, c devices.Caller, ask Ask) (Result, error) {
 	t, err := a.newTask(c, ask)
 	if err != nil {
 		return Result{}, err
 	}
-	result, _ := a.runGrammar(ctx, t)
-	return result, nil
+	asking := a.jobs.asking(t.caller, ask.Conversation)
+	if ask.Engine != Model {
+		result, understood := a.tryGrammar(ctx, t, asking != nil)
+		// A bare name, which the grammar may take for a query, is more likely the answer that a model waits for.
+		if asking != nil && (result.Outcome == Answered || result.Outcome == Question || result.Outcome == Declined) {
+			understood = false
+		}
+		if understood || ask.Engine == Grammar || a.llm() == nil {
+			if asking != nil && understood {
+				asking.cancel(errMovedOn)
+			}
+			a.keep(t, result)
+			return result, nil
+		}
+		t = &task{id: t.id, caller: t.caller, ask: t.ask}
+	}
+	if asking != nil {
+		if result, taken := asking.answer(ctx, t.ask); taken {
+			return result, nil
+		}
+	}
+	return a.startModel(ctx, t)
+}
+
+// tryGrammar keeps the grammar from following up a sentence of its own when a model has spoken since.
+func (a *Agent) tryGrammar(ctx context.Context, t *task, modelAsks bool) (Result, bool) {
+	conversation := t.ask.Conversation
+	defer func() { t.ask.Conversation = conversation }()
+	if modelAsks {
+		t.ask.Conversation = ""
+	} else if last := a.jobs.recall(t.caller, conversation).modelTask; last != "" {
+		t.ask.Conversation = last
+	}
+	return a.runGrammar(ctx, t)
+}
+
+func (a *Agent) llm() *LLM {
+	if a.opts.LLM == nil {
+		return nil
+	}
+	return a.opts.LLM()
 }
 
 func (a *Agent) newTask(c devices.Caller, ask Ask) (*task, error) {
@@ -109,9 +191,11 @@ func (a *Agent) newTask(c devices.Caller, ask Ask) (*task, error) {
 		return nil, devices.Errorf(devices.ErrInvalid, "text must be a sentence in UTF-8")
 	case len(ask.Text) > MaxText:
 		return nil, devices.Errorf(devices.ErrInvalid, "text is longer than %d bytes", MaxText)
-	case ask.Engine == Model:
-		return nil, devices.Errorf(devices.ErrInvalid, "no model is configured")
-	case ask.Engine != "" && ask.Engine != Auto && ask.Engine != Grammar:
+	case len(ask.Area) > maxLabel || len(ask.Conversation) > maxLabel:
+		return nil, devices.Errorf(devices.ErrInvalid, "area and conversation take at most %d bytes", maxLabel)
+	case ask.Engine == Model && a.llm() == nil:
+		return nil, devices.Errorf(devices.ErrInvalid, "no model is configured; add llm to the config")
+	case ask.Engine != "" && ask.Engine != Auto && ask.Engine != Grammar && ask.Engine != Model:
 		return nil, devices.Errorf(devices.ErrInvalid, "unknown engine %.40q; use auto, grammar or model", ask.Engine)
 	}
 	c, err := c.InMode(ask.Mode)

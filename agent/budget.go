@@ -2,6 +2,9 @@ package agent
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"sync"
 	"time"
 
 	"readback/devices"
@@ -43,4 +46,77 @@ func tighter[T int | float64 | devices.Duration](a, b T) T {
 		return b
 	}
 	return a
+}
+
+// Usage is what a task has spent on a model.
+type Usage struct {
+	Turns  int              `json:"turns"`
+	Writes int              `json:"writes"`
+	Tokens int              `json:"tokens"`
+	Money  float64          `json:"money,omitempty"`
+	Time   devices.Duration `json:"time"`
+	// Refuted counts the model's claims that a fresh read did not bear out.
+	Refuted int `json:"refuted_claims"`
+}
+
+// spent names the bound that the usage has reached, if any. Writes are checked as they are made.
+func (b Budget) spent(u Usage) string {
+	switch {
+	case u.Turns >= b.Turns:
+		return fmt.Sprintf("its budget of %d turns is spent", b.Turns)
+	case u.Tokens >= b.Tokens:
+		return fmt.Sprintf("its budget of %d tokens is spent", b.Tokens)
+	case b.Money > 0 && u.Money >= b.Money:
+		return "its budget of money is spent"
+	case u.Time >= b.Time:
+		return fmt.Sprintf("its time of %s is up", b.Time)
+	}
+	return ""
+}
+
+const (
+	purseKey = "task/purse"
+	day      = 24 * time.Hour
+)
+
+// purse counts the money of one day, which begins with its first expense.
+// It runs on the monotonic clock, so that a jump in wall time does not refill it.
+type purse struct {
+	store Store
+
+	mu     sync.Mutex
+	loaded bool
+	money  float64
+	ends   time.Time
+}
+
+type savedPurse struct {
+	Money float64   `json:"money"`
+	Ends  time.Time `json:"ends"`
+}
+
+// spend adds to the day's money, and returns the sum.
+func (p *purse) spend(house House, money float64) (float64, error) {
+	wall, trusted := house.Now()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.loaded {
+		saved, err := load[savedPurse](p.store, purseKey)
+		if err != nil {
+			return 0, err
+		}
+		left := min(saved[purseKey].Ends.Sub(wall), day)
+		if !trusted {
+			left = day
+		}
+		p.loaded, p.money, p.ends = true, saved[purseKey].Money, time.Now().Add(left)
+	}
+	if p.money == 0 || !time.Now().Before(p.ends) {
+		p.money, p.ends = 0, time.Now().Add(day)
+	}
+	if money > 0 {
+		p.money += money
+		p.store.Put(map[string]json.RawMessage{purseKey: encode(savedPurse{p.money, wall.Add(time.Until(p.ends))})})
+	}
+	return p.money, nil
 }

@@ -27,6 +27,26 @@ type House interface {
 	Mark() devices.Mark
 	Halted() <-chan struct{}
 	Now() (local time.Time, trusted bool)
+	// SunUp is not known for a home without a place.
+	SunUp() (up, known bool)
+	// Guarded says whether a valid request is a start or a stop. Most are neither.
+	Guarded(d devices.Device, req devices.Request) (start, stop bool)
+	// Authorized reports whether the caller's token still holds.
+	Authorized(c devices.Caller) bool
+	// Alerts lists the standing alerts, and History the latest writes to a device, newest first.
+	Alerts(c devices.Caller) []devices.Alert
+	History(ctx context.Context, c devices.Caller, device string, limit int) ([]devices.Receipt, error)
+	// WatchSafety tells of each safety event from now on, until ctx ends.
+	WatchSafety(ctx context.Context, c devices.Caller, tell func(news string))
+}
+
+// Store keeps small values across restarts.
+type Store interface {
+	// Put stores the values in one step, and deletes those that are nil. It never blocks;
+	// wait returns once they would survive a killed process.
+	Put(values map[string]json.RawMessage) (wait func(context.Context) error)
+	// Saved returns the values whose keys have the prefix.
+	Saved(prefix string) (map[string]json.RawMessage, error)
 }
 
 // Routines lets a sentence run a saved plan, or put writes off until later.
@@ -56,12 +76,14 @@ type Extension interface {
 	Prompt(c devices.Caller) string
 }
 
-// Tool is one tool of an Extension.
+// Tool is something that a model may call.
 type Tool struct {
 	Name, Description string
 	// Schema is the JSON Schema of the arguments.
 	Schema   json.RawMessage
 	ReadOnly bool
+	// Reversible tools can do nothing that cannot be taken back.
+	Reversible bool
 	// Call returns short plain text, and the receipts of any writes, which the finish gate checks.
 	Call func(ctx context.Context, c devices.Caller, arguments json.RawMessage) (string, []devices.Receipt, error)
 }

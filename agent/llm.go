@@ -1,9 +1,19 @@
 package agent
 
 import (
+	"cmp"
+	"context"
 	"net/http"
+	"time"
 
+	"readback/agent/internal/chat"
 	"readback/devices"
+)
+
+const (
+	defaultWindow     = 8192
+	defaultReplyLimit = 2048
+	defaultTimeout    = 2 * time.Minute
 )
 
 // Endpoint is a model behind an OpenAI-compatible API.
@@ -41,4 +51,35 @@ type LLM struct {
 	Reviewer *Endpoint `json:"reviewer"`
 	// Transport is nil for the default one.
 	Transport http.RoundTripper `json:"-"`
+}
+
+func (l *LLM) window() int { return cmp.Or(l.ContextTokens, defaultWindow) }
+
+func (l *LLM) client(e Endpoint) chat.Client {
+	return chat.Client{
+		BaseURL: e.BaseURL, Model: e.Model, APIKey: e.APIKey, Timeout: cmp.Or(e.Timeout.Std(), defaultTimeout),
+		MaxTokens: cmp.Or(e.MaxTokens, min(defaultReplyLimit, l.window()/4)), TokenField: e.TokenField,
+		ReasoningEffort: e.ReasoningEffort, Temperature: e.Temperature, Transport: l.Transport,
+	}
+}
+
+// complete gets one reply, and charges the task and the day for it.
+func (j *job) complete(ctx context.Context, e Endpoint, messages []chat.Message, tools []chat.Tool) (chat.Reply, error) {
+	reply, err := j.llm.client(e).Complete(ctx, messages, tools)
+	money := (float64(reply.Input)*e.Price.Input + float64(reply.Output)*e.Price.Output) / 1e6
+	j.Usage.Tokens += reply.Input + reply.Output
+	j.Usage.Money += money
+	if money > 0 {
+		_, _ = j.agent.purse.spend(j.agent.house, money) // dayIsSpent meets the same error
+	}
+	return reply, err
+}
+
+// dayIsSpent also holds while the day's account cannot be read.
+func (a *Agent) dayIsSpent(llm *LLM) bool {
+	if llm.MoneyPerDay == 0 {
+		return false
+	}
+	money, err := a.purse.spend(a.house, 0)
+	return err != nil || money >= llm.MoneyPerDay
 }

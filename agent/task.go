@@ -17,6 +17,8 @@ type task struct {
 	readings []devices.Status
 	// excused are devices whose silence does not spoil the task: often unpowered, and switched off in a group.
 	excused map[string]bool
+	// lookedUp are the receipts that get_write fetched, which need not be the task's own.
+	lookedUp []devices.Receipt
 }
 
 // write makes the requests in parallel, and adds their receipts to the task.

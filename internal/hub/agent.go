@@ -1,13 +1,135 @@
 package hub
 
-import "readback/agent"
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
 
-type agentParts struct{}
+	"readback/agent"
+	"readback/devices"
+	"readback/internal/config"
+	"readback/internal/journal"
+	"readback/internal/sun"
+	"readback/reconcile"
+	"readback/safety"
+)
+
+// interrupting are the alerts that a running task must hear of.
+var interrupting = []devices.AlertKind{devices.AlertTrip, devices.AlertShutOff, devices.AlertInterlock, devices.AlertLockout}
+
+type agentParts struct {
+	// limits indexes the units of one config, from the first time that a model needs it.
+	limitsMu sync.Mutex
+	limitsOf *config.Config
+	limits   map[string]*safety.Limits
+}
 
 func (h *Hub) startAgent(opts agent.Options) error {
+	opts.LLM, opts.Store = h.llm, taskStore{h.Journal}
 	h.Agent = agent.New(h, opts)
+	if err := h.Agent.Recover(); err != nil { // stops must work all the same
+		h.Log.Error("earlier tasks cannot be read", "error", err)
+	}
 	return nil
 }
 
 // stopAgent may be called before startAgent.
-func (h *Hub) stopAgent() {}
+func (h *Hub) stopAgent() {
+	if h.Agent != nil {
+		h.Agent.Close()
+	}
+}
+
+func (h *Hub) llm() *agent.LLM {
+	llm := h.Config().LLM
+	if llm.Transport = h.opts.ModelTransport; llm.Transport == nil && (h.Simulated() || llm.BaseURL == "") {
+		return nil
+	}
+	llm.BaseURL, llm.Model = cmp.Or(llm.BaseURL, "http://model.invalid/v1"), cmp.Or(llm.Model, "model")
+	if llm.Reviewer != nil && llm.Reviewer.BaseURL == "" {
+		reviewer := *llm.Reviewer
+		reviewer.BaseURL, llm.Reviewer = llm.BaseURL, &reviewer
+	}
+	return &llm
+}
+
+type taskStore struct{ *journal.Journal }
+
+func (s taskStore) Put(values map[string]json.RawMessage) func(context.Context) error {
+	var entry reconcile.Entry
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		entry.Saves = append(entry.Saves, reconcile.Save{Key: key, Value: values[key]})
+	}
+	return s.Append(entry).Wait
+}
+
+// SunUp implements agent.House.
+func (h *Hub) SunUp() (up, known bool) {
+	home := h.Config().Home
+	now, trusted := h.Now()
+	if home.Latitude == nil || !trusted {
+		return false, false
+	}
+	return sun.Place{Latitude: *home.Latitude, Longitude: *home.Longitude}.Up(now), true
+}
+
+// Guarded implements agent.House. What it cannot classify counts as a start.
+func (h *Hub) Guarded(d devices.Device, req devices.Request) (start, stop bool) {
+	limits := h.limitsFor(d.ID)
+	target, err := req.Validate(d)
+	if limits == nil || err != nil {
+		return true, false
+	}
+	move := safety.Classify(d, *limits, req.Action, target)
+	return move == safety.Start || move == safety.Restore, move == safety.Stop
+}
+
+func (h *Hub) limitsFor(id string) *safety.Limits {
+	h.limitsMu.Lock()
+	defer h.limitsMu.Unlock()
+	if cfg := h.Config(); cfg != h.limitsOf {
+		h.limitsOf, h.limits = cfg, map[string]*safety.Limits{}
+		for i, unit := range cfg.House.Units {
+			h.limits[unit.Device.ID] = &cfg.House.Units[i].Limits
+		}
+	}
+	return h.limits[id]
+}
+
+// Authorized implements agent.House.
+func (h *Hub) Authorized(c devices.Caller) bool {
+	_, valid := h.Tokens.Authorize(c)
+	return valid
+}
+
+// History implements agent.House.
+func (h *Hub) History(ctx context.Context, c devices.Caller, device string, limit int) ([]devices.Receipt, error) {
+	return h.Writes(ctx, c, journal.Filter{Device: device, Limit: limit})
+}
+
+// WatchSafety implements agent.House.
+func (h *Hub) WatchSafety(ctx context.Context, c devices.Caller, tell func(news string)) {
+	cursor := h.Journal.Head()
+	go func() {
+		for ctx.Err() == nil {
+			items, err := h.Journal.Next(ctx, cursor)
+			if err != nil {
+				return
+			}
+			for _, item := range items {
+				switch n, visible := h.Show(c, item.Notice); {
+				case !visible:
+				case n.Alert != nil && !n.Alert.Cleared && slices.Contains(interrupting, n.Alert.Kind):
+					tell(n.Alert.Message)
+				case n.Event != nil && n.Event.Cause == devices.CauseSafety:
+					tell(fmt.Sprintf("A safety rule stopped %s.", n.Event.Device))
+				}
+				cursor = item.Cursor
+			}
+		}
+	}()
+}

@@ -1,0 +1,244 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"readback/devices"
+)
+
+const maxClaims = 200
+
+// claim is a model's word on the state of a device.
+type claim struct {
+	Device string        `json:"device"`
+	State  devices.State `json:"state"`
+}
+
+// refutation is a claim that a fresh read does not bear out.
+type refutation struct {
+	claim
+	status devices.Status
+}
+
+// verdict is all that the finish gate finds of a model's task.
+type verdict struct {
+	findings []finding
+	refuted  []refutation
+}
+
+// examine reads again what the task wrote, read or claims.
+func (a *Agent) examine(ctx context.Context, t *task, claims []claim) verdict {
+	settling, cancel := context.WithTimeout(ctx, settleWait)
+	defer cancel()
+	for i, r := range t.writes {
+		if r.Outcome.Final() {
+			continue
+		}
+		wait := settling
+		if r.Outcome == devices.AwaitingApproval {
+			wait = ended(ctx)
+		}
+		if now, err := a.house.Wait(wait, t.caller, r.ID); err == nil {
+			t.writes[i] = now
+		}
+	}
+	v := verdict{findings: a.gate(ctx, t)}
+	ids := idsOf(t.readings)
+	for _, c := range claims {
+		ids = append(ids, c.Device)
+	}
+	slices.Sort(ids)
+	statuses := a.readAll(ctx, t.caller, slices.Compact(ids))
+	fresh := byID(statuses)
+	for _, c := range claims {
+		if s := fresh[c.Device]; !bearsOut(s, c.State) && !t.accountsFor(c, v.findings) {
+			v.refuted = append(v.refuted, refutation{c, s})
+		}
+	}
+	// A finding already says how a written device stands, and a device that does not exist has no reading.
+	t.readings = slices.DeleteFunc(statuses, func(s devices.Status) bool {
+		return s.Kind == "" || slices.ContainsFunc(v.findings, func(f finding) bool { return f.receipt.Device == s.ID })
+	})
+	return v
+}
+
+func ended(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	return ctx
+}
+
+func bearsOut(s devices.Status, claimed devices.State) bool {
+	if target, err := s.Target(claimed); err == nil && len(claimed) > 0 {
+		claimed = target // a brightness means that it is on
+	}
+	return proves(s) && !s.Moving && s.Matches(claimed, s.State)
+}
+
+// accountsFor reports whether a claim is only about a write that the reply already tells as planned, waiting or excused.
+func (t *task) accountsFor(c claim, findings []finding) bool {
+	return slices.ContainsFunc(findings, func(f finding) bool {
+		r := f.receipt
+		return r.Device == c.Device && (r.Outcome == devices.Planned || r.Outcome == devices.AwaitingApproval ||
+			(r.Outcome == devices.Unknown && t.excused[r.Device]))
+	})
+}
+
+func (r refutation) String() string {
+	switch {
+	case r.status.Kind == "":
+		return fmt.Sprintf("%s: there is no such device", label(r.Device))
+	case !proves(r.status):
+		return fmt.Sprintf("%s: %s cannot be confirmed; the device gives no evidence", r.Device, stateText(r.State))
+	}
+	return fmt.Sprintf("%s: %s is false; it reads %s", r.Device, stateText(r.State), stateText(r.status.State))
+}
+
+// mismatches lists the facts that stand against "done" and that more work could change.
+func (v verdict) mismatches(t *task) []string {
+	var lines []string
+	for _, f := range v.findings {
+		switch r := f.receipt; {
+		case f.standing == undone:
+			lines = append(lines, fmt.Sprintf("%s: %s was verified, but it now reads %s", r.Device, r.Request(), stateText(f.status.State)))
+		case f.standing == unconfirmed:
+			lines = append(lines, fmt.Sprintf("%s: %s was verified, but the device no longer answers", r.Device, r.Request()))
+		case r.Outcome == devices.Failed || (r.Outcome == devices.Unknown && !t.excused[r.Device]):
+			lines = append(lines, fmt.Sprintf("%s: %s is %s", r.Device, r.Request(), r.Outcome))
+		}
+	}
+	for _, r := range v.refuted {
+		lines = append(lines, r.String())
+	}
+	return lines
+}
+
+// tryToFinish concludes the model's work, or returns the facts that stand against it. The same facts are not sent twice.
+func (j *job) tryToFinish(ctx context.Context, last bool, claims ...claim) (objection string) {
+	// Taking a claim back does not do the work. Only the answer to a question may be corrected.
+	if j.OnlyReads {
+		j.Claims = nil
+	}
+	j.Claims = append(slices.DeleteFunc(j.Claims, func(c claim) bool { return slices.ContainsFunc(claims, c.equal) }), claims...)
+	v := j.agent.examine(ctx, j.task, j.Claims)
+	if ctx.Err() != nil {
+		return "The check was interrupted."
+	}
+	for _, r := range v.refuted {
+		if slices.ContainsFunc(claims, r.equal) {
+			j.Usage.Refuted++
+		}
+	}
+	lines := v.mismatches(j.task)
+	if j.Rejected > 0 {
+		lines = append(lines, "your last write was rejected, and none has taken its place")
+	}
+	facts := firstLines(lines)
+	if len(lines) > 0 {
+		j.step(stepGate, facts)
+	}
+	if len(lines) == 0 || last || j.Unfinished || facts == j.Objection {
+		j.Concluded = true
+		return ""
+	}
+	j.Objection, j.Words = facts, ""
+	return "Not done. Fresh readings show:\n" + facts + "\nPut it right with a tool, or call finish and say in undone what is left."
+}
+
+func (c claim) equal(other claim) bool {
+	return c.Device == other.Device && c.State.String() == other.State.String()
+}
+
+// judge passes the job through the finish gate, and writes its result from what that finds.
+func (j *job) judge() {
+	ctx := context.WithoutCancel(j.ctx)
+	if j.agent.life.Err() != nil {
+		ctx = ended(ctx) // the shut-offs of a clean stop must not wait for a silent device
+	}
+	v := j.agent.examine(ctx, j.task, j.Claims)
+	outcome, sentences := j.outcomeOf(v.findings), []string{}
+	if len(v.findings)+len(j.readings) > 0 {
+		sentences = append(sentences, reply(j.task, v.findings))
+	}
+	cutShort := context.Cause(j.ctx)
+	if j.Concluded {
+		cutShort = nil
+	}
+	wrote := outcome != Answered && outcome != Declined
+	switch {
+	case j.Deferred && (!wrote || outcome == Done):
+		outcome = Scheduled
+	case wrote:
+	case j.Rejected > 0 || (j.Unfinished && !j.OnlyReads):
+		outcome = Declined
+	case len(j.Deeds) > 0:
+		outcome = Answered // never done, since no device was written
+	}
+	succeeds := outcome == Done || outcome == Scheduled
+	fallsShort := len(v.refuted) > 0 || cutShort != nil || (succeeds && (j.Unfinished || j.Rejected > 0))
+	switch {
+	case j.Asks:
+		outcome = Question
+	case outcome == AwaitingApproval || !fallsShort:
+	case succeeds || outcome == Partial:
+		outcome = Partial
+	case errors.Is(cutShort, errCancelled) || errors.Is(cutShort, errMovedOn) || errors.Is(cutShort, errNoAnswer):
+		if outcome != Failed {
+			outcome = Declined
+		}
+	default:
+		outcome = Failed
+	}
+	usage := j.Usage
+	j.Result = j.result(outcome, strings.Join(slices.Concat(sentences, j.remarks(v, cutShort)), " "))
+	if j.Usage, j.Comment = usage, j.Words; j.Asks {
+		j.Question, j.Conversation = j.Words, cmp.Or(j.ask.Conversation, j.id)
+		j.ask.Conversation = j.Conversation
+	}
+	if errors.As(cutShort, &modelError{}) {
+		j.ModelError = cutShort.Error()
+	}
+	j.step(stepOutcome, string(outcome)+": "+j.Reply)
+}
+
+// remarks are the sentences of a reply that are not about one device's state. None holds a model's words.
+func (j *job) remarks(v verdict, cutShort error) []string {
+	sentences := slices.Clone(j.Deeds)
+	add := func(applies bool, sentence string) {
+		if applies {
+			sentences = append(sentences, sentence)
+		}
+	}
+	moved := len(j.Deeds) > 0 || slices.ContainsFunc(j.writes, func(r devices.Receipt) bool { return r.Sent || r.Outcome == devices.Pending })
+	add(!moved && !j.paused() && (!j.OnlyReads || len(j.readings) == 0), "Nothing changed.")
+	var names []string
+	for _, r := range v.refuted {
+		if r.status.Kind == "" {
+			r.status.Name = "a device that does not exist"
+		}
+		names = append(names, r.status.Name)
+	}
+	add(len(names) > 0, "Fresh readings do not bear out what the model claimed of "+strings.Join(slices.Compact(names), ", ")+".")
+	add(j.Rejected > 0 && !j.paused(), "The model asked for a write that the house does not take.")
+	add(j.Unfinished, "The model says that it could not do all that was asked.")
+	add(len(j.Events) > 0, "Safety stepped in meanwhile: "+strings.Join(j.Events[:min(len(j.Events), 3)], " "))
+	add(j.Asks, "The model has a question before it goes on.")
+	add(j.Limit != "" && j.Concluded, "The model had to conclude: "+j.Limit+".")
+	add(cutShort != nil, fmt.Sprintf("The task ended early: %s.", strings.TrimRight(fmt.Sprint(cutShort), ".")))
+	return sentences
+}
+
+// touched lists the devices that the task wrote or read.
+func (j *job) touched() []string {
+	ids := idsOf(j.readings)
+	for _, r := range j.writes {
+		ids = append(ids, r.Device)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

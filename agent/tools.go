@@ -1,0 +1,209 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"readback/devices"
+)
+
+// The tools that code refers to by name.
+const (
+	toolList     = "list_devices"
+	toolRead     = "read_device"
+	toolGetWrite = "get_write"
+	toolDiagnose = "diagnose"
+	toolDispense = "dispense"
+	toolUndo     = "undo"
+	toolNotify   = "notify"
+	toolStop     = "emergency_stop"
+	toolAsk      = "ask_user"
+	toolFinish   = "finish"
+	toolVerify   = "verify"
+)
+
+// tool is a Tool as the agent runs it. A typed write has plan, and any other tool has run.
+type tool struct {
+	Tool
+	plan func(t *task, arguments json.RawMessage) ([]devices.Request, error)
+	run  func(ctx context.Context, t *task, arguments json.RawMessage) (string, error)
+}
+
+type fields = map[string]*jsonschema.Schema
+
+func field(kind, description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: kind, Description: description}
+}
+
+func listOf(item *jsonschema.Schema) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "array", Items: item}
+}
+
+func describe(name, description string, properties fields, required ...string) Tool {
+	schema := &jsonschema.Schema{Type: "object", Properties: properties, Required: required}
+	for _, first := range []string{"device", "devices", "area"} { // a model that writes in this order names the device first
+		if properties[first] != nil {
+			schema.PropertyOrder = append(schema.PropertyOrder, first)
+		}
+	}
+	return Tool{Name: name, Description: description, Schema: encode(schema)}
+}
+
+func (t Tool) reading() Tool {
+	t.ReadOnly, t.Reversible = true, true
+	return t
+}
+
+func (t Tool) harmless() Tool {
+	t.Reversible = true
+	return t
+}
+
+func claimsField() *jsonschema.Schema {
+	return listOf(&jsonschema.Schema{
+		Type: "object", Required: []string{"device", "state"},
+		Properties: fields{"device": field("string", ""), "state": field("object", `like {"on":false}`)},
+	})
+}
+
+// tools are those that the caller's token and mode allow, made from the devices that it sees.
+func (a *Agent) tools(c devices.Caller, house []devices.Status) []tool {
+	text, device := field("string", ""), fields{"device": field("string", "")}
+	all := []tool{
+		{run: a.listDevices, Tool: describe(toolList, "Find devices and their ids.",
+			fields{"query": text, "area": field("string", ""), "kind": field("string", ""), "offset": field("integer", "")}).reading()},
+		{run: a.readDevice, Tool: describe(toolRead, "Ask a device for its state now.", device, "device").reading()},
+	}
+	for _, kind := range devices.Kinds() {
+		if members := a.writable(c, house, kind); len(members) > 0 {
+			all = append(all, a.writeTool(kind, members))
+		}
+	}
+	all = append(all,
+		tool{run: a.getWrite, Tool: describe(toolGetWrite, "Look up a write, or wait for a pending one.",
+			fields{"id": text, "wait": field("string", "like 30s")}, "id").reading()},
+		tool{run: a.diagnose, Tool: describe(toolDiagnose, "Find out what is wrong with a device, or the house.", device).reading()},
+	)
+	if !c.Rights.ReadOnly {
+		all = append(all, tool{run: a.undoLast, Tool: describe(toolUndo, "Take back the last reversible change.", fields{}).harmless()})
+	}
+	acts := !c.Rights.ReadOnly && c.Mode != devices.ModePlan
+	if acts {
+		all = append(all,
+			tool{run: a.notify, Tool: describe(toolNotify, "Send the owner an alert.", fields{"message": text}, "message").harmless()},
+			tool{run: a.emergencyStop, Tool: describe(toolStop, "Stop all valves and motors. Only in danger.", fields{})},
+		)
+	}
+	for _, extension := range a.opts.Extensions {
+		for _, extra := range extension.Tools(c) {
+			if extra.ReadOnly || acts {
+				all = append(all, tool{Tool: extra, run: extra.runIn})
+			}
+		}
+	}
+	return all
+}
+
+func (extra Tool) runIn(ctx context.Context, t *task, arguments json.RawMessage) (string, error) {
+	text, receipts, err := extra.Call(ctx, t.caller, arguments)
+	t.writes = append(t.writes, receipts...)
+	return shorten(text, maxExtensionText), err
+}
+
+// writable lists the devices of a kind that the caller can start or stop.
+func (a *Agent) writable(c devices.Caller, house []devices.Status, kind devices.Kind) (members []devices.Status) {
+	if c.Rights.ReadOnly || kind == devices.Sensor {
+		return nil
+	}
+	for _, s := range house {
+		stoppable := s.Can(devices.Stop) || (s.Kind.Power() != "" && !s.Essential)
+		if s.Kind == kind && (c.Rights.Covers(s.Device) || c.Rights.AskBeyond || stoppable) {
+			members = append(members, s)
+		}
+	}
+	return members
+}
+
+func writeToolName(kind devices.Kind) string {
+	switch kind {
+	case devices.Dispenser:
+		return toolDispense
+	case devices.Sensor:
+		return toolRead
+	}
+	return "set_" + string(kind)
+}
+
+// writeTool takes what at least one of the devices takes, within the widest of their ranges.
+func (a *Agent) writeTool(kind devices.Kind, members []devices.Status) tool {
+	properties := fields{"device": field("string", ""), "devices": listOf(field("string", "")), "area": field("string", "")}
+	widen := func(name devices.Property, kind string, low, high float64) {
+		if old := properties[string(name)]; old != nil {
+			low, high = min(low, *old.Minimum), max(high, *old.Maximum)
+		}
+		properties[string(name)] = &jsonschema.Schema{Type: kind, Minimum: &low, Maximum: &high}
+	}
+	reversible, longest, unlimited := true, devices.Duration(0), false
+	for _, s := range members {
+		reversible, longest, unlimited = reversible && s.Risk == devices.Reversible, max(longest, s.MaxOn), unlimited || s.MaxOn == 0
+		for _, spec := range s.Properties {
+			switch limit, limited := s.Ranges[spec.Name]; {
+			case !spec.Writable:
+			case spec.Type != devices.TypeNumber:
+				properties[string(spec.Name)] = field(string(spec.Type), "")
+				for _, choice := range spec.Choices {
+					properties[string(spec.Name)].Enum = append(properties[string(spec.Name)].Enum, choice)
+				}
+			case limited:
+				widen(spec.Name, "number", limit[0], limit[1])
+			default:
+				widen(spec.Name, "number", spec.Min, spec.Max)
+			}
+		}
+		if s.Can(devices.Stop) {
+			properties["stop"] = field("boolean", "")
+		}
+		if limit, limited := s.Ranges["portions"]; limited {
+			widen("portions", "integer", limit[0], limit[1])
+		} else if s.Can(devices.Dispense) {
+			widen("portions", "integer", 1, devices.MaxPortions)
+		}
+	}
+	if kind.Power() != "" {
+		properties["for"] = field("string", "like 10m")
+		if !unlimited {
+			properties["for"].Description = "at most " + longest.String()
+		}
+	}
+	if color := properties[string(devices.Color)]; color != nil {
+		color.Description = "CSS name or #rrggbb"
+	}
+	description := fmt.Sprintf("Set a %s.", kind)
+	switch kind {
+	case devices.Cover:
+		description = "Move a blind or door; 100 is open."
+	case devices.Dispenser:
+		description = "Dispense portions."
+	}
+	t := describe(writeToolName(kind), description, properties)
+	t.Reversible = reversible
+	return tool{Tool: t, plan: func(t *task, arguments json.RawMessage) ([]devices.Request, error) {
+		return a.planWrites(t, kind, arguments)
+	}}
+}
+
+func findTool(tools []tool, name string) (tool, error) {
+	if i := slices.IndexFunc(tools, func(t tool) bool { return t.Name == name }); i >= 0 {
+		return tools[i], nil
+	}
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	return tool{}, fmt.Errorf("there is no tool %.40q; use one of %s", name, strings.Join(names, ", "))
+}
