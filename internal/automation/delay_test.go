@@ -86,7 +86,6 @@ func TestDelaysAreListedAndCancelled(t *testing.T) {
 		if list := h.Hub.Automation.Triggers(Owner); len(list) != 1 || list[0].ID != id || list[0].When != "in 1m" {
 			t.Fatalf("%+v", list)
 		}
-		gardener := devices.Caller{Name: "gardener", Role: devices.Person, Rights: devices.Rights{Areas: []string{"Garden"}}}
 		if err := h.Hub.Automation.CancelTrigger(gardener, id); !errors.Is(err, devices.ErrNotFound) || len(h.Hub.Automation.Triggers(gardener)) > 0 {
 			t.Fatalf("a hidden device's delay shows: %v", err)
 		}

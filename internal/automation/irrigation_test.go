@@ -131,7 +131,7 @@ func TestTheEmergencyStopEndsTheWatering(t *testing.T) {
 	})
 }
 
-func TestAZoneThatAPersonShutsIsNotReportedAsWatered(t *testing.T) {
+func TestAPersonWhoShutsAZoneEndsTheWatering(t *testing.T) {
 	Run(t, cottage(t), func(t *testing.T, h *House) {
 		start(h, Owner, "water_zones", "beds=10s")
 		h.Pass(time.Minute)
@@ -139,7 +139,8 @@ func TestAZoneThatAPersonShutsIsNotReportedAsWatered(t *testing.T) {
 		h.Pass(time.Minute)
 		everythingIsShut(h)
 		started(h, "zone_lawn", 1)
-		ended(h, "water_zones", agent.Partial, "Lawn was stopped after 1m")
+		started(h, "zone_beds", 0)
+		ended(h, "water_zones", agent.Partial, "Lawn was stopped after 1m", "needs a new request")
 	})
 }
 

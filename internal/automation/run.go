@@ -24,6 +24,7 @@ const (
 
 var (
 	errEmergency = errors.New("the emergency stop was pressed")
+	errOverruled = errors.New("after such a stop, irreversible work needs a new request")
 	errRestarted = errors.New("the gateway stopped during this run, which is not taken up again")
 )
 

@@ -37,6 +37,8 @@ func (r *run) write(ctx context.Context, w *routine.Write, p *progress) error {
 	case receipt.Outcome == devices.Unknown && w.Excused:
 		r.change(func() { r.Story.say(status.Name + " did not answer, and may be without power.") })
 		return nil
+	case receipt.Outcome == devices.Superseded && w.Move == safety.Start && ctx.Err() == nil:
+		return r.overruled(failure(describe(status.Name, receipt)))
 	case receipt.Outcome != devices.Verified && receipt.Outcome != devices.Planned:
 		return failure(describe(status.Name, receipt))
 	}
@@ -48,7 +50,19 @@ func (r *run) write(ctx context.Context, w *routine.Write, p *progress) error {
 	if req.For == 0 || r.dry() {
 		return nil
 	}
-	return r.hold(ctx, receipt, p)
+	early, err := r.hold(ctx, receipt, p)
+	if early && w.Move == safety.Start {
+		return r.overruled(err)
+	}
+	return err
+}
+
+// overruled ends a run whose start was stopped by someone else. No fallback may start the next machine.
+func (r *run) overruled(what error) error {
+	r.change(func() { r.Story.fail(what.Error() + ".") })
+	r.noteTrips()
+	r.cancel(errOverruled)
+	return errStepFailed
 }
 
 // mayWrite holds a run to the rules that only it can know of. The engine checks the rest.
@@ -117,7 +131,7 @@ func stopFor(w *routine.Write, d devices.Device) (stop devices.Request, needed b
 }
 
 // hold follows a timed run, which the engine ends, and fails if it was not as long as asked.
-func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) error {
+func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) (early bool, err error) {
 	began := time.Now().Add(-time.Duration(receipt.Millis * float64(time.Millisecond)))
 	ends := began.Add(receipt.For.Std())
 	if wall, _ := r.m.Engine.Now(); receipt.Until.Sub(wall) > time.Until(ends) {
@@ -129,7 +143,7 @@ func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) er
 	for cursor := r.m.Journal.Head(); ctx.Err() == nil; r.m.news(ctx, &cursor, tick) {
 		s, err := r.m.Engine.Device(r.Caller, receipt.Device)
 		if err != nil {
-			return failuref("%s has left the config", receipt.Device)
+			return false, failuref("%s has left the config", receipt.Device)
 		}
 		running, known := s.Running(s.State)
 		wantedOn, wanted := s.Running(s.Wanted)
@@ -140,19 +154,20 @@ func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) er
 			}
 		case time.Since(ends) > slack:
 			r.change(func() { delete(r.Started, s.ID) })
-			return failuref("%s is still on, since another write took it over", s.Name)
+			return false, failuref("%s is still on, since another write took it over", s.Name)
 		default:
 			ending = time.Time{}
 			continue
 		}
 		if known && !running && !wanted && s.Evidence.Verifies() {
-			return r.endHold(s.Device, ending.Sub(began), receipt.For.Std(), ends.Sub(ending) > slack)
+			early = ends.Sub(ending) > slack
+			return early, r.endHold(s.Device, ending.Sub(began), receipt.For.Std(), early)
 		}
 		if time.Since(ending) > shutOffWait {
-			return failuref("%s has not confirmed that it is off again", s.Name)
+			return ends.Sub(ending) > slack, failuref("%s has not confirmed that it is off again", s.Name)
 		}
 	}
-	return context.Cause(ctx)
+	return false, context.Cause(ctx)
 }
 
 func (r *run) endHold(d devices.Device, ran, asked time.Duration, early bool) error {

@@ -135,7 +135,7 @@ type stepForm struct {
 	Set      devices.State      `json:"set"`
 	Action   devices.Action     `json:"action"`
 	Portions int                `json:"portions"`
-	For      *devices.Duration  `json:"for"`
+	For      devices.Duration   `json:"for"`
 	Wait     devices.Duration   `json:"wait"`
 	Until    *devices.Condition `json:"until"`
 	Timeout  devices.Duration   `json:"timeout"`
@@ -167,7 +167,9 @@ func (r *Routine) compile(f *yamlfile.File, args map[string]devices.Value) *Plan
 	if f.Count() > before {
 		return plan
 	}
-	if yamlfile.Decode(f, guard, &plan.Guard); plan.Guard != nil && f.Count() == before {
+	if yamlfile.Decode(f, guard, &plan.Guard); guard != nil && plan.Guard == nil {
+		c.Errorf(guard, "a guard needs a condition; fill it in or remove it")
+	} else if guard != nil && f.Count() == before {
 		c.note(guard, plan.Guard.Validate(c.home.device))
 		if Timed(*plan.Guard) {
 			c.Errorf(guard, "a guard is judged on one fresh reading, so it takes no for; use a trigger or an until step")
@@ -219,7 +221,7 @@ func (c *compiler) step(at *yaml.Node) *Step {
 	}
 	s := &Step{Wait: form.Wait, Until: form.Until, Timeout: form.Timeout, Notify: yamlfile.Clean(form.Notify)}
 	chooses := form.Device != "" || len(form.Devices) > 0 || form.Area != "" || form.Kind != ""
-	writes := chooses || len(form.Set) > 0 || form.Action != "" || form.Portions != 0 || form.For != nil
+	writes := chooses || len(form.Set) > 0 || form.Action != "" || form.Portions != 0 || form.For != 0
 	switch {
 	case count(writes, s.Wait != 0, s.Until != nil, s.Notify != "", len(form.Steps) > 0, len(form.Together) > 0) != 1:
 		c.Errorf(at, "a step is exactly one of: a device with set or action, wait, until, notify, steps, together")
@@ -231,7 +233,7 @@ func (c *compiler) step(at *yaml.Node) *Step {
 		c.Errorf(at, "notify takes at most %d bytes", maxNotify)
 	case writes && (!chooses || (form.Device != "" && len(form.Devices) > 0)):
 		c.Errorf(at, "say what to write with one of device, devices, or area and kind")
-	case form.For != nil && (*form.For == 0 || form.For.Std() > longestWait):
+	case yamlfile.Child(at, "for") != nil && (form.For == 0 || form.For.Std() > longestWait):
 		c.Errorf(at, "for must be above zero and at most 24h")
 	case writes:
 		s = c.writes(at, form)
@@ -249,10 +251,7 @@ func (c *compiler) step(at *yaml.Node) *Step {
 
 // writes spells out a group. Devices named by id must all take the write; of an area or a kind, those that do are chosen.
 func (c *compiler) writes(at *yaml.Node, form stepForm) *Step {
-	req, group := devices.Request{Set: form.Set, Action: form.Action, Portions: form.Portions}, form.Group
-	if form.For != nil {
-		req.For = *form.For
-	}
+	req, group := devices.Request{Set: form.Set, Action: form.Action, Portions: form.Portions, For: form.For}, form.Group
 	if form.Device != "" {
 		group.Devices = []string{form.Device}
 	}
