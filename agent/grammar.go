@@ -2,107 +2,161 @@ package agent
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
+	"sync"
+	"time"
 
+	"readback/agent/internal/grammar"
 	"readback/devices"
 )
 
-// grammarEngine understands plain English commands and questions without a model.
+// The bounds of what the grammar keeps.
+const (
+	// keptHouses is how many callers' views of the house stay indexed.
+	keptHouses        = 4
+	keptConversations = 256
+	// memorySpan is how long "it" and an open question keep their meaning.
+	memorySpan = 5 * time.Minute
+)
+
+// grammarEngine keeps what outlasts a sentence: the indexed house, and each conversation's memory.
 type grammarEngine struct {
-	duration, level, question *regexp.Regexp
+	mu       sync.Mutex
+	houses   []*grammar.House
+	memories map[speaker]recollection
+}
+
+type speaker struct{ caller, conversation string }
+
+type recollection struct {
+	grammar.Memory
+	time time.Time
 }
 
 func newGrammarEngine() *grammarEngine {
-	return &grammarEngine{
-		duration: regexp.MustCompile(` for (\d+ ?[a-z]+)$`),
-		level:    regexp.MustCompile(`^(?:set|dim|turn) (.+) to (\d+) ?(?:%|percent)?$`),
-		question: regexp.MustCompile(`^(?:is|are|what is|check) (.+?)(?: (?:on|off|open|closed|locked|unlocked))?$`),
+	return &grammarEngine{memories: map[speaker]recollection{}}
+}
+
+func (g *grammarEngine) index(list []devices.Status) *grammar.House {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, house := range g.houses {
+		if house.Indexes(list) {
+			return house
+		}
 	}
+	g.houses = slices.Insert(g.houses[:min(len(g.houses), keptHouses-1)], 0, grammar.NewHouse(list))
+	return g.houses[0]
 }
 
-var verbs = []struct {
-	form *regexp.Regexp
-	sets []devices.State
-}{
-	{regexp.MustCompile(`^(?:turn|switch) (?:on (.+)|(.+) on)$`), []devices.State{{devices.On: devices.Bool(true)}}},
-	{regexp.MustCompile(`^(?:turn|switch) (?:off (.+)|(.+) off)$`), []devices.State{{devices.On: devices.Bool(false)}}},
-	{regexp.MustCompile(`^open (.+)$`), []devices.State{{devices.Open: devices.Bool(true)}, {devices.Position: devices.Number(100)}}},
-	{regexp.MustCompile(`^(?:close|shut) (.+)$`), []devices.State{{devices.Open: devices.Bool(false)}, {devices.Position: devices.Number(0)}}},
-	{regexp.MustCompile(`^lock (.+)$`), []devices.State{{devices.Locked: devices.Bool(true)}}},
-	{regexp.MustCompile(`^unlock (.+)$`), []devices.State{{devices.Locked: devices.Bool(false)}}},
+// recall takes a conversation's memory out, so that two answers at once cannot both confirm one question.
+func (g *grammarEngine) recall(who speaker) grammar.Memory {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	kept := g.memories[who]
+	if delete(g.memories, who); time.Since(kept.time) > memorySpan {
+		return grammar.Memory{}
+	}
+	return kept.Memory
 }
 
-// runGrammar carries out a sentence that it understands as a whole. Otherwise nothing
-// moves, understood is false, and the result declines.
+// keep stores nothing outside a conversation, where one caller's sentences may be several people's.
+func (g *grammarEngine) keep(who speaker, memory grammar.Memory) {
+	if who.conversation == "" {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.memories[who] = recollection{memory, time.Now()}
+	if len(g.memories) <= keptConversations {
+		return
+	}
+	oldest := who
+	for other, kept := range g.memories {
+		if other != who && (oldest == who || kept.time.Before(g.memories[oldest].time)) {
+			oldest = other
+		}
+	}
+	delete(g.memories, oldest)
+}
+
+// runGrammar carries out a sentence that it understands as a whole, or asks which device it means.
+// Otherwise nothing moves, understood is false, and the result declines.
 func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, understood bool) {
-	text := strings.Join(strings.Fields(strings.ToLower(strings.TrimRight(t.ask.Text, ".!?"))), " ")
-	text = strings.TrimSuffix(strings.TrimPrefix(text, "please "), " please")
-	house := a.house.Devices(t.caller)
-	if m := a.grammar.question.FindStringSubmatch(text); m != nil {
-		var ids []string
-		for _, s := range resolve(m[1], house) {
-			ids = append(ids, s.ID)
-		}
-		a.read(ctx, t, ids)
-	} else {
-		a.write(ctx, t, a.grammar.command(text, house))
+	who, house := speaker{t.caller.Name, t.ask.Conversation}, a.house.Devices(t.caller)
+	plan := a.grammar.index(house).Understand(t.ask.Text, t.ask.Area, a.grammar.recall(who))
+	v := voice{plan.Language}
+	if plan.EmergencyStop {
+		return a.pressEmergencyStop(ctx, t, v), true
 	}
-	if len(t.writes)+len(t.readings) == 0 {
-		return t.result(Declined, `I did not understand that, and changed nothing. Try "turn off the kitchen light".`), false
+	if result, taken := a.useRoutines(ctx, t, v, plan); taken {
+		return result, true
 	}
-	return a.conclude(ctx, t), true
+	delays := slices.ContainsFunc(plan.Steps, func(s grammar.Step) bool { return s.Delay > 0 })
+	switch {
+	case plan.Undo:
+		return a.concludeUndo(ctx, t), true
+	case delays && a.opts.Routines == nil:
+		return t.result(Declined, v.Say("no_delay")), false
+	}
+	a.grammar.keep(who, plan.Memory)
+	switch refusal := plan.Refusal; {
+	case refusal == nil:
+		return (&performance{Agent: a, task: t, voice: v}).run(ctx, plan.Steps), true
+	case refusal.Reason == grammar.Choose:
+		return t.result(Question, v.refusal(*refusal, house)), true
+	default:
+		return t.result(Declined, v.refusal(*refusal, house)), refusal.Reason == grammar.Cancelled
+	}
 }
 
-func (g *grammarEngine) command(text string, house []devices.Status) []devices.Request {
-	var runFor devices.Duration
-	if m := g.duration.FindStringSubmatch(text); m != nil && runFor.UnmarshalText([]byte(m[1])) == nil {
-		text = strings.TrimSuffix(text, m[0])
+func (a *Agent) pressEmergencyStop(ctx context.Context, t *task, v voice) Result {
+	if t.caller.Mode == devices.ModePlan {
+		return t.result(Planned, v.sentences(v.Say("would_stop")))
 	}
-	var phrase string
-	var sets []devices.State
-	if m := g.level.FindStringSubmatch(text); m != nil {
-		n, _ := strconv.ParseFloat(m[2], 64) // the pattern took only digits
-		level := devices.Number(n)
-		phrase, sets = m[1], []devices.State{{devices.Brightness: level}, {devices.Speed: level}, {devices.Position: level}}
+	receipts, err := a.house.EmergencyStop(ctx, t.caller)
+	if err != nil {
+		return t.result(Declined, v.sentences(v.Say("not_stopped", err.Error())))
 	}
-	for _, verb := range verbs {
-		if m := verb.form.FindStringSubmatch(text); m != nil {
-			phrase, sets = strings.Join(m[1:], ""), verb.sets
-		}
+	t.writes = append(t.writes, receipts...)
+	findings, outcome := a.gate(ctx, t), Done // with nothing to stop, the latch is all there is to do
+	if len(findings) > 0 {
+		outcome = t.outcomeOf(findings)
 	}
-	var requests []devices.Request
-	for _, s := range resolve(phrase, house) {
-		for _, set := range sets {
-			req := devices.Request{Device: s.ID, Set: set, For: runFor}
-			if _, err := req.Validate(s.Device); err == nil {
-				requests = append(requests, req)
-				break
-			}
-		}
-	}
-	return requests
+	return t.result(outcome, v.sentences(append([]string{v.Say("emergency")}, v.findings(t, findings)...)...))
 }
 
-// resolve finds the one device that a phrase names, or the harmless ones of a kind or room.
-func resolve(phrase string, house []devices.Status) []devices.Status {
-	words := slices.DeleteFunc(strings.Fields(phrase), func(w string) bool { return w == "the" || w == "all" })
-	phrase = strings.Join(words, " ")
-	var named, group []devices.Status
-	for _, s := range house {
-		if slices.ContainsFunc(append([]string{s.Name, s.ID}, s.Aliases...), func(name string) bool { return strings.EqualFold(name, phrase) }) {
-			named = append(named, s)
-		}
-		area, plural := strings.ToLower(s.Area), string(s.Kind)+"s"
-		if s.Risk == devices.Reversible && !s.Essential &&
-			slices.Contains([]string{plural, area + " " + plural, plural + " in " + area}, phrase) {
-			group = append(group, s)
-		}
+// useRoutines runs a routine that the sentence names, or keeps a note.
+func (a *Agent) useRoutines(ctx context.Context, t *task, v voice, plan grammar.Plan) (result Result, taken bool) {
+	routines := a.opts.Routines
+	if routines == nil {
+		return result, false
 	}
-	if len(named) == 1 {
-		return named
+	if note := grammar.Note(t.ask.Text); note != "" {
+		if t.caller.Mode == devices.ModePlan {
+			return t.result(Planned, v.sentences(v.Say("would_note"))), true
+		}
+		if err := routines.Remember(t.caller, note); err != nil {
+			return t.result(Declined, v.sentences(v.Say("not_noted", err.Error()))), true
+		}
+		return t.result(Answered, v.sentences(v.Say("noted"))), true
 	}
-	return group
+	names := routines.Names(t.caller)
+	name, bare := grammar.Routine(t.ask.Text, names)
+	if name == "" || (!bare && plan.Refusal == nil) {
+		return result, false // "turn on the porch light" is the light, even if a routine has its name
+	}
+	run, err := routines.Run(ctx, t.caller, names[name])
+	if err != nil {
+		return t.result(Declined, v.sentences(v.Say("not_run", name, err.Error()))), true
+	}
+	t.writes = append(t.writes, run.Writes...)
+	if len(run.Writes) == 0 || (run.Outcome != Done && v.Language == grammar.Default()) {
+		return t.result(run.Outcome, run.Report), true
+	}
+	findings := a.gate(ctx, t)
+	if run.Outcome == Done {
+		return t.result(t.outcomeOf(findings), v.sentences(v.Say("which", name, v.clauses(v.findings(t, findings))))), true
+	}
+	return t.result(run.Outcome, v.sentences(v.findings(t, findings)...)+run.Report), true
 }

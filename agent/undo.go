@@ -2,7 +2,9 @@ package agent
 
 import (
 	"context"
+	"slices"
 
+	"readback/agent/internal/grammar"
 	"readback/devices"
 )
 
@@ -15,50 +17,85 @@ func (a *Agent) Undo(ctx context.Context, c devices.Caller) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if refusal := a.undo(ctx, t); refusal != "" {
-		return t.result(Declined, refusal), nil
-	}
-	return a.conclude(ctx, t), nil
+	return a.concludeUndo(ctx, t), nil
 }
 
-// undo adds the restoring writes to the task, or says why it makes none.
+func (a *Agent) concludeUndo(ctx context.Context, t *task) Result {
+	if refusal := a.undo(ctx, t); refusal != "" {
+		return t.result(Declined, refusal)
+	}
+	return a.conclude(ctx, t)
+}
+
+// undo adds the restoring writes to the task, or says why it makes none. It restores all or nothing.
 func (a *Agent) undo(ctx context.Context, t *task) (refusal string) {
+	v := voice{grammar.Detect(t.ask.Text)}
 	recent, err := a.house.Recent(ctx, t.caller, undoReach)
 	if err != nil {
-		return "I cannot read the history, so I changed nothing."
+		return v.Say("undo_history")
 	}
-	house := map[string]devices.Device{}
-	for _, s := range a.house.Devices(t.caller) {
-		house[s.ID] = s.Device
+	last := lastChange(recent)
+	if len(recent) == undoReach && len(last) > 1 && last[0].Task == recent[undoReach-1].Task {
+		return v.Say("undo_history") // its beginning is out of reach
 	}
 	var requests []devices.Request
-	var last *devices.Receipt
-	for _, r := range recent {
-		if !r.Sent || (last != nil && (last.Task == "" || r.Task != last.Task)) {
+	for _, s := range a.house.Devices(t.caller) {
+		writes := slices.DeleteFunc(slices.Clone(last), func(r devices.Receipt) bool { return r.Device != s.ID })
+		if len(writes) == 0 {
 			continue
 		}
-		last = &r
-		d := house[r.Device]
-		if d.Risk != devices.Reversible {
-			return d.Name + " is irreversible, so there is no undo. Say what you want it to do."
+		if s.Risk != devices.Reversible {
+			return v.Say("undo_irreversible", v.name(s.Device))
 		}
-		set := devices.State{}
-		target, _ := d.Target(r.Set)
-		for name := range target {
-			if !r.Before[name].IsZero() {
-				set[name] = r.Before[name]
-			}
-		}
-		if running, known := d.Running(set); known && !running {
-			set = d.Off()
+		set, known := earlierValues(s.Device, writes)
+		if !known {
+			return v.Say("undo_unknown", v.name(s.Device))
 		}
 		if len(set) > 0 {
-			requests = append(requests, devices.Request{Device: d.ID, Set: set})
+			requests = append(requests, devices.Request{Device: s.ID, Set: set})
 		}
 	}
 	if len(requests) == 0 {
-		return "There is nothing to undo."
+		return v.Say("undo_nothing")
 	}
 	a.write(ctx, t, requests)
 	return ""
+}
+
+// lastChange returns the latest receipt that sent something, and the others of its task, newest first.
+func lastChange(recent []devices.Receipt) (last []devices.Receipt) {
+	for _, r := range recent {
+		moved := r.Sent || r.Outcome == devices.Verified
+		if moved && (last == nil || (r.Task != "" && r.Task == last[0].Task)) {
+			last = append(last, r)
+		}
+	}
+	return last
+}
+
+// earlierValues returns what the written properties verifiably were before the first of the writes.
+func earlierValues(d devices.Device, writes []devices.Receipt) (set devices.State, known bool) {
+	before := writes[len(writes)-1].Before
+	if running, tells := d.Running(before); tells && !running {
+		return d.Off(), true // a level could only be put back by switching it on
+	}
+	set = devices.State{}
+	for _, r := range writes {
+		target, _ := d.Target(r.Set) // an action has none
+		for name := range target {
+			// A lamp shows either a colour or a white, and reports the one that it shows.
+			if name == devices.Color && before[name].IsZero() {
+				name = devices.ColorTemp
+			} else if name == devices.ColorTemp && before[name].IsZero() {
+				name = devices.Color
+			}
+			if set[name] = before[name]; before[name].IsZero() {
+				return nil, false
+			}
+		}
+	}
+	if !set[devices.ColorTemp].IsZero() {
+		delete(set, devices.Color)
+	}
+	return set, true
 }

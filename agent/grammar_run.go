@@ -1,0 +1,246 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"readback/agent/internal/grammar"
+	"readback/devices"
+)
+
+// performance carries out one plan: it reads what the plan depends on, writes, and answers the questions.
+type performance struct {
+	*Agent
+	task  *task
+	voice voice
+	// before has the readings that conditions and relative changes rest on.
+	before map[string]devices.Status
+	// notes tell of what was not done, and fellShort is true if some of that should have been.
+	notes     []string
+	fellShort bool
+}
+
+// batch is requests that go out together.
+type batch struct {
+	requests []devices.Request
+	// then is true if the batches before it must have worked, and stops if it goes out regardless.
+	then, stops, delicate bool
+}
+
+func (p *performance) run(ctx context.Context, steps []grammar.Step) Result {
+	t, v := p.task, p.voice
+	p.readFirst(ctx, steps)
+	var now, later []grammar.Step
+	for _, step := range steps {
+		switch {
+		case step.Change == nil || !p.conditionsHold(step):
+		case step.Delay > 0:
+			later = append(later, step)
+		default:
+			now = append(now, step)
+		}
+	}
+	batches, conflict := p.arrange(now)
+	delayed, conflictLater := p.arrange(later)
+	if conflict = append(conflict, conflictLater...); conflict != nil {
+		return t.result(Declined, v.Say(string(grammar.Conflicting), v.names(conflict)))
+	}
+	// What is put off is stored first: "start it, and stop it in an hour" must not lose its second half.
+	promise, err := p.schedule(later, delayed)
+	if err != nil {
+		return t.result(Declined, v.sentences(v.Say("not_scheduled", err.Error()), v.Say("nothing")))
+	}
+	p.writeBatches(ctx, batches)
+	findings := p.gate(ctx, t)
+	sentences := slices.Concat(v.findings(t, findings), promise, p.notes)
+	for _, step := range steps {
+		if step.Change == nil {
+			sentences = append(sentences, v.answer(step, p.read(ctx, t, deviceIDs(step.Devices)))...)
+		}
+	}
+	return t.result(p.outcome(findings, promise != nil), v.sentences(sentences...))
+}
+
+func (p *performance) outcome(findings []finding, promised bool) Outcome {
+	switch outcome := p.task.outcomeOf(findings); {
+	case promised && p.task.caller.Mode == devices.ModePlan && len(findings) == 0:
+		return Planned
+	case promised && (len(findings) == 0 || outcome == Done):
+		return Scheduled
+	case p.fellShort && outcome == Done:
+		return Partial
+	case p.fellShort && len(findings) == 0:
+		return Failed
+	default:
+		return outcome
+	}
+}
+
+func deviceIDs(list []devices.Device) []string {
+	ids := make([]string, len(list))
+	for i, d := range list {
+		ids[i] = d.ID
+	}
+	return ids
+}
+
+func (p *performance) readFirst(ctx context.Context, steps []grammar.Step) {
+	var ids []string
+	for _, step := range steps {
+		for _, test := range step.If {
+			ids = append(ids, deviceIDs(test.Devices)...)
+		}
+		for _, d := range step.Devices {
+			if step.Change != nil && step.Change.NeedsReading(d) {
+				ids = append(ids, d.ID)
+			}
+		}
+	}
+	slices.Sort(ids)
+	p.before = map[string]devices.Status{}
+	for _, s := range p.read(ctx, p.task, slices.Compact(ids)) {
+		p.before[s.ID] = s
+	}
+}
+
+func (p *performance) note(sentences ...string) {
+	for _, sentence := range sentences {
+		if !slices.Contains(p.notes, sentence) {
+			p.notes = append(p.notes, sentence)
+		}
+	}
+}
+
+func (p *performance) conditionsHold(step grammar.Step) bool {
+	for _, test := range step.If {
+		var statuses []devices.Status
+		for _, d := range test.Devices {
+			statuses = append(statuses, p.before[d.ID])
+		}
+		holds, known := judge(test, statuses).verdict(test.Every)
+		if holds {
+			continue
+		}
+		p.note(p.voice.readings(statuses, "")...)
+		if known {
+			p.note(p.voice.Say("not_met"))
+		} else {
+			p.fellShort = true
+			p.note(p.voice.Say("not_known"))
+		}
+		return false
+	}
+	return true
+}
+
+// arrange makes one request for each device, in batches. Risky starts wait for the risky writes
+// said before them, as in "open the valve and start the pump". A stop waits only for "then".
+func (p *performance) arrange(steps []grammar.Step) (batches []*batch, conflict []devices.Device) {
+	type place struct {
+		*batch
+		at int
+	}
+	placed, stage := map[string]place{}, 0
+	for _, step := range steps {
+		stops := step.Change.SwitchesOff()
+		delicate := slices.ContainsFunc(step.Devices, func(d devices.Device) bool { return d.Risk != devices.Reversible })
+		if len(batches) == 0 || step.Then {
+			stage, batches = len(batches), append(batches, &batch{then: step.Then, stops: true})
+		} else if delicate && !stops && batches[len(batches)-1].delicate {
+			batches = append(batches, &batch{})
+		}
+		b := batches[stage]
+		if delicate && !stops {
+			b = batches[len(batches)-1]
+		}
+		b.delicate = b.delicate || delicate
+		b.stops = b.stops && stops && !slices.ContainsFunc(step.Devices, func(d devices.Device) bool { return d.Essential || d.Off() == nil })
+		for _, d := range step.Devices {
+			var earlier devices.Request
+			first, again := placed[d.ID]
+			if again {
+				earlier = first.requests[first.at]
+			}
+			req, ok := p.request(step, d, earlier)
+			switch {
+			case ok && again:
+				if first.requests[first.at], ok = grammar.Combine(d, earlier, req); !ok {
+					return nil, []devices.Device{d}
+				}
+			case ok:
+				placed[d.ID], b.requests = place{b, len(b.requests)}, append(b.requests, req)
+			}
+		}
+		p.note(p.voice.leftOut(step.LeftOut)...)
+	}
+	return batches, nil
+}
+
+// request makes a step's write for one device, or notes why there is none.
+func (p *performance) request(step grammar.Step, d devices.Device, earlier devices.Request) (devices.Request, bool) {
+	if step.Group && d.OftenUnpowered && step.Change.SwitchesOff() {
+		if p.task.excused == nil {
+			p.task.excused = map[string]bool{}
+		}
+		p.task.excused[d.ID] = true
+	}
+	status, err := p.before[d.ID], grammar.ErrUnread
+	if target, invalid := d.Target(earlier.Set); invalid == nil && len(earlier.Set) > 0 {
+		status.State = status.State.With(target)
+	}
+	var req devices.Request
+	if !step.Change.NeedsReading(d) || (proves(status) && !status.Moving) {
+		req, err = step.Change.Request(d, status.State)
+	}
+	switch {
+	case errors.Is(err, grammar.ErrNoFurther):
+		p.note(p.voice.Say("no_further", p.voice.name(d), p.voice.state(d, status.State)))
+	case err != nil:
+		p.fellShort = true
+		p.note(p.voice.Say("no_reading", p.voice.name(d)))
+	}
+	return req, err == nil
+}
+
+func (p *performance) writeBatches(ctx context.Context, batches []*batch) {
+	failed, halted := p.fellShort, false
+	for _, b := range batches {
+		if halted = halted || (b.then && failed); halted && !b.stops {
+			p.fellShort = true
+			p.note(p.voice.Say("not_continued"))
+			continue
+		}
+		for _, r := range p.write(ctx, p.task, b.requests) {
+			failed = failed || (r.Outcome != devices.Verified && r.Outcome != devices.Planned && !p.task.excused[r.Device])
+		}
+	}
+}
+
+// schedule hands the delayed writes to the routines, and returns what to say of them.
+func (p *performance) schedule(steps []grammar.Step, batches []*batch) (promise []string, err error) {
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	byID := map[string]devices.Device{}
+	for _, step := range steps {
+		for _, d := range step.Devices {
+			byID[d.ID] = d
+		}
+	}
+	var requests []devices.Request
+	var wishes []string
+	for _, b := range batches {
+		for _, req := range b.requests {
+			requests, wishes = append(requests, req), append(wishes, p.voice.wish(byID[req.Device], req, "to_be", "to_dispense"))
+		}
+	}
+	v, delay := p.voice, steps[0].Delay
+	if p.task.caller.Mode == devices.ModePlan {
+		return []string{v.Say("would_schedule", v.duration(delay), v.list(wishes, "and"))}, nil
+	}
+	_, at, err := p.opts.Routines.Delay(p.task.caller, delay, p.task.ask.Text, requests)
+	local, _ := p.house.Now()
+	return []string{v.Say("scheduled", at.In(local.Location()).Format(time.TimeOnly), v.duration(delay), v.list(wishes, "and"))}, err
+}

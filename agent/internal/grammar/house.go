@@ -1,0 +1,204 @@
+package grammar
+
+import (
+	"slices"
+	"strings"
+
+	"readback/devices"
+)
+
+// House is a list of devices, indexed by the words that can mean them. It does not change once made.
+type House struct {
+	lex     *lexicon
+	devices []*device
+	names   trie[name]
+	// words has every word of every name, and spellings has them by first letter.
+	words     map[string]bool
+	spellings map[byte][]string
+}
+
+// wording is what a name or a noun phrase says, in terms that all languages share.
+type wording struct {
+	// terms tell devices apart, like "kitchen"; types say what they are, like "light".
+	terms, types []string
+	// room is true if it has the word "room": a music room is not the music.
+	room bool
+}
+
+// name is a phrase from the config, with the devices and places that bear it.
+type name struct {
+	wording
+	devices []*device
+	// plural says, for each of them, whether the name is written in the plural.
+	plural []bool
+	places []string
+}
+
+type device struct {
+	devices.Device
+	names              []wording
+	area, floor, class wording
+	// types are what the device is, and terms all other words that may be said of it.
+	types, terms []string
+}
+
+// NewHouse indexes the devices.
+func NewHouse(list []devices.Status) *House {
+	h := &House{lex: loadLexicon(), words: map[string]bool{}, spellings: map[byte][]string{}}
+	plain, wordings := &House{lex: h.lex}, map[string]wording{}
+	read := func(text string) wording {
+		if _, done := wordings[text]; !done {
+			wordings[text] = plain.readName(tokenize(text))
+		}
+		return wordings[text]
+	}
+	for _, s := range list {
+		d := &device{Device: s.Device, area: read(s.Area), floor: read(s.Floor), class: read(strings.ReplaceAll(s.Class, "_", " "))}
+		for _, text := range append([]string{s.Name}, s.Aliases...) {
+			d.names = append(d.names, read(text))
+			h.addName(text, read(text), d)
+		}
+		if strings.Contains(s.ID, "_") {
+			h.addName(s.ID, d.names[0], d)
+		}
+		for _, place := range []string{s.Area, s.Floor} {
+			h.addName(place, read(place), nil)
+		}
+		d.classify(h.lex.types)
+		h.devices = append(h.devices, d)
+	}
+	return h
+}
+
+// Indexes reports whether the house was made from just these devices.
+func (h *House) Indexes(list []devices.Status) bool {
+	if len(list) != len(h.devices) {
+		return false
+	}
+	for i, d := range h.devices {
+		s := &list[i]
+		if d.ID != s.ID || d.Name != s.Name || d.Kind != s.Kind || d.Class != s.Class || d.Area != s.Area || d.Floor != s.Floor ||
+			d.Risk != s.Risk || d.Essential != s.Essential || d.OftenUnpowered != s.OftenUnpowered || d.Traits != s.Traits ||
+			!slices.Equal(d.Aliases, s.Aliases) || !slices.Equal(d.Actions, s.Actions) || !slices.EqualFunc(d.Properties, s.Properties, sameSpec) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameSpec(a, b devices.Spec) bool {
+	return a.Name == b.Name && a.Type == b.Type && a.Writable == b.Writable && a.Min == b.Min && a.Max == b.Max && a.Unit == b.Unit
+}
+
+// addName records the name of a device, or of a place if d is nil.
+func (h *House) addName(text string, w wording, d *device) {
+	tokens := tokenize(text)
+	if len(tokens) == 0 {
+		return
+	}
+	stems := singulars(tokens)
+	for _, stem := range stems {
+		if !h.words[stem] && isLetter(firstRune(stem)) {
+			h.spellings[stem[0]] = append(h.spellings[stem[0]], stem)
+		}
+		h.words[stem] = true
+	}
+	node := h.names.at(stems)
+	if node.value == nil {
+		node.value = &name{wording: w}
+	}
+	switch n := node.value; {
+	case d == nil && !slices.Contains(n.places, text):
+		n.places = append(n.places, text)
+	case d != nil && !slices.Contains(n.devices, d):
+		n.devices, n.plural = append(n.devices, d), append(n.plural, stems[len(stems)-1] != tokens[len(tokens)-1])
+	}
+}
+
+// readName reads a name with the vocabulary alone. Within a name, a verb is just a word.
+func (h *House) readName(tokens []string) (w wording) {
+	pieces, _ := h.segment(tokens)
+	for _, p := range pieces {
+		switch {
+		case p.number != nil:
+			w.terms = append(w.terms, formatNumber(*p.number))
+		case p.entry != nil && only(p.entry.items, roleThing, roleWord, roleRoom, roleProp):
+			for _, it := range p.entry.items {
+				w.add(it)
+			}
+		case p.entry == nil || !only(p.entry.items, roleGlue, roleComma, roleEnd):
+			w.terms = append(w.terms, singulars(tokens[p.from:p.to])...)
+		}
+	}
+	return w
+}
+
+func (w *wording) add(it item) {
+	switch it.role {
+	case roleThing:
+		w.types = addOnce(w.types, it.value)
+	case roleRoom:
+		w.room = true
+	case roleName:
+		w.terms, w.types, w.room = addOnce(w.terms, it.name.terms...), addOnce(w.types, it.name.types...), w.room || it.name.room
+	default:
+		w.terms = addOnce(w.terms, it.value)
+	}
+}
+
+// addOnce never writes into the list's spare room, since wordings are shared.
+func addOnce[T comparable](list []T, more ...T) []T {
+	list = slices.Clip(list)
+	for _, v := range more {
+		if !slices.Contains(list, v) {
+			list = append(list, v)
+		}
+	}
+	return list
+}
+
+func within(words, list []string) bool {
+	for _, word := range words {
+		if !slices.Contains(list, word) {
+			return false
+		}
+	}
+	return true
+}
+
+// classify works out what the device is. Of the types in a name, only the last one counts:
+// window blinds are no window.
+func (d *device) classify(types map[string]deviceType) {
+	var named []string
+	for _, w := range d.names {
+		head := ""
+		for _, t := range w.types {
+			if types[t].Carrier {
+				named = append(named, t)
+			} else {
+				head = t
+			}
+		}
+		named = append(named, head)
+		d.terms = addOnce(addOnce(d.terms, w.terms...), w.types...)
+	}
+	for _, w := range []wording{d.area, d.floor, d.class} {
+		d.terms = addOnce(addOnce(d.terms, w.terms...), w.types...)
+	}
+	for id, t := range types {
+		excluded := slices.ContainsFunc(t.Unless, func(other string) bool { return slices.Contains(named, other) })
+		byKind := slices.Contains(t.Kinds, d.Kind) && !excluded
+		byName := slices.Contains(t.Named, d.Kind) && (slices.Contains(named, id) || slices.Contains(t.Classes, d.Class))
+		if byKind || byName {
+			d.types = addOnce(d.types, id)
+			if t.PartOf != "" {
+				d.types = addOnce(d.types, t.PartOf)
+			}
+		}
+	}
+}
+
+func (d *device) is(deviceType string) bool { return slices.Contains(d.types, deviceType) }
+
+// delicate devices are moved only when there is no doubt that they are meant.
+func (d *device) delicate() bool { return d.Risk != devices.Reversible || d.Essential }

@@ -1,0 +1,126 @@
+package grammar
+
+import "slices"
+
+// role is the part that a word plays. The language files give each word its roles, and their rules
+// rewrite these. A file may invent roles for its rules; one that is left over makes the sentence unclear.
+type role string
+
+// Roles that say which devices.
+const (
+	roleThing role = "thing" // a type from types.yaml
+	roleWord  role = "word"  // a room, or any other word of a name
+	roleName  role = "name"  // a whole name from the config
+	roleRoom  role = "room"  // "room" itself
+	roleHere  role = "here"
+	roleHouse role = "house"
+	roleAll   role = "all"
+	roleIt    role = "it"
+	roleHint  role = "hint" // the type that a verb implies
+)
+
+// Roles that say what to do.
+const (
+	roleVerb      role = "verb" // where an order begins
+	roleAct       role = "act"
+	roleWeak      role = "weak"  // an act that gives way to any other
+	roleState     role = "state" // "closed": an act only if somebody wants it so
+	roleProp      role = "prop"
+	roleNumber    role = "number"
+	roleValue     role = "value" // a number that is no part of a name
+	rolePercent   role = "percent"
+	roleLevel     role = "level" // "maximum"
+	roleKelvin    role = "kelvin"
+	roleWhite     role = "white" // "warm white"
+	roleColor     role = "color"
+	roleShade     role = "shade" // the "dark" of "dark red"
+	roleDirection role = "direction"
+	rolePortions  role = "portions"
+	roleAmount    role = "amount" // "a bit"
+	roleFully     role = "fully"
+	roleTo        role = "to"
+	roleBy        role = "by"
+	roleUnit      role = "unit" // of time, in seconds
+	roleHalf      role = "half"
+	roleDuration  role = "duration"
+	roleDelay     role = "delay"
+)
+
+// Roles that say what kind of sentence it is.
+const (
+	rolePlease    role = "please"
+	roleObject    role = "object" // begins an order whose verb comes last
+	roleWant      role = "want"
+	roleIs        role = "is"
+	roleAsk       role = "ask"
+	roleAsked     role = "asked" // ends a question
+	roleDone      role = "done"  // "关了": an order if it is asked for, and otherwise perhaps news
+	roleCheck     role = "check"
+	roleFeel      role = "feel" // "too bright"
+	roleCompare   role = "compare"
+	roleGuess     role = "guess" // a reading that is too loose for an irreversible device
+	roleAgain     role = "again" // "too", "what about"
+	roleYes       role = "yes"
+	roleNo        role = "no"
+	roleUndo      role = "undo"
+	roleEmergency role = "emergency"
+	roleRoutine   role = "routine"
+)
+
+// Roles that join and divide.
+const (
+	roleAnd       role = "and"
+	roleThen      role = "then"
+	roleComma     role = "comma"
+	roleEnd       role = "end"
+	roleIf        role = "if"
+	roleExcept    role = "except"
+	roleExceptEnd role = "except_end"
+)
+
+// Roles that mean nothing, or too much.
+const (
+	roleFiller  role = "filler"  // dropped before the rules
+	roleGlue    role = "glue"    // dropped after them
+	roleChat    role = "chat"    // harmless in a question, unclear in an order
+	roleBlock   role = "block"   // its value is the Reason for declining
+	roleUnknown role = "unknown" // in no vocabulary and no name
+)
+
+// item is a word or phrase in its role.
+type item struct {
+	role  role
+	value string
+	n     float64
+	// text is what was said.
+	text   string
+	plural bool
+	typo   bool
+	// name is set if the text is also a name from the config.
+	name *name
+}
+
+func (it item) is(roles ...role) bool { return slices.Contains(roles, it.role) }
+
+func (it item) isNoun() bool {
+	return it.is(roleThing, roleWord, roleName, roleRoom, roleHere, roleHouse, roleUnknown)
+}
+
+func (it item) divides() bool { return it.is(roleAnd, roleThen, roleComma, roleEnd) }
+
+func (it item) isValue() bool {
+	return it.is(roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions)
+}
+
+func has(items []item, roles ...role) bool {
+	return slices.ContainsFunc(items, func(it item) bool { return it.is(roles...) })
+}
+
+// only reports whether every item has one of the roles.
+func only(items []item, roles ...role) bool {
+	return !slices.ContainsFunc(items, func(it item) bool { return !it.is(roles...) })
+}
+
+func without(items []item, roles ...role) []item {
+	return slices.DeleteFunc(items, func(it item) bool { return it.is(roles...) })
+}

@@ -1,0 +1,537 @@
+# English. docs/language.md explains the format, and item.go the roles.
+# Phrases are divided by ", ". (a|b) is a choice, and (a|) is optional. Nouns also match in the plural.
+code: en
+script: Latin
+
+numbers: {
+  zero: 0, one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10,
+  eleven: 11, twelve: 12, thirteen: 13, fourteen: 14, fifteen: 15, sixteen: 16, seventeen: 17, eighteen: 18, nineteen: 19,
+  twenty: 20, thirty: 30, forty: 40, fourty: 40, fifty: 50, sixty: 60, seventy: 70, eighty: 80, ninety: 90}
+multipliers: {hundred: 100, thousand: 1000}
+
+# What begins a note to keep.
+notes: (please |)(remember|note) that
+
+words:
+  # What a device is
+  thing=light: >-
+    light, lighting, lite, illumination, light (bulb|fixture|fitting|system), lighting system, bulb, lightbulb, led light,
+    (philips|phillips|) hue (light|lighting|bulb|lamp)
+  thing=lamp: lamp
+  word=chandelier thing=light: chandelier
+  word=spot thing=light: spotlight, spot light
+  word=flood thing=light: floodlight, flood light
+  word=night thing=light: nightlight, night light
+  word=work thing=light: worklight
+  word=strip thing=light: (light|led) strip, lightstrip, strip light
+  word=sconce thing=light: sconce
+  word=lantern thing=light: lantern
+  thing=switch: switch, relay
+  thing=plug: plug, socket, outlet, (plug|power|wall|electrical) (socket|outlet|point|plug), smartplug, receptacle
+  thing=fan: fan, ventilator
+  thing=valve: valve, tap, faucet
+  thing=sprinkler: sprinkler, irrigation, watering, (sprinkler|irrigation|watering) system
+  thing=motor: motor
+  thing=pump: pump
+  thing=cover: cover
+  thing=blind: blind, (roller|venetian) blind
+  thing=curtain: curtain, drape
+  thing=shade: shade
+  thing=shutter: shutter, roller shutter
+  thing=awning: awning
+  thing=window: window
+  thing=door: door
+  thing=gate: gate
+  thing=lock: lock, deadbolt
+  thing=feeder: feeder, dispenser
+  thing=sensor: sensor, meter, detector
+  thing=device: device, appliance
+  all thing=device: everything
+  ask=any thing=device: anything
+
+  # Where it is. Words that mean the same share a term, across languages too.
+  room: room, area, space
+  word=living: living (room|area), livingroom, lounge, sitting room
+  word=dining: dining (room|area|), diningroom, dinning (room|)
+  word=bedroom: bedroom, bed room
+  word=master word=bedroom: master (bedroom|bed room), main bedroom
+  word=guest word=bedroom: guest (room|bedroom), guestroom, spare room
+  word=kid: kid, children, childrens, child
+  word=bathroom: bathroom, bath room, washroom, wash room, restroom, rest room, toilet, loo
+  word=hall: hall, hallway, hall way, corridor
+  word=entrance: entrance, entry, entryway, foyer
+  word=stair: stair, staircase, stairway, stairwell
+  word=basement: basement, cellar
+  word=playroom: playroom, play room
+  word=laundry: laundry (room|)
+  word=outdoor: outdoor, outside, exterior
+  word=back word=yard: backyard
+  word=back: back, rear
+  word=ceiling: ceiling, overhead
+  word=kitchen: kitchen
+  word=garage: garage
+  word=garden: garden
+  word=office: office
+  word=study: study
+  word=porch: porch
+  word=patio: patio
+  word=balcony: balcony
+  word=attic: attic
+  word=lobby: lobby
+  word=closet: closet
+  word=nursery: nursery
+  word=yard: yard
+  word=lawn: lawn, grass
+  word=water: water
+  word=front: front
+  word=side: side
+  word=left: left
+  word=right: right
+  word=main: main
+  word=desk: desk
+  word=floor: floor
+  word=upstairs: upstairs
+  word=downstairs: downstairs
+  word=first: first, 1st
+  word=second: 2nd
+  word=third: third, 3rd
+  word=fourth: fourth, 4th
+  word=cat: cat, kitty
+  word=dog: dog, puppy
+  word=fish: fish
+  word=pet: pet
+  word=humidity: humidity, humid
+  word=battery: battery
+  word=leak: leak
+  here: here, (in|over|around|out|up|down) here, (this|current|the current) (room|area|space), (the room|) where i am, the room (im|i am) in
+  house: >-
+    house, home, apartment, flat, everywhere, all over (the house|the place|), (whole|entire) (house|home|apartment|flat|place), household,
+    (every|each|all|all the|all my|all our|all of the) (room|rooms|area|areas), houses
+  all: all, every, each, each and every, every single, all of (them|these|those), entire, whole
+  both: both, both of them
+  it: it, them, they
+  that: that, this, these, those
+
+  # What to do
+  verb: turn, set, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, update to, reset
+  verb=change: change, alter, swap
+  verb=power: power
+  verb=change weak=toggle: toggle, flip, flick, toggled, toggle of
+  verb=change weak=toggle prop=turning: reverse
+  act=on: on, back on
+  act=off: off, out, back off
+  verb act=on: activate, enable, start, run, launch, energize, fire up, boot up, execute, trigger, turnon, switchon, poweron
+  verb act=off: >-
+    deactivate, disable, extinguish, kill, cut, douse, shutdown, shutoff, turnoff, switchoff, poweroff, shut (down|off), disconnect,
+    cut (the|) power (to|of|from|on), no more
+  verb act=off guess: (turn|switch|shut|power|put) of, unplug
+  verb act=on hint=light: illuminate, light up, let there be
+  verb act=open: open
+  verb act=close: close, shut
+  verb act=unlock: unlock, unsecure, unbolt, unlatch
+  verb act=lock: secure, bolt, lockup
+  verb act=engage: engage
+  verb act=disengage: disengage
+  verb act=stop: stop, halt
+  verb act=feed hint=feeder: feed, dispense
+  verb act=on hint=sprinkler: irrigate, water the plants
+  weak=up: up
+  weak=down: down
+  verb act=up: raise, lift
+  verb act=down: lower
+  verb=step act=up: increase, boost, (bump|crank) up
+  verb=step act=down: decrease, reduce, cut down, tone down, lessen
+  verb act=up prop=brightness: brighten, lighten
+  verb act=down prop=brightness: dim, darken, soften
+  act=up prop=brightness: brighter, more bright, less (dim|dark)
+  act=down prop=brightness: darker, dimmer, softer, less bright, more (dim|dark), dimmed
+  act=up prop=level: higher, stronger
+  act=down prop=level: weaker
+  more: more
+  less: less
+  act=up prop=speed: faster, speed up
+  act=down prop=speed: slower, slow down
+  verb=warmth act=down prop=color_temp: warmer
+  verb=warmth act=up prop=color_temp: cooler, colder
+  undo: undo, revert, take (that|it) back, (put|change|set) (it|that|them) back, undo (the|my) last (change|command|action|one)
+  emergency=all: stop everything, stop all (devices|), halt everything, stop it all
+  emergency: emergency (stop|shutdown|shut down), e stop, estop, all stop
+  routine: routine, scene, mode, program, automation
+
+  # How things are
+  state=on: (turned|switched|powered) on, running, active, activated, enabled, lit (up|), illuminated, shining, spinning, powered, started
+  state=off: (turned|switched|powered) (off|out), powered down, deactivated, disabled, inactive, stopped, idle
+  state=open: opened, raised, pulled up
+  state=close: closed, lowered, pulled down, drawn
+  state=lock: locked (up|), secured, bolted
+  state=unlock: unlocked, unsecured
+  state=wet: wet, leaking
+  state=dry: dry
+  want state=lock: needs locking
+  want state=unlock: needs unlocking
+  want state=close: needs closing
+  want state=open: needs opening
+  feel=dark: (too|so|very|really|quite|pretty|rather|getting|kind of) (dark|dim|gloomy), gloomy, pitch (dark|black), not bright enough, not enough light
+  dark: dark
+  feel=glare: (too|so|way too) bright, blinding, too much light
+  bright: bright
+  cannot_see: (i|we) (cant|cannot|can not|can barely|can hardly) (even|) see (anything|a thing|well|my hands|my hand|)
+  compare=above: above, over, (more|higher|greater) than, exceeds
+  compare=below: below, under, (less|lower) than
+
+  # Values
+  prop=brightness: brightness, intensity, luminosity
+  prop=color: color, colour, colors, colours, hue, tone, tint, toned, colored, coloured, color scheme
+  prop=color_temp: (color|colour) (temperature|temp), warmth
+  prop=temperature: temperature, temp
+  prop=speed: speed
+  prop=position: position
+  prop=level: level, levels, setting, settings, value, reading
+  prop=state: state, status, condition, update, updates
+  percent_sign: "%, percent, per cent, pct, percentage"
+  kelvin_sign: k, kelvin, kelvins, degrees kelvin
+  degrees: degree, degrees, °, ° (c|f), (degrees|) (celsius|fahrenheit)
+  portion: portion, portions, serving, servings, scoop, scoops, (portion|portions|serving|servings) of food
+  portions=1: a (portion|serving|scoop), once
+  number=100: a hundred
+  level=100: max, maximum, highest, full, high, full (power|blast)
+  level=100 prop=brightness: brightest, as bright as (possible|you can)
+  level=1: minimum, lowest
+  level=1 prop=brightness: dimmest
+  level=25: low, a quarter
+  level=50: halfway, half way, medium
+  half: half, a half
+  fully: fully, completely, all the way, totally, entirely
+  amount=10: (a|) (little|tiny|wee) bit, a (bit|little|tad|touch|notch), slightly, little, bit, somewhat
+  amount=40: a lot, much
+  white=1900: candle light, candlelight
+  white=2700: warm white, soft white, warm
+  white=4000: (cool|cold|neutral|natural) white, cool
+  white=6500: daylight, day light
+  color=red: red
+  color=green: green
+  color=blue: blue
+  color=yellow: yellow
+  color=orange: orange
+  color=purple: purple
+  color=pink: pink
+  color=white: white
+  color=violet: violet
+  color=skyblue: sky blue
+  color=navy: navy blue
+  color=royalblue: royal blue
+  color=hotpink: hot pink
+  color=limegreen: lime green
+  color=gold: golden
+  color=#ffbf00: amber
+  direction=forward: forward, forwards
+  direction=reverse: backward, backwards, in reverse
+  unit=1: second, seconds, sec, secs, s
+  unit=60: minute, minutes, mins, min
+  unit=3600: hour, hours, hr, hrs, h
+  duration=60: a minute
+  duration=900: (a|) quarter (of an|) hour
+  duration=3600: an hour
+  duration=5400: (an|one) hour and a half
+
+  # Small words
+  glue=of: of
+  glue: the, a, an, my, our, your, some, smart, inside (of|), within, throughout, across, there, with, wifi, electric
+  in: in
+  at: at
+  to: to, into
+  for: for, for (the next|about|another)
+  from: from
+  by: by
+  after: after
+  later: later, from now
+  poss: "'s"
+  and: and, &, plus, as well as, along with, and also
+  then: then, after that, afterwards
+  but: but
+  comma: ",, ;"
+  end: ., !, …
+  end=question: "?"
+  if: if, in case
+  whether: whether
+  except: except, except for, apart from, other than, excluding, but not, save for, aside from
+  again: also, too, as well, (what|how) about, same (for|in|with), (do the|) same (for|in|with|thing in)
+  or: or
+  "yes": yes, yeah, yep, yup, sure, correct, confirm, confirmed, go ahead
+  "no": no, nope, cancel, never mind, nevermind, neither, none, forget it
+
+  # What kind of sentence
+  please: >-
+    please, pls, plz, kindly, (can|could|would|will) (you|u), (can|could|shall) we, (can|could|may) i (ask|request) you to, would you mind,
+    is it possible (for you|) to, (i|we) (want|need|would like) you to, (id|wed) like you to, go ahead and, be sure to, help me (to|),
+    if (you can|you could|you would|you will|you please|you dont mind|possible), (its|it's|it is|) time to, do (it|that|this), do me a favor (and|),
+    (i|we) (want|need|would like|wish) to, (id|wed) like to, i wanna, lets, let 's, let us, you (can|may)
+  want: >-
+    (i|we) (want|need|would like|would love|prefer|would prefer), (id|wed) (like|love|prefer), (can|could|may) (i|we) (have|get), (lets|let 's) (have|get),
+    (should|must|needs to|need to|has to|have to) be, (give|get) (me|us), get, (i|we) could use
+  want=sure: make (sure|certain) (that|), ensure (that|), see to it that
+  can: can, could
+  want=not guess: (i|we) (dont|do not|no longer) need
+  is: is, are, am, its, it 's, theres, seems, looks, feels
+  do: do, does, did, (do|did|have) (i|we|you) (have|leave|), has
+  ask=what: what, whats, what 's, how, hows, how 's, how much, any (news|updates|update|changes)
+  ask=what prop=brightness: how bright
+  ask=what prop=temperature: how (warm|hot|cold)
+  ask=what prop=speed: how fast
+  ask=list: which, how many, which (one|ones), list
+  any: any
+  check: >-
+    check (on|out|), tell me (about|), show (me|), (i want|i need|id like|i would like) to know, let me know, look at, see, do you know, any idea,
+    find out, report, verify, i wonder
+  chat: >-
+    doing, happening, going, going on, looking, latest, current, actually, really, still, securely, working, have, having, indicated, measured, or something,
+    or not, opening, closing, locking, unlocking, jammed, displaying, showing, amount, concentration, total, like, air, blowing, word, news
+  greeting: hey, hi, hello, ok, okay, yo, dear
+  filler: >-
+    alexa, siri, google, olly, ollie, jarvis, computer, readback, gateway, assistant, cortana, pda,
+    uh, um, er, oh, so, well, just, simply, now, right (now|away), immediately, at once, asap, quickly, quick, currently, at the moment, again, be, to be,
+    thanks, thank you (very much|), cheers, for (me|us), good (night|morning|evening), goodnight, (its|it 's|it is|) (bedtime|bed time),
+    (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (im|i am|we are) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
+    (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
+    glow (in|), shine (in|), display, nice, lovely, anymore, any more
+  block=negated: not, dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, nor, nothing, avoid, unless, stop (turning|opening|switching)
+  block=reported: said, says, say, told, tells, asked, asks, wants, thought, think, pretend, imagine, suppose, remember, remind, quote
+  block=timed: >-
+    when, whenever, while, until, till, before, tomorrow, tonight, today, yesterday, morning, evening, night, afternoon, noon, midnight, sunset, sunrise, dusk, dawn,
+    oclock, o clock, pm, p.m., a.m., :, (every|each) (day|night|morning|evening|time|week|hour), daily, always, soon, ago, schedule, timer, how long, in a (bit|while|moment|second),
+    for a (bit|while|moment|second|little while), monday, tuesday, wednesday, thursday, friday, saturday, sunday, weekend, weekdays, was, were, last
+  block=unknown_word: why, who, instead, rather, wait, i mean, maybe, perhaps, should, would, might, leave, keep, only, else, otherwise, other, another, slowly, gradually, twice
+
+classes:
+  noun: thing word name room here house unknown
+  place: word name room here house unknown
+  setting: value percent level kelvin white color number
+
+rules:
+  # A greeting may be followed by a name that we do not know.
+  - ^ [greeting unknown] comma? verb|please|thing=switch|thing=light|want => guess
+  - '[greeting] =>'
+  - ^ [chat] verb|please =>
+  - check [if|whether] =>
+  - '[yes if|whether] => check'
+
+  # Words that are nouns and verbs
+  - '[thing=light it weak=up] => verb act=on hint=light it'
+  - ^ [thing=light] glue|that|here|all|house => verb act=on hint=light
+  - ^ [thing=switch] act|weak|glue|that|it|all|both|noun|prop=color|prop=brightness|to => verb=change
+  - ^ [thing=lock] weak=up|glue|that|it|all|both|noun => verb act=lock
+  - ^ [word=water] glue|word|name|all => verb act=on hint=sprinkler
+  - noun|act [thing=switch] act=on|act=off glue|noun => verb=change
+  - noun|act [thing=lock] glue|all => verb act=lock
+  - ^ verb act=off [verb=power] =>
+  - noun [verb=power] =>
+  - glue [verb=power] =>
+  - '[thing=shade glue] color => prop=color'
+  - color [thing=shade] => prop=color
+  - thing=light|thing=lamp [thing=shade] => prop=color
+  - '[emergency=all] in|at|act=on|except|but => verb act=stop all thing=device'
+  - '[unit=1] word=floor|noun => word=second'
+  - glue [unit=1] number=1? $ => word=second
+  - '[both] $ => all'
+  - '[both] glue? thing $ => all'
+  - '[both] =>'
+  - '[that] thing|room => glue'
+  - '[that] => it'
+  - word|name [house] => word=house
+  - '[house] word=office =>'
+  - word|name [number=1] $ => one
+  - glue word|name [one] =>
+  - word=first|word=second|word=third [one] =>
+  - '[one] => number=1'
+  - ask|do|is [word=left] act|state|weak =>
+  - noun|is [word=left] act=on|state|verb =>
+  - chat [word=left] $ =>
+
+  # Questions and statements
+  - noun|it [poss] act|state|feel|dark|bright|verb => is
+  - '[poss] => glue'
+  - ^ [is] glue? any|all|noun|it|ask|prop => ask=whether
+  - ^ [do] => ask=whether
+  - '[do] => chat'
+  - ^ [can] glue? noun => want guess
+  - '[any] => ask=any'
+  - is|ask chat? all? [verb act=open] => state=open
+  - is chat? all? [verb act=close] => state=close
+  - is chat? all? [verb act=lock] => state=lock
+  - noun|it [verb act=open] $ => state=open
+  - noun|it [verb act=close] $ => state=close
+  - is amount? [dark] => feel=dark
+  - is [verb act=down prop=brightness] $ => feel=dark
+  - '[cannot_see] => is feel=dark'
+  - is amount? [bright] => feel=bright
+  - ask noun|it|glue? noun? [dark] => feel=dark
+  - ask noun|it|glue? noun? [bright] => feel=bright
+  - '[dark] color => shade=dark'
+  - '[bright] => act=up prop=brightness'
+  - '[more] amount? thing=light => act=up'
+  - '[less] thing=light => act=down'
+  - act|amount|weak|noun|it [more] $ =>
+
+  # Numbers and times
+  - '[number percent_sign] => percent=*'
+  - '[number kelvin_sign] => kelvin=*'
+  - '[number portion] => portions=*'
+  - compare [number degrees?] => value=*
+  - '[unit=60] prop? $ => level=1'
+  - '[half] => level=50'
+  - '[from glue? setting] to =>'
+  - '[from act=on|act=off] to =>'
+  - '[in|after duration] later? => delay=*'
+  - delay [later] =>
+  - '[duration later] => delay=*'
+  - '[for] duration =>'
+  - '[after|later] => block=timed'
+  - '[at|by number] prop => to value=*'
+  - prop [at] number => to
+  - act=up|act=down|weak|prop|noun [by number] $ => by value=*
+  - '[at|by] number => block=timed'
+  - '[at] glue? percent|level|kelvin|white|color => to'
+  - to|prop [number] => value=*
+  - '[number] prop=brightness|prop=speed => value=*'
+  - to|in|thing glue? [thing=light] color => shade=light
+  - '[to] glue? noun =>'
+  - verb [to] verb =>
+
+  # "On" before a place is a preposition, unless nothing else says what to do.
+  - noun|prop|act=off|setting|ask|chat [act=on] glue|that|place => weak=on
+  - ^ [act=on] glue place => weak=on
+  - noun|prop [compare=above|compare=below] glue? noun => glue
+  - '[but] verb|please|thing=switch|thing=lock => and'
+  - '[but] => except'
+  - '[in|at|from] glue? all? noun|setting|prop|it => glue'
+  - '[for] glue? all? noun => glue'
+  - noun [glue=of] $ => act=off guess
+  - '[or] => chat'
+
+replies:
+  # Joining
+  space: " "
+  comma: "{1}, {2}"
+  and: "{1} and {2}"
+  or: "{1} or {2}"
+  more: "{1} more"
+  semicolon: "{1}; {2}"
+  sentence: "{1}."
+  hours: "{1} h"
+  minutes: "{1} min"
+  seconds: "{1} s"
+
+  # States
+  "on": "on"
+  "off": "off"
+  open: open
+  close: closed
+  lock: locked
+  unlock: unlocked
+  wet: wet
+  dry: dry
+  bright: bright
+  dark: dark
+  above: above that
+  below: below that
+  detecting: triggered
+  clear: clear
+  stopped: stopped
+  moving: "moving, now {1}"
+  on_at: "on at {1}%"
+  part_open: "{1}% open"
+  at: "at {1}"
+  total: "{1}, {2} in all"
+  dispensed: "at {1} portions in all"
+  forward: running forward
+  reverse: running in reverse
+  unread: in an unknown state
+  detail: "{1}, {2}"
+  white: white
+  red: red
+  orange: orange
+  yellow: yellow
+  green: green
+  cyan: cyan
+  blue: blue
+  purple: purple
+  pink: pink
+  for: "{1} for {2}"
+  portions: "{1} portion(s)"
+
+  # Evidence
+  is: "{1} is {2}"
+  is_plural: "{1} are {2}"
+  all_are: "All {1} are {2}"
+  count_is: "{1} of {2} is {3}"
+  count_are: "{1} of {2} are {3}"
+  which: "{1}: {2}"
+  did_dispense: "{1} dispensed {2}"
+  ran: "{1} ran for {2}"
+  undone: "{1} changed again and is now {2}"
+  unconfirmed: "{1} took the change and then stopped answering"
+  silent: "{1} did not answer"
+  silent_excused: "{1} did not answer (often unpowered)"
+  unverifiable: "{1} cannot report back, so I cannot confirm it"
+  unknown: "I could not confirm {1}: {2}"
+  pending: "{1} is still under way"
+  denied: "{1} was not changed: {2}"
+  failed: "{1} did not do it: {2}"
+  superseded: "{1} was taken over by a newer request"
+  awaiting: "{1} needs a person's approval first"
+  planned: "Plan: {1} would be {2}"
+  planned_dispense: "Plan: {1} would dispense {2}"
+  silent_risky: "{1} did not answer, and may or may not have moved"
+  noted: I noted that
+  would_note: "Plan: I would note that"
+  not_noted: "I could not note that: {1}"
+  denied_plural: "{1} were not changed: {2}"
+  awaiting_plural: "{1} need a person's approval first"
+  nothing: Nothing changed
+  "yes": "Yes"
+  "no": "No"
+  cannot_tell: I cannot tell
+  not_met: The condition does not hold, so I did not act on it
+  not_known: I could not check the condition, so I did not act on it
+  no_further: "{1} is {2}, so I left it"
+  no_reading: "I could not read where {1} stands, so I left it"
+  not_continued: I did not go on to the rest
+  left_essential: "I left out {1} (essential)"
+  left_unable: "I left out {1} (cannot do that)"
+  scheduled: "Scheduled for {1}, in {2}: {3}"
+  would_schedule: "Plan: in {1}, {2}"
+  to_be: "{1} to be {2}"
+  to_dispense: "{1} to dispense {2}"
+  not_scheduled: "I could not schedule that: {1}"
+  not_run: "I could not run {1}: {2}"
+  emergency: The emergency stop is on. Risky starts are denied until a person resumes
+  would_stop: "Plan: the emergency stop would be pressed"
+  not_stopped: "I could not press the emergency stop: {1}"
+
+  # Declining
+  choose: "Which one: {1}?"
+  confirm: "Do you mean {1}? Say yes, or say it again with that name."
+  unclear: I did not understand that, and changed nothing.
+  unknown_word: I did not understand "{1}" here, so I changed nothing.
+  negated: That has a "{1}" in it, so I changed nothing. Say only what should happen.
+  reported: That does not sound like a request ("{1}"), so I changed nothing.
+  timed: I cannot honour that time, so I changed nothing. I take "for 10 minutes", and "in 10 minutes" for one plain request; a routine can keep a time of day.
+  no_delay: I cannot put things off here, so I changed nothing. I take "for 10 minutes".
+  no_action: I changed nothing. Say what to do with "{1}".
+  no_target: I changed nothing. Say which device or room you mean.
+  missing: I know no device that fits "{1}", so I changed nothing.
+  unable: "{1} cannot do that, so I changed nothing."
+  conflicting: That asks two different things of {1}, so I changed nothing.
+  too_long: That is too much for one sentence, so I changed nothing.
+  cancelled: Nothing changed.
+  try: Try "{1}".
+  try_light: turn off {1}
+  try_switch: turn on {1}
+  try_cover: open {1}
+  try_lock: lock {1}" or "unlock {1}
+  try_dispenser: dispense 1 portion from {1}
+  try_sensor: check {1}
+  undo_nothing: There is nothing to undo.
+  undo_history: I cannot read the history, so I changed nothing.
+  undo_irreversible: "{1} is irreversible, so there is no undo. Say what you want it to do."
+  undo_unknown: I do not know how {1} was before, so I changed nothing.

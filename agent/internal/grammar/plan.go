@@ -1,0 +1,147 @@
+// Package grammar understands everyday sentences about a house without a model. It either accounts
+// for every word or declines. Words and their order are data: see languages/ and docs/language.md.
+//
+// A sentence is cut into tokens, tagged with roles, rewritten by its language's rules, split into
+// clauses, linked, and resolved against the house. The result is a Plan; nothing here touches a device.
+package grammar
+
+import (
+	"slices"
+	"time"
+
+	"readback/devices"
+)
+
+// Plan is what a sentence asks for. With a Refusal, it has nothing else to do.
+type Plan struct {
+	Language *Language
+	Refusal  *Refusal
+	// Undo and EmergencyStop are whole sentences, and have no steps.
+	Undo, EmergencyStop bool
+	Steps               []Step
+	// Memory is for the next sentence of the conversation.
+	Memory Memory
+}
+
+// Step is one order or one question.
+type Step struct {
+	Devices []devices.Device
+	// Group is true if the devices were not named one by one.
+	Group bool
+	// LeftOut are the group's essential devices, and those that cannot do it.
+	LeftOut []devices.Device
+
+	// Change is nil for a question.
+	Change *Change
+	// If must all hold, before the sentence moves anything, for the change to be made.
+	If    []Test
+	Delay time.Duration
+	// Then is true if the steps before it must have worked.
+	Then bool
+
+	// Test is what a question asks, if it is more than the devices' states.
+	Test *Test
+	// Lists is true of "which" and "how many", which get no yes or no.
+	Lists bool
+	// Prop is the property that a question is about, if any.
+	Prop devices.Property
+}
+
+// Reason says why a sentence is not carried out. Each is also the key of a reply.
+type Reason string
+
+// The reasons.
+const (
+	Unclear     Reason = "unclear"
+	Unknown     Reason = "unknown_word"
+	Negated     Reason = "negated"
+	Reported    Reason = "reported"
+	Timed       Reason = "timed"
+	NoAction    Reason = "no_action"
+	NoTarget    Reason = "no_target"
+	Missing     Reason = "missing"
+	Unable      Reason = "unable"
+	Conflicting Reason = "conflicting"
+	TooLong     Reason = "too_long"
+	Cancelled   Reason = "cancelled"
+	// Choose is a question to the person: which of the devices, or whether the only one.
+	Choose Reason = "choose"
+)
+
+// Refusal is why nothing is done, with the words or the devices at fault.
+type Refusal struct {
+	Reason  Reason
+	Words   string
+	Devices []devices.Device
+}
+
+// Memory is what a conversation has established. The zero Memory is a new conversation.
+type Memory struct {
+	// about are the devices that "it" means, and last is the clause that "and the bedroom" repeats.
+	about []string
+	last  *clause
+	open  *openQuestion
+}
+
+// openQuestion is a sentence that waits for the person to choose.
+type openQuestion struct {
+	text, area string
+	// answers has the chosen devices by clause, and clause is the one now in doubt.
+	answers map[int][]string
+	clause  int
+	choices []string
+}
+
+// Understand plans a sentence that is said in an area, which may be empty.
+func (h *House) Understand(text, area string, memory Memory) Plan {
+	items, language := h.tag(tokenize(text))
+	r := reader{House: h, text: text, area: h.findArea(area), memory: memory}
+	r.memory.open = nil
+	if memory.open != nil {
+		if plan, answered := r.answer(slices.Clone(items), memory.open); answered {
+			plan.Language = language
+			return plan
+		}
+	}
+	plan := r.read(items)
+	plan.Language = language
+	return plan
+}
+
+// findArea returns the house's own spelling of a room that may be given in another language.
+func (h *House) findArea(area string) string {
+	if area == "" || slices.ContainsFunc(h.devices, (&search{area: area}).isHere) {
+		return area
+	}
+	w := (&House{lex: h.lex}).readName(tokenize(area))
+	for _, d := range h.devices {
+		if len(w.terms) > 0 && slices.Equal(w.terms, d.area.terms) {
+			return d.Area
+		}
+	}
+	return area
+}
+
+func (h *House) byID(ids []string) []*device {
+	wanted := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	return filter(h.devices, func(d *device) bool { return wanted[d.ID] })
+}
+
+func idsOf(list []*device) []string {
+	ids := make([]string, len(list))
+	for i, d := range list {
+		ids[i] = d.ID
+	}
+	return ids
+}
+
+func plain(list []*device) []devices.Device {
+	out := make([]devices.Device, len(list))
+	for i, d := range list {
+		out[i] = d.Device
+	}
+	return out
+}

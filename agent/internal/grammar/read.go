@@ -1,0 +1,192 @@
+package grammar
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// reader plans one sentence.
+type reader struct {
+	*House
+	text, area string
+	memory     Memory
+	// answers has the devices that the person chose, by clause.
+	answers map[int][]string
+
+	clauses []*clause
+	// at is the clause in hand, and about are the devices of the one before it.
+	at    int
+	about []*device
+	// recalled is true while about still comes from an earlier sentence.
+	recalled bool
+}
+
+func (r *reader) read(items []item) Plan {
+	courtesies := []role{rolePlease, roleWant, roleObject, roleComma, roleEnd}
+	switch {
+	case has(items, roleEmergency) && only(items, append(courtesies, roleEmergency)...):
+		return Plan{EmergencyStop: true}
+	case has(items, roleUndo) && only(items, append(courtesies, roleUndo, roleIt)...):
+		return Plan{Undo: true}
+	}
+	steps, refusal := r.steps(items)
+	if refusal == nil {
+		return Plan{Steps: steps, Memory: Memory{about: idsOf(r.about), last: r.clauses[len(r.clauses)-1]}}
+	}
+	plan := Plan{Refusal: refusal} // "it" no longer means anything certain
+	if refusal.Reason == Choose {
+		plan.Memory = r.memory
+		plan.Memory.open = &openQuestion{text: r.text, area: r.area, answers: r.answers, clause: r.at}
+		for _, d := range refusal.Devices {
+			plan.Memory.open.choices = append(plan.Memory.open.choices, d.ID)
+		}
+	}
+	return plan
+}
+
+func (r *reader) steps(items []item) ([]Step, *Refusal) {
+	for _, it := range items {
+		if it.is(roleBlock, roleNo) {
+			return nil, &Refusal{Reason: cmp.Or(Reason(it.value), Negated), Words: it.text}
+		}
+	}
+	spans, refusal := split(items)
+	if refusal != nil {
+		return nil, refusal
+	}
+	for _, s := range spans {
+		r.clauses = append(r.clauses, readClause(s))
+	}
+	if len(r.clauses) == 0 {
+		return nil, &Refusal{Reason: Unclear}
+	}
+	r.followUp()
+	link(r.clauses)
+	r.heedRemarks()
+	r.about, r.recalled = r.byID(r.memory.about), true
+	steps, refusal := r.sequence()
+	if refusal == nil {
+		refusal = findConflict(steps)
+	}
+	if refusal == nil && len(steps) == 0 {
+		refusal = &Refusal{Reason: Unclear}
+	}
+	return steps, refusal
+}
+
+// followUp completes "and the bedroom" from the sentence before.
+func (r *reader) followUp() {
+	c, last := r.clauses[0], r.memory.last
+	bare := !slices.ContainsFunc(r.clauses, func(c *clause) bool { return c.mood != fragment || c.has(roleVerb) })
+	if last == nil || !bare || (c.join != roleAnd && !c.has(roleAgain)) || c.target.isEmpty() || last.has(roleDelay) {
+		return
+	}
+	c.mood, c.states = last.mood, last.states
+	c.guess = true // the verb was not said of this device
+	c.inherit(last, slices.Collect(maps.Keys(last.slots))...)
+	c.borrow(last.target, true, true)
+}
+
+// heedRemarks turns "it's too dark" into an order and "the door is open" into a question, if nothing
+// else is asked. Otherwise a remark only says what the next clause is about.
+func (r *reader) heedRemarks() {
+	for _, c := range r.clauses {
+		if c.mood == fragment && c.has(roleWant) && c.alone && slices.Equal(c.target.types, []string{"light"}) && !c.has(roleProp, roleAmount) {
+			c.mood, c.guess, c.slots[roleAct] = order, true, item{role: roleAct, value: actOn} // "I need some light"
+		}
+	}
+	if slices.ContainsFunc(r.clauses, func(c *clause) bool { return c.mood != remark }) {
+		return
+	}
+	for _, c := range r.clauses {
+		feel := c.value(roleFeel)
+		if c.mood = question; (feel != "dark" && feel != "glare") || c.has(roleState, roleAct) || c.has(valueRoles...) {
+			continue
+		}
+		c.mood, c.guess = order, true
+		delete(c.slots, roleAmount)
+		c.slots[roleHint] = item{role: roleHint, value: "light"}
+		if c.slots[roleAct] = (item{role: roleAct, value: actDown}); feel == "dark" {
+			c.slots[roleAct] = item{role: roleAct, value: actLighten}
+		}
+	}
+}
+
+// sequence resolves the clauses in order. A condition governs the orders after it in its sentence,
+// or else the one order before it.
+func (r *reader) sequence() (steps []Step, refusal *Refusal) {
+	var tests []Test
+	governs, first := false, 0
+	closeSentence := func() *Refusal {
+		if len(tests) > 0 && !governs {
+			if len(steps)-first != 1 || steps[first].Change == nil {
+				return &Refusal{Reason: Unclear}
+			}
+			steps[first].If = tests
+		}
+		tests, governs, first = nil, false, len(steps)
+		return nil
+	}
+	for i, c := range r.clauses {
+		if r.at = i; c.join == roleEnd || (c.mood == condition && governs) {
+			if refusal = closeSentence(); refusal != nil {
+				return nil, refusal
+			}
+		}
+		var step Step
+		switch c.mood {
+		case fragment:
+			refusal = r.explainFragment(c)
+		case order:
+			step, refusal = r.order(c)
+			step.If, governs = tests, len(tests) > 0
+			step.Then = c.join == roleThen && len(steps) > 0
+			// In "A if B, and C", nobody can tell which of the two orders depends on B.
+			if governs && len(steps) > first && len(steps[len(steps)-1].If) == 0 && c.join == roleAnd {
+				refusal = &Refusal{Reason: Unclear}
+			}
+		default:
+			step, refusal = r.question(c)
+		}
+		switch {
+		case refusal != nil:
+			return nil, refusal
+		case c.mood == condition:
+			tests = append(slices.Clip(tests), *step.Test)
+		case c.mood != remark:
+			steps = append(steps, step)
+		}
+	}
+	return steps, cmp.Or(closeSentence(), checkDelays(steps))
+}
+
+func (r *reader) explainFragment(c *clause) *Refusal {
+	switch {
+	case len(c.unknown) > 0 || c.unclear != "":
+		return c.refuseWords()
+	case c.target.isEmpty():
+		return &Refusal{Reason: Unclear}
+	}
+	return &Refusal{Reason: NoAction, Words: spell(c.target.said)}
+}
+
+// checkDelays declines a delay that may or may not be meant for the other orders too.
+func checkDelays(steps []Step) *Refusal {
+	delayed := slices.IndexFunc(steps, func(s Step) bool { return s.Delay > 0 })
+	if delayed < 0 {
+		return nil
+	}
+	for i, s := range steps {
+		// "Start the fan and stop it in an hour" is plain enough.
+		sameDevices := len(s.Devices) == len(steps[delayed].Devices) && s.Devices[0].ID == steps[delayed].Devices[0].ID
+		switch {
+		case s.Change == nil && i < delayed:
+		case s.Delay == 0 && (i > delayed || (!sameDevices && !steps[delayed].Then)),
+			s.Delay > 0 && (s.Delay != steps[delayed].Delay || len(s.If) > 0 || (s.Then && i > delayed)),
+			s.Delay > 0 && slices.ContainsFunc(s.Devices, s.Change.NeedsReading):
+			return &Refusal{Reason: Timed}
+		}
+	}
+	return nil
+}

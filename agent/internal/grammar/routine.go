@@ -1,0 +1,61 @@
+package grammar
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Routine returns the name that the sentence says, with nothing but courtesies around it or a verb like "run".
+// Bare is true if there is no such verb, or if the sentence has the word "routine".
+func Routine[T any](text string, names map[string]T) (name string, bare bool) {
+	tokens, plain := tokenize(text), &House{lex: loadLexicon()}
+	longest := 0
+	for _, candidate := range slices.Sorted(maps.Keys(names)) {
+		words := tokenize(candidate)
+		at := indexOf(tokens, words)
+		if at < 0 || len(words) <= longest {
+			continue
+		}
+		before, _ := plain.tag(slices.Clone(tokens[:at]))
+		after, _ := plain.tag(slices.Clone(tokens[at+len(words):]))
+		if rest := slices.Concat(before, after); asksToRun(rest) {
+			name, bare, longest = candidate, !has(rest, roleVerb, roleAct) || has(rest, roleRoutine), len(words)
+		}
+	}
+	return name, bare
+}
+
+func indexOf(tokens, words []string) int {
+	for at := 0; at+len(words) <= len(tokens); at++ {
+		if slices.Equal(tokens[at:at+len(words)], words) {
+			return at
+		}
+	}
+	return -1
+}
+
+func asksToRun(rest []item) bool {
+	polite := has(rest, rolePlease)
+	return !slices.ContainsFunc(rest, func(it item) bool {
+		starts := it.role == roleAct && (it.value == actOn || (it.value == actOpen && has(rest, roleVerb)))
+		harmless := it.is(rolePlease, roleWant, roleObject, roleComma, roleEnd, roleVerb, roleRoutine) && (it.value != "question" || polite)
+		return it.typo || (!starts && !harmless)
+	})
+}
+
+// Note returns the rest of a sentence that begins with "remember that", or "".
+func Note(text string) string {
+	for _, l := range loadLexicon().languages {
+		for _, opening := range expand(l.Notes) {
+			if opening == "" || len(text) <= len(opening) || !strings.EqualFold(text[:len(opening)], opening) {
+				continue
+			}
+			rest := text[len(opening):]
+			if midWord := isLetter(firstRune(opening)) && isLetter(firstRune(rest)); !midWord && !strings.ContainsAny(rest, "?？") {
+				return strings.TrimLeft(rest, " ,:，：")
+			}
+		}
+	}
+	return ""
+}
