@@ -38,6 +38,7 @@ func (a *app) homeKitCommands() []*cobra.Command {
 			})
 		}),
 	})
+	homeKit.AddCommand(a.accessoryCommands()...)
 	return []*cobra.Command{homeKit}
 }
 

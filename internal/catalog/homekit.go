@@ -1,7 +1,51 @@
 package catalog
 
-type homeKitWiring struct{ Wiring }
+import (
+	"net"
+	"path/filepath"
+	"sync"
 
-type homeKitEnv struct{}
+	"readback/devices"
+	"readback/drivers/homekit"
+	"readback/simulators"
+	"readback/simulators/homekitsim"
+)
 
-type homeKitSim struct{}
+type homeKitWiring struct{ homekit.Config }
+
+type homeKitEnv struct {
+	once       sync.Once
+	controller *homekit.Controller
+}
+
+type homeKitSim struct{ network homekitsim.Network }
+
+// HomeKit is the controller that holds the gateway's pairings.
+func (env *Env) HomeKit() *homekit.Controller {
+	env.homeKit.once.Do(func() {
+		if env.Sim == nil {
+			env.homeKit.controller = homekit.NewController(filepath.Join(env.DataDir, "homekit", "accessories"))
+			return
+		}
+		env.homeKit.controller = homekit.NewSimulatedController(func(id string) (net.Conn, homekit.Keys, error) {
+			conn, keys, err := env.Sim.homeKit.network.Dial(id)
+			return conn, homekit.Keys(keys), err
+		})
+	})
+	return env.homeKit.controller
+}
+
+// IsOnAccessory reports whether an encoded section belongs to the HomeKit accessory with this id.
+func IsOnAccessory(encoded, id string) bool {
+	wiring, _ := Decode(encoded) // what cannot be decoded is on none
+	w, isHomeKit := wiring.(*homeKitWiring)
+	return isHomeKit && w.IsOn(id)
+}
+
+func (w *homeKitWiring) Open(env *Env, d devices.Device) (devices.Driver, error) {
+	return homekit.New(w.Config, d, env.HomeKit()), nil
+}
+
+func (w *homeKitWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
+	return env.homeKit.network.Add(homekitsim.Settings{Accessory: w.Accessory, AID: w.AID, Service: w.Service}, body), nil
+}

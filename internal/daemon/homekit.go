@@ -1,11 +1,14 @@
 package daemon
 
 import (
+	"context"
 	"fmt"
 	"net"
 
 	"readback/devices"
+	"readback/drivers/homekit"
 	"readback/internal/api"
+	"readback/internal/catalog"
 	"readback/internal/hapbridge"
 	"readback/internal/tokens"
 )
@@ -23,10 +26,8 @@ func (d *Daemon) startHomeKit() error {
 		}
 	}
 	route := func(pattern string, handle func() (hapbridge.Info, error)) {
-		api.Route(d.API, pattern, func(call *api.Call) (hapbridge.Info, error) {
-			if err := tokens.MustAdminister(call.Caller); err != nil {
-				return hapbridge.Info{}, err
-			} else if bridge == nil {
+		homeKitRoute(d, pattern, func(*api.Call) (hapbridge.Info, error) {
+			if bridge == nil {
 				return hapbridge.Info{}, problem
 			}
 			return handle()
@@ -38,7 +39,60 @@ func (d *Daemon) startHomeKit() error {
 		err := bridge.Reset()
 		return bridge.Info(), err
 	})
+	d.accessoryRoutes()
 	return nil
+}
+
+// AccessoryRequest names a HomeKit accessory to pair or unpair.
+type AccessoryRequest struct {
+	// Accessory is an id, or for pairing also a host and port.
+	Accessory string `json:"accessory"`
+	PIN       string `json:"pin,omitempty"`
+	Forget    bool   `json:"forget,omitempty"`
+}
+
+func (d *Daemon) accessoryRoutes() {
+	homeKitRoute(d, "POST /v1/homekit/discover", func(call *api.Call) ([]homekit.Found, error) {
+		return d.Hub.Env.HomeKit().Discover(call.Context())
+	})
+	homeKitRoute(d, "POST /v1/homekit/pair", func(call *api.Call) ([]homekit.Offer, error) {
+		request, err := api.Body[AccessoryRequest](call)
+		if err != nil {
+			return nil, err
+		}
+		// Broken off at the wrong moment, it would leave an accessory paired with keys that nobody has.
+		return d.Hub.Env.HomeKit().Pair(context.WithoutCancel(call.Context()), request.Accessory, request.PIN)
+	})
+	homeKitRoute(d, "POST /v1/homekit/unpair", func(call *api.Call) (api.OK, error) {
+		request, err := api.Body[AccessoryRequest](call)
+		if err == nil && !request.Forget {
+			err = d.mustBeAtRest(call.Caller, request.Accessory)
+		}
+		if err == nil {
+			err = d.Hub.Env.HomeKit().Unpair(call.Context(), request.Accessory, request.Forget)
+		}
+		return api.OK{OK: true}, err
+	})
+}
+
+// mustBeAtRest keeps the keys of an accessory that the gateway still has to shut.
+func (d *Daemon) mustBeAtRest(caller devices.Caller, accessory string) error {
+	for _, unit := range d.Hub.Config().House.Units {
+		status, _ := d.Hub.Device(caller, unit.Device.ID) // one that has just gone was shut first
+		if (!status.Until.IsZero() || len(status.Wanted) > 0) && catalog.IsOnAccessory(unit.Wiring, accessory) {
+			return devices.Errorf(devices.ErrInvalid, "%s is running or moving, and could not be stopped once unpaired; switch it off first", unit.Device.ID)
+		}
+	}
+	return nil
+}
+
+func homeKitRoute[T any](d *Daemon, pattern string, handle func(*api.Call) (T, error)) {
+	api.Route(d.API, pattern, func(call *api.Call) (answer T, err error) {
+		if err = tokens.MustAdminister(call.Caller); err != nil {
+			return answer, err
+		}
+		return handle(call)
+	})
 }
 
 func (d *Daemon) startBridge() (*hapbridge.Bridge, error) {
