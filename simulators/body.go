@@ -167,6 +167,13 @@ func (b *Body) History() []Moment {
 	return slices.Clone(b.history)
 }
 
+// Forget drops the history, apart from the present state.
+func (b *Body) Forget() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.history = slices.Clone(b.history[len(b.history)-1:])
+}
+
 // Starts counts how often the device truly went from off to on.
 func (b *Body) Starts() int {
 	b.mu.Lock()

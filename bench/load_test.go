@@ -1,0 +1,127 @@
+//go:build slow
+
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"readback/devices"
+	"readback/internal/config"
+	"readback/internal/rig"
+	"readback/internal/rig/rigtest"
+	"readback/simulators"
+)
+
+var soak = flag.Duration("soak", time.Minute, "how long the soak run lasts")
+
+// load has workers repeat their work until stop, which returns how often they did.
+func load(workers int, work func(worker, round int)) (stop func() int64) {
+	var stopped atomic.Bool
+	var count atomic.Int64
+	var all sync.WaitGroup
+	for worker := range workers {
+		all.Go(func() {
+			for round := 0; !stopped.Load(); round++ {
+				work(worker, round)
+				count.Add(1)
+			}
+		})
+	}
+	return func() int64 {
+		stopped.Store(true)
+		all.Wait()
+		return count.Load()
+	}
+}
+
+const workers = 100
+
+// turn spreads the workers over 1,000 lights, and changes a light with every write.
+func turn(worker, round int) (id string, on bool) {
+	return fmt.Sprint("l", worker*10+round%10), round/10%2 == 0
+}
+
+// inProcess is the hub with its real journal, and 1,000 lights on the broker in memory.
+func inProcess(b *testing.B) (r *rig.Rig, write func(worker, round int)) {
+	cfg, err := config.Parse(filepath.Join(b.TempDir(), "gateway.yaml"), []byte(lights(1000)), config.Options{})
+	must(b, err)
+	r, err = rig.New(cfg, nil)
+	must(b, err)
+	must(b, r.Start())
+	b.Cleanup(func() { must(b, r.Close()) })
+	return r, func(worker, round int) {
+		id, on := turn(worker, round)
+		receipt, err := r.Hub.Write(b.Context(), rigtest.Owner, devices.Request{Device: id, Set: devices.State{devices.On: devices.Bool(on)}})
+		if receipt.Outcome != devices.Verified {
+			b.Error(receipt.Outcome, err)
+		}
+	}
+}
+
+func perSecond(work func(worker, round int)) float64 {
+	began, stop := time.Now(), load(workers, work)
+	time.Sleep(5 * time.Second)
+	return float64(stop()) / time.Since(began).Seconds()
+}
+
+func BenchmarkThroughput(b *testing.B) {
+	_, s := running(b, 1000)
+	report("1,000 devices over HTTP and Mosquitto: %.0f verified writes a second", perSecond(func(worker, round int) {
+		id, on := turn(worker, round)
+		verified(b, s, id, "on", on)
+	}))
+}
+
+func BenchmarkThroughputInProcess(b *testing.B) {
+	_, write := inProcess(b)
+	report("1,000 devices without sockets: %.0f verified writes a second", perSecond(write))
+}
+
+func BenchmarkStopUnderLoad(b *testing.B) {
+	r, write := inProcess(b)
+	r.SetDisk(func(bool) error { time.Sleep(50 * time.Millisecond); return nil })
+	valve, err := r.House.Body("valve")
+	must(b, err)
+	shut := make(chan time.Time, 16)
+	valve.Watch(func(simulators.News) {
+		if !valve.Truth()[devices.Open].Bool() {
+			shut <- time.Now()
+		}
+	})
+	defer load(10*workers, func(worker, round int) { write(worker/10, worker%10+10*round) })()
+	var delays []float64
+	for range 50 {
+		_, err := r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=true"))
+		must(b, err)
+		asked := time.Now()
+		_, err = r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=false"))
+		must(b, err)
+		delays = append(delays, float64((<-shut).Sub(asked).Microseconds())/1000)
+	}
+	report("a stop reaches its valve beside 1,000 writers and a 50 ms disk: median %.1f ms, worst of 50 %.1f ms", quantile(delays, 0.5), quantile(delays, 1))
+}
+
+func BenchmarkSoak(b *testing.B) {
+	r, write := inProcess(b)
+	var writes int64
+	for quarter := 1; quarter <= 4; quarter++ {
+		stop := load(workers, write)
+		time.Sleep(*soak / 4)
+		writes += stop()
+		for _, body := range r.House.Bodies() {
+			body.Forget() // the simulators' own history is not the gateway's memory
+		}
+		time.Sleep(time.Second)
+		runtime.GC()
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		report("soak, after %d writes: %.1f MiB of heap, %d goroutines", writes, float64(memory.HeapAlloc)/(1<<20), runtime.NumGoroutine())
+	}
+}
