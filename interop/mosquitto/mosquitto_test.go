@@ -84,14 +84,15 @@ func TestABrokerRestartInMidWriteLosesNoEventAndReplaysNoCommand(t *testing.T) {
 	var commands atomic.Int64
 	s.Wire.Listen("cmnd/kitchen/Power1", func(string, []byte) { commands.Add(1) })
 
+	var restarted atomic.Bool
 	attempts, done := 0, make(chan struct{})
 	go func() {
 		defer close(done)
-		for i, verifiedSince, outage := 0, 0, false; !outage || verifiedSince < 20; i++ {
+		for i, verifiedSince := 0, 0; verifiedSince < 20 && i < 5000; i++ {
 			r, _ := post(t, s.Client, "kitchen_light", fmt.Sprintf(`{"set": {"on": %v}}`, i%2 == 0))
 			attempts += r.Attempts
-			if verifiedSince++; r.Outcome != devices.Verified {
-				verifiedSince, outage = 0, true
+			if verifiedSince++; r.Outcome != devices.Verified || !restarted.Load() {
+				verifiedSince = 0
 				time.Sleep(20 * time.Millisecond)
 			}
 		}
@@ -100,6 +101,7 @@ func TestABrokerRestartInMidWriteLosesNoEventAndReplaysNoCommand(t *testing.T) {
 	m.Stop()
 	write(t, s, "valve", `{"set": {"open": true}}`, devices.Unknown)
 	m.Start()
+	restarted.Store(true)
 	<-done
 
 	newest, err := client.Get[[]devices.Event](t.Context(), s.Client, "/v1/history?limit=1")
