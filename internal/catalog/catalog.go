@@ -13,6 +13,7 @@ import (
 	"readback/devices"
 	"readback/drivers"
 	"readback/simulators"
+	"readback/simulators/shellysim"
 )
 
 // Wiring is the decoded driver section of one device.
@@ -55,6 +56,7 @@ type SimEnv struct {
 	gpio    gpioSim
 	homeKit homeKitSim
 	zigbee  zigbeeSim
+	shelly  perTopic[shellysim.Board]
 }
 
 // Types lists the drivers' names.

@@ -21,6 +21,6 @@ func (w *shellyWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), err
 		Prefix: c.Topic, ID: cmp.Or(c.DeviceID, "shellyplus1-5151ab"), Gen1: c.Gen == 1, Component: c.Component, Channel: c.Channel,
 		Invert: c.Invert, Sensor: c.Sensor, Total: c.Total, Sleepy: c.Sleepy,
 		ClosedInput: c.ClosedInput, OpenInput: c.OpenInput, CounterInput: c.CounterInput,
-		Board: env.zigbee.boards.get(c.Topic, func() *shellysim.Board { return &shellysim.Board{} }),
+		Board: env.shelly.get(c.Topic, func() *shellysim.Board { return &shellysim.Board{} }),
 	}, body, env.Wire).Stop, nil
 }

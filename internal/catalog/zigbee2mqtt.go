@@ -6,7 +6,6 @@ import (
 	"readback/devices"
 	"readback/drivers/zigbee2mqtt"
 	"readback/simulators"
-	"readback/simulators/shellysim"
 	"readback/simulators/zigbeesim"
 )
 
@@ -14,11 +13,7 @@ type zigbeeWiring struct{ zigbee2mqtt.Config }
 
 type zigbeeEnv struct{ bridges perTopic[zigbee2mqtt.Bridge] }
 
-// zigbeeSim has what simulated devices under one topic share: a bridge, or a Shelly's board.
-type zigbeeSim struct {
-	bridges perTopic[zigbeesim.Bridge]
-	boards  perTopic[shellysim.Board]
-}
+type zigbeeSim struct{ bridges perTopic[zigbeesim.Bridge] }
 
 // perTopic keeps one value for each topic.
 type perTopic[T any] struct {

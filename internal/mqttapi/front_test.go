@@ -16,6 +16,7 @@ import (
 const house = `
 mqtt: {prefix: home, allow: {also: [feeder, zone]}}
 home_assistant: {discovery: true, except: {kind: dispenser}}
+routines: [{id: dusk, steps: [{device: lamp, set: {brightness: 10}}]}]
 devices:
   - {id: lamp, kind: light, properties: [brightness], driver: {type: tasmota, topic: lamp}}
   - {id: valve, preset: irrigation_zone, driver: {type: tasmota, topic: valve}}
@@ -99,6 +100,14 @@ func TestExpiredDuplicateAndMalformedRequestsMoveNothing(t *testing.T) {
 	writes, _ := d.Hub.Recent(t.Context(), devices.Caller{Name: "mqtt"}, 10)
 	if len(writes) != 2 || truth(d, "feeder") != "dispensed=1" {
 		t.Errorf("%s after %+v", truth(d, "feeder"), writes)
+	}
+}
+
+func TestARoutineRunsByName(t *testing.T) {
+	d, s := start(t)
+	s.Say("home/routines/dusk/run", `{"id": "r"}`)
+	if r := daemontest.Next[reply](s, "home/replies"); r.ID != "r" || r.Outcome != "done" || truth(d, "lamp") != "brightness=10 on=true" {
+		t.Errorf("%+v", r)
 	}
 }
 

@@ -58,7 +58,8 @@ func (f *Front) listen() error {
 	seen, err := journal.Load[[]string](f.hub.Journal, seenPrefix)
 	f.requests = requests{queues: map[string][]queued{}, seen: seen["ids"], asked: map[string]bool{}}
 	for filter, handle := range map[string]func(drivers.Message) error{
-		"devices/+/set": f.set, "homeassistant/+/set": f.setLight, "devices/+/get": f.get, "ask": f.ask, "estop": f.estop,
+		"devices/+/set": f.set, "homeassistant/+/set": f.setLight, "devices/+/get": f.get,
+		"ask": f.ask, "routines/+/run": f.runRoutine, "estop": f.estop,
 	} {
 		f.conn.Subscribe(f.prefix+filter, func(m drivers.Message) {
 			switch {
@@ -206,6 +207,26 @@ func (f *Front) ask(m drivers.Message) error {
 		result, err := f.hub.Agent.Ask(f.ctx, f.caller(), body.Ask)
 		if err == nil {
 			f.answer(m, body.envelope, result)
+		}
+		return err
+	})
+}
+
+func (f *Front) runRoutine(m drivers.Message) error {
+	if len(m.Payload) == 0 {
+		return nil // somebody is clearing a retained request
+	}
+	body, err := strictjson.Decode[struct {
+		envelope
+		Params map[string]devices.Value `json:"params"`
+	}](m.Payload)
+	if err != nil {
+		return err
+	}
+	return f.once(m, body.envelope, func() error {
+		run, err := f.hub.RunRoutine(f.ctx, f.caller(), f.subject(m), body.Params)
+		if err == nil {
+			f.answer(m, body.envelope, agent.Result{Outcome: run.Outcome, Reply: run.Report, Writes: run.Writes, Readings: []agent.Reading{}})
 		}
 		return err
 	})
