@@ -171,7 +171,9 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 	before := len(j.writes)
 	text, err := t.run(ctx, j.task, arguments)
 	j.Usage.Writes += max(len(j.writes)-before, 1)
-	if err != nil {
+	if errors.Is(err, ErrLater) {
+		j.Deferred = true
+	} else if err != nil {
 		return "", err
 	}
 	j.Acts = append(j.Acts, t.Name+" "+string(arguments))

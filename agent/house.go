@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"readback/devices"
@@ -75,6 +76,10 @@ type Extension interface {
 	// Prompt is a few lines for the system prompt, or none.
 	Prompt(c devices.Caller) string
 }
+
+// ErrLater is no failure. A Tool returns it, with its text and receipts, if it has left work
+// for the gateway to do later. The task then ends as Scheduled at best.
+var ErrLater = errors.New("some of the work comes later")
 
 // Tool is something that a model may call.
 type Tool struct {

@@ -74,6 +74,10 @@ func (a *Agent) Call(ctx context.Context, c devices.Caller, name string, argumen
 	} else if name == toolRead && len(result.Readings) == 0 {
 		result.Outcome = devices.Unknown
 	}
+	if errors.Is(err, ErrLater) {
+		result.Text, err = "NOT DONE YET: "+result.Text, nil
+		result.Outcome = devices.Worst(append([]devices.Receipt{{Outcome: devices.Pending}}, result.Writes...))
+	}
 	return result, err
 }
 

@@ -18,7 +18,7 @@ type ruts struct {
 	// Calls and Errors are counted by a checksum, once a turn.
 	Calls  map[uint32]repeat `json:"calls,omitempty"`
 	Errors map[uint32]repeat `json:"errors,omitempty"`
-	Talks  int              `json:"talks,omitempty"`
+	Talks  int               `json:"talks,omitempty"`
 }
 
 type repeat struct{ Count, Turn int }

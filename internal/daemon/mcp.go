@@ -1,3 +1,8 @@
 package daemon
 
-func (d *Daemon) startMCP() error { return nil }
+import "readback/internal/mcpserver"
+
+func (d *Daemon) startMCP() error {
+	mcpserver.Mount(d.API, d.Hub, d.opts.Version)
+	return nil
+}
