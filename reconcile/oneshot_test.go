@@ -90,21 +90,28 @@ func TestCapsCountPortions(t *testing.T) {
 }
 
 func TestAPulseIsSentAtMostOnceWheneverTheGatewayDies(t *testing.T) {
-	for after := time.Duration(0); after < 2*time.Second; after += 100 * time.Millisecond {
-		Run(t, oneShots, func(t *testing.T, h *House) {
-			h.Body("garage").SetDelay(150 * time.Millisecond)
-			req := Request("garage position=100")
-			req.Key = "once"
-			_, _ = h.Hub.Submit(Owner, req)
-			h.Pass(after)
-			h.Crash()
-			r, err := h.Hub.Write(t.Context(), Owner, req)
-			h.Must(err)
-			h.Pass(time.Minute)
-			open := h.Body("garage").Truth()[devices.Position].Number() == 100
-			if h.Body("garage").Pulses() > 1 || (r.Outcome == devices.Verified) != open {
-				t.Errorf("killed after %s: %d pulses, %s, open %v", after, h.Body("garage").Pulses(), r.Outcome, open)
-			}
-		})
+	for request, done := range map[string]string{
+		"garage position=100": "position=100", "feeder portions=1": "dispensed=1", "weighed portions=1": "dispensed=1",
+	} {
+		for after := time.Duration(0); after < 1200*time.Millisecond; after += 100 * time.Millisecond {
+			Run(t, oneShots, func(t *testing.T, h *House) {
+				req := Request(request)
+				req.Key = "once"
+				body := h.Body(req.Device)
+				body.SetDelay(150 * time.Millisecond)
+				_, _ = h.Hub.Submit(Owner, req)
+				h.Pass(after)
+				h.Crash()
+				r, err := h.Hub.Write(t.Context(), Owner, req)
+				h.Must(err)
+				h.Pass(time.Minute)
+				// A scale's earlier reading dies with the gateway, so that dose stays unknown.
+				happened := body.Truth().String() == done
+				wrong := (r.Outcome == devices.Verified) != happened && (req.Device != "weighed" || r.Outcome != devices.Unknown)
+				if body.Pulses() > 1 || wrong {
+					t.Errorf("%s, killed after %s: %d pulses, %s, truly %s", request, after, body.Pulses(), r.Outcome, body.Truth())
+				}
+			})
+		}
 	}
 }

@@ -197,7 +197,8 @@ func (e *Engine) examine(ctx context.Context, w *write) finding {
 	d, target := w.cfg.Device, w.Target
 	found := finding{moving: obs.Moving, position: obs.State[devices.Position]}
 	w.Receipt.Observed, w.Receipt.Evidence = obs.State, obs.Evidence
-	told := true
+	// A dose has no target if the gateway died before it had read the counter.
+	told := len(target) > 0 || w.Receipt.Action != devices.Dispense || !d.Has(devices.Dispensed)
 	for name := range target {
 		told = told && !obs.State[name].IsZero()
 	}
