@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/oklog/ulid/v2"
 
@@ -42,6 +44,10 @@ func (m *Manager) check(c devices.Caller, id, text string) error {
 	home.Units = slices.DeleteFunc(slices.Clone(home.Units), func(u reconcile.Unit) bool { return !c.Rights.Sees(u.Device) })
 	if id == "" {
 		return devices.Errorf(devices.ErrInvalid, "a draft needs an id")
+	}
+	// What a person reads must be what the parser reads.
+	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
+		return devices.Errorf(devices.ErrInvalid, "a draft may have only visible characters, spaces and line feeds")
 	}
 	def, err := routine.Parse("draft", id, []byte(text), home)
 	if err == nil {

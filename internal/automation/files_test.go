@@ -130,6 +130,9 @@ func TestADraftDoesNothingUntilAPersonApprovesIt(t *testing.T) {
 				t.Fatalf("%q by %s: %v", id, c.Name, err)
 			}
 		}
+		if _, err := m.Draft(Assistant, "flush", "# only a remark\r"+text); !errors.Is(err, devices.ErrInvalid) {
+			t.Fatalf("a line that is shown as part of a comment: %v", err)
+		}
 		mustCall(h, Assistant, "draft_routine", map[string]any{"id": "flush", "yaml": text})
 		press(h, "door value=true")
 		id := m.Drafts(Owner)[0].ID

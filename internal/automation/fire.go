@@ -23,6 +23,7 @@ func via(id string) string { return "automation " + id }
 
 // chainOf lists the routines and orders that led to a caller's writes, oldest first.
 func (m *Manager) chainOf(callerVia string) []string {
+	callerVia, _, _ = strings.Cut(callerVia, ",") // the agent may add a remark
 	id, automated := strings.CutPrefix(callerVia, via(""))
 	if !automated {
 		return nil

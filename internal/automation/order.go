@@ -178,7 +178,7 @@ func (o *order) wake(ctx context.Context, c devices.Caller, text string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || !m.Engine.Ready():
 		return // the events stay in Waking, for whoever comes next
 	case err != nil:
 		o.Pending, o.began = o.Waking.with(o.Pending), beforeRestart

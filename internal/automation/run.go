@@ -213,7 +213,7 @@ func (r *run) finish(cause error) {
 	r.Outcome = r.outcome(cause)
 	r.Report = r.Story.report(r.Name, r.Outcome)
 	r.m.runs = slices.DeleteFunc(r.m.runs, func(other *run) bool { return other == r })
-	if r.dry() || r.m.tidying.Err() != nil {
+	if r.dry() || r.m.tidying.Err() != nil || !r.m.Engine.Ready() {
 		return // if it was cut off, its record stays for the next start
 	}
 	r.m.forget(runKey + r.ID)

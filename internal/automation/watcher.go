@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"readback/devices"
@@ -61,9 +62,8 @@ type watcher struct {
 	// armed has the conditions that were seen to be false, and latest the last event of each.
 	armed  map[string]bool
 	latest map[string]*devices.Event
-	// firstRead is the wall time of the first reading, and caughtUp the feed's end at that time.
-	firstRead time.Time
-	caughtUp  int64
+	// caughtUp is where the feed ended once the devices had been read.
+	caughtUp int64
 	// since is from when schedules have been followed without a gap, on the wall clock.
 	since time.Time
 	next  map[string]time.Time
@@ -76,10 +76,11 @@ type watcher struct {
 func (m *Manager) rewatch(library *routine.Library, from int64) {
 	wanted := map[string]*watcher{}
 	add := func(id string, triggers []routine.Trigger, source string) *watcher {
-		w := &watcher{m: m, id: id, cursor: from, triggers: triggers, identity: fmt.Sprint(triggers, library.Home.Location, library.Home.Place, source)}
+		w := &watcher{m: m, id: id, cursor: from, triggers: triggers}
+		w.identity = fmt.Sprint(library.Home.Location, library.Home.Place, source)
 		for _, t := range triggers {
 			w.ids = append(w.ids, t.Devices()...)
-			w.identity += t.Grace.String()
+			w.identity += t.Identity()
 		}
 		if len(triggers) > 0 {
 			wanted[id] = w
@@ -183,8 +184,7 @@ func (w *watcher) note(t routine.Trigger, edit func(*triggerMemory)) {
 }
 
 func (w *watcher) follow(ctx context.Context) {
-	w.m.readAll(ctx, w.ids)
-	w.firstRead, _ = w.m.Engine.Now()
+	firstRead := w.readFirst(ctx)
 	w.caughtUp = w.m.Journal.Head()
 	began := time.Now()
 	for ctx.Err() == nil {
@@ -198,8 +198,9 @@ func (w *watcher) follow(ctx context.Context) {
 		for _, item := range w.m.news(ctx, &w.cursor, tick) {
 			if item.Event != nil && ctx.Err() == nil {
 				// The first reading's own events reach the feed a commit later.
-				old := item.Cursor <= w.caughtUp || time.Since(began) < warmUp
-				w.take(ctx, item, old && !item.Event.Time.After(w.firstRead))
+				early := item.Cursor <= w.caughtUp || time.Since(began) < warmUp
+				found := early && !item.Event.Time.After(firstRead[item.Event.Device])
+				w.take(ctx, item, found || item.Cursor <= w.m.Journal.Opened())
 			}
 		}
 		if replaying && w.cursor >= w.caughtUp {
@@ -209,6 +210,23 @@ func (w *watcher) follow(ctx context.Context) {
 	if w.order != nil {
 		w.order.waking.Wait()
 	}
+}
+
+// readFirst asks each device and says when that was over. A change up to then was found, and not seen to happen.
+func (w *watcher) readFirst(ctx context.Context) map[string]time.Time {
+	times := map[string]time.Time{}
+	var mu sync.Mutex
+	var reads sync.WaitGroup
+	for _, id := range w.ids {
+		reads.Go(func() {
+			_, _ = w.m.Engine.Read(ctx, gateway, id) // a silent device has no reading to judge
+			mu.Lock()
+			defer mu.Unlock()
+			times[id], _ = w.m.Engine.Now()
+		})
+	}
+	reads.Wait()
+	return times
 }
 
 // take judges the conditions before and after an event, so that even the shortest pulse counts.
@@ -251,10 +269,10 @@ func (w *watcher) take(ctx context.Context, item journal.Item, old bool) {
 
 func (w *watcher) lookAtClock(ctx context.Context) {
 	now, trusted := w.m.Engine.Now()
-	world := w.world("")
+	world := sync.OnceValue(func() safety.World { return w.world("") })
 	for _, t := range w.triggers {
 		switch {
-		case t.When != nil && w.comesTrue(t, world, now) && !w.recall(t).Off:
+		case t.When != nil && w.comesTrue(t, world(), now) && !w.recall(t).Off:
 			w.fire(ctx, firing{trigger: t, event: w.latest[t.String()], timed: true})
 		case t.At != "" && trusted && time.Since(w.m.opened) >= warmUp:
 			w.keepSchedule(ctx, t, now)

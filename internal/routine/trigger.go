@@ -1,6 +1,7 @@
 package routine
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -171,4 +172,10 @@ func (t Trigger) Covers(now time.Time) bool {
 
 func sinceMidnight(t time.Time) time.Duration {
 	return time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
+}
+
+// Identity differs between any two triggers that behave differently.
+func (t Trigger) Identity() string {
+	when, _ := json.Marshal(t.When) // a checked condition always encodes
+	return fmt.Sprint(t.String(), t.Grace, string(when))
 }
