@@ -121,7 +121,7 @@ func (d *Driver) interpret(name string, m drivers.Message) (obs devices.Observat
 			return hint(answer.State), true
 		}
 		if ok {
-			d.answer(answer)
+			d.answer(answer, string(m.Payload))
 		}
 		return obs, ok
 	}

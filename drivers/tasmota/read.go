@@ -14,6 +14,8 @@ const (
 	// answerLasts is how long an unanswered Status may still be answered.
 	answerLasts = 10 * time.Second
 	maxProbes   = 3
+	// copyGap is how closely the second copy of a message follows the first.
+	copyGap = 5 * time.Millisecond
 )
 
 // reads tells the answer to this read from a late answer to an earlier one.
@@ -25,11 +27,16 @@ type reads struct {
 	probes int
 	asked  []question
 	open   *read
+	// last is the latest answer, by which a second copy of it is known.
+	last   string
+	lastAt time.Time
 }
 
 type question struct {
 	read *read
 	at   time.Time
+	// behind is true if an earlier question was still unanswered.
+	behind bool
 }
 
 type read struct {
@@ -58,7 +65,7 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	}
 	timer := time.NewTimer(firstReask)
 	defer timer.Stop()
-	for wait := firstReask; ; {
+	for patience := firstReask; ; {
 		if err := d.ask(ctx, r); err != nil {
 			return devices.Observation{}, err
 		}
@@ -66,9 +73,10 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 		case obs := <-r.answer:
 			return obs, nil
 		case <-r.again:
+			wait(ctx, copyGap) // so that the next answer cannot be taken for a copy
 		case <-timer.C:
-			wait = min(2*wait, answerLasts/4)
-			timer.Reset(wait)
+			patience = min(2*patience, answerLasts/4)
+			timer.Reset(patience)
 		case <-ctx.Done():
 			return devices.Observation{}, ctx.Err()
 		}
@@ -99,7 +107,7 @@ func (d *Driver) ask(ctx context.Context, r *read) error {
 	}
 	d.mu.Lock()
 	d.dropOldQuestions()
-	d.asked = append(d.asked, question{r, time.Now()})
+	d.asked = append(d.asked, question{r, time.Now(), len(d.asked) > 0})
 	d.mu.Unlock()
 	return d.command(ctx, "Status", d.status)
 }
@@ -120,10 +128,13 @@ func (d *Driver) noteFence(fields object) {
 }
 
 // answer hands a status to the open read, if it can be shown to be younger than that read.
-func (d *Driver) answer(obs devices.Observation) {
+func (d *Driver) answer(obs devices.Observation, payload string) {
 	d.dropOldQuestions()
+	// Counting a copy would give each later answer to the question after its own.
+	mayBeCopy := payload == d.last && time.Since(d.lastAt) < copyGap && len(d.asked) > 0 && d.asked[0].behind
+	d.last, d.lastAt = payload, time.Now()
 	var answers *read
-	if len(d.asked) > 0 {
+	if len(d.asked) > 0 && !mayBeCopy {
 		answers, d.asked = d.asked[0].read, d.asked[1:]
 	}
 	r := d.open

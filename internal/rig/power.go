@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"readback/devices"
+	"readback/internal/catalog"
 	"readback/internal/journal"
 )
 
@@ -68,9 +70,11 @@ func (d *durability) survives(now logEnd) int {
 func (r *Rig) journalPath() string { return filepath.Join(r.Options.Config.DataDir, journal.FileName) }
 
 // PowerCut ends the gateway as a pulled plug would: every commit since the last synced one is lost,
-// and the next start is a new boot with a clock that is not yet trusted. Call it after synctest.Wait.
+// the machine's own relays drop, and the next start is a new boot with a clock that is not yet
+// trusted. Call it after synctest.Wait.
 func (r *Rig) PowerCut() error {
 	defer r.Clock.Reboot()
+	defer r.dropRelays()
 	if r.Hub == nil {
 		return nil
 	}
@@ -88,4 +92,18 @@ func (r *Rig) PowerCut() error {
 	}
 	return errors.Join(os.RemoveAll(path+"-shm"),
 		os.WriteFile(path, database, 0o600), os.WriteFile(path+"-wal", log[:min(keep, len(log))], 0o600))
+}
+
+// dropRelays lets go of what runs only while a pin is driven. A latching or motorised valve stays.
+func (r *Rig) dropRelays() {
+	for _, unit := range r.Options.Config.House.Units {
+		d := unit.Device
+		pins, onBoard := catalog.GPIO(unit.Wiring)
+		if !onBoard || d.Kind.Power() == "" || (d.Kind == devices.Valve && pins.ForwardPin != "") {
+			continue
+		}
+		if body, err := r.House.Body(d.ID); err == nil {
+			body.Press(devices.State{d.Kind.Power(): devices.Bool(pins.Invert)})
+		}
+	}
 }

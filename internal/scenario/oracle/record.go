@@ -1,0 +1,206 @@
+// Package oracle judges a gateway by what its simulated devices truly did.
+//
+// It is told the config, what was done to the house, and what the gateway claimed. It never
+// asks the gateway what it believes, apart from comparing that with the truth at the very end.
+package oracle
+
+import (
+	"sync"
+	"time"
+
+	"readback/devices"
+	"readback/reconcile"
+	"readback/simulators"
+)
+
+// Circumstance is something that lasts for a time.
+type Circumstance string
+
+// The circumstances. Faulty and Held are about one device.
+const (
+	GatewayDown   Circumstance = "gateway down"
+	BrokerDown    Circumstance = "broker down"
+	BadNetwork    Circumstance = "bad network"
+	BadDisk       Circumstance = "bad disk"
+	Faulty        Circumstance = "faulty"
+	Held          Circumstance = "held"
+	EmergencyStop Circumstance = "emergency stop"
+)
+
+type subject struct {
+	what   Circumstance
+	device string
+}
+
+// write is what the gateway said of one write, and when.
+type write struct {
+	reconcile.Record
+	// admitted is zero for a write that never got leave to send, and ended for one without an outcome.
+	admitted, ended time.Time
+}
+
+// claim is a final receipt. A write has two if a power cut lost the first.
+type claim struct {
+	*write
+	receipt devices.Receipt
+	at      time.Time
+}
+
+type notice struct {
+	reconcile.Notice
+	at time.Time
+}
+
+type clockChange struct {
+	at     time.Time
+	offset time.Duration
+}
+
+// Record is everything that happened in one run. Its methods are safe for concurrent use.
+type Record struct {
+	house reconcile.House
+	began time.Time
+
+	mu      sync.Mutex
+	last    time.Time
+	devices map[string]*device
+	order   []*device
+	writes  map[string]*write
+	// notices are what a subscriber got, and alerts are timed as they were raised.
+	notices, alerts []notice
+	spans           map[subject]spans
+	resets          map[string][]time.Time
+	crashes         []time.Time
+	clock           []clockChange
+	// lateness is the most that any message was held up.
+	lateness time.Duration
+}
+
+// Watch begins to record a house.
+func Watch(house reconcile.House, bodies []*simulators.Body) *Record {
+	r := &Record{
+		house: house, began: time.Now(), devices: map[string]*device{}, writes: map[string]*write{},
+		spans: map[subject]spans{}, resets: map[string][]time.Time{},
+	}
+	units := map[string]reconcile.Unit{}
+	for _, unit := range house.Units {
+		units[unit.Device.ID] = unit
+	}
+	for _, body := range bodies {
+		d := &device{Unit: units[body.Device.ID], id: body.Device.ID}
+		r.devices[d.id], r.order = d, append(r.order, d)
+		body.Trace(func(trace simulators.Trace) {
+			r.note(func(now time.Time) {
+				trace.Time = now
+				d.add(trace)
+			})
+		})
+	}
+	return r
+}
+
+// note gives each entry a time of its own, since much happens in one instant of a fake clock.
+func (r *Record) note(entry func(now time.Time)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.last = later(time.Now(), r.last.Add(time.Nanosecond))
+	entry(r.last)
+}
+
+// Now is a time after every entry so far.
+func (r *Record) Now() (at time.Time) {
+	r.note(func(now time.Time) { at = now })
+	return at
+}
+
+// Set begins or ends a circumstance. The device is empty for one that concerns the whole house.
+func (r *Record) Set(what Circumstance, device string, holds bool) {
+	r.note(func(now time.Time) {
+		all := r.spans[subject{what, device}]
+		for i := range all {
+			if !holds && all[i].to.After(now) {
+				all[i].to = now
+			}
+		}
+		if holds && !all.overlap(now, now) {
+			r.spans[subject{what, device}] = append(all, span{now, never})
+		}
+	})
+}
+
+// Hold notes a hold that was placed. Without a length it lasts until Set ends it.
+func (r *Record) Hold(device string, length time.Duration) {
+	r.note(func(now time.Time) {
+		held, key := span{now, now.Add(length)}, subject{Held, device}
+		if length == 0 {
+			held.to = never
+		}
+		r.spans[key] = append(r.spans[key], held)
+	})
+}
+
+// Reset notes that a person reset a trip.
+func (r *Record) Reset(trip string, at time.Time) {
+	r.note(func(time.Time) { r.resets[trip] = append(r.resets[trip], at) })
+}
+
+// Ended notes that the gateway's process is gone, with whatever it had not stored.
+func (r *Record) Ended() { r.note(func(now time.Time) { r.crashes = append(r.crashes, now) }) }
+
+// Late notes that messages may be held up this long.
+func (r *Record) Late(by time.Duration) {
+	r.note(func(time.Time) { r.lateness = max(r.lateness, by) })
+}
+
+// Clock notes what the gateway's wall clock shows now.
+func (r *Record) Clock(wall time.Time) {
+	r.note(func(now time.Time) { r.clock = append(r.clock, clockChange{now, wall.Sub(now)}) })
+}
+
+// Received notes what a subscriber got.
+func (r *Record) Received(n reconcile.Notice) {
+	r.note(func(now time.Time) { r.notices = append(r.notices, notice{n, now}) })
+}
+
+// Journal returns a journal that notes the moment of each admission and outcome.
+func (r *Record) Journal(inner reconcile.Journal) reconcile.Journal { return spy{inner, r} }
+
+type spy struct {
+	reconcile.Journal
+	record *Record
+}
+
+func (s spy) Append(entry reconcile.Entry) reconcile.Commit {
+	for _, record := range entry.Records {
+		s.record.note(func(now time.Time) { s.record.noteWrite(record, now) })
+	}
+	for _, n := range entry.Notices {
+		if n.Alert != nil && !n.Alert.Cleared {
+			s.record.note(func(now time.Time) { s.record.alerts = append(s.record.alerts, notice{n, now}) })
+		}
+	}
+	return s.Journal.Append(entry)
+}
+
+func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
+	receipt := record.Receipt
+	d := r.devices[receipt.Device]
+	if d == nil {
+		return // a virtual device has no truth but its own word
+	}
+	w := r.writes[receipt.ID]
+	if w == nil {
+		w = &write{}
+		r.writes[receipt.ID] = w
+	}
+	w.Record = record
+	switch {
+	case receipt.Outcome == devices.Pending && w.admitted.IsZero():
+		w.admitted, d.admitted = now, append(d.admitted, w)
+	case receipt.Outcome.Final():
+		if w.ended.IsZero() {
+			w.ended = now
+		}
+		d.claims = append(d.claims, claim{w, receipt, now})
+	}
+}
