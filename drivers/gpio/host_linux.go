@@ -65,7 +65,7 @@ func locate(chips []*gpiocdev.Chip, p Pin) (*gpiocdev.Chip, int) {
 		offset, _ = strconv.Atoi(digits) // Canonical has checked it
 	}
 	for _, chip := range chips {
-		named := chip.Label == label || chip.Name == label
+		named := strings.EqualFold(chip.Label, label) || chip.Name == label
 		if (named || (!elsewhere && slices.Contains(headerChips, chip.Label))) && offset < chip.Lines() {
 			return chip, offset
 		}

@@ -2,6 +2,7 @@ package gpio_test
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -196,6 +197,21 @@ func TestABlindHaltsAndGoesOn(t *testing.T) {
 		for _, request := range []string{"blind position=10", "blind position=99", "blind position=60", "blind position=0"} {
 			h.Write(request, devices.Verified)
 			h.Truly(request)
+		}
+	})
+}
+
+func TestAnIdleHouseWritesNothingAndAFlowWritesLittle(t *testing.T) {
+	Run(t, house, func(t *testing.T, h *House) {
+		h.Pass(time.Minute)
+		var commits atomic.Int64
+		h.SetDisk(func(bool) error { commits.Add(1); return nil })
+		if h.Pass(2 * time.Hour); commits.Load() != 0 {
+			t.Errorf("%d commits in two idle hours", commits.Load())
+		}
+		h.Write("zone open=true", devices.Verified)
+		if h.Pass(10 * time.Minute); len(h.Events("flow")) > 21 {
+			t.Errorf("%d events of the meter in ten minutes", len(h.Events("flow")))
 		}
 	})
 }

@@ -38,7 +38,8 @@ func (p Pin) Canonical() (Pin, error) {
 		}
 		return Pin(fmt.Sprintf("%s:%d", chip, n)), nil
 	}
-	if place, found := strings.CutPrefix(strings.ToUpper(name), "P1_"); found {
+	name = strings.ToUpper(name)
+	if place, found := strings.CutPrefix(name, "P1_"); found {
 		pins := header()
 		n, err := strconv.Atoi(place)
 		if err != nil || n < 1 || n > len(pins) {
@@ -49,7 +50,7 @@ func (p Pin) Canonical() (Pin, error) {
 		}
 		return Pin(pins[n-1].Name()), nil
 	}
-	n, err := strconv.ParseUint(strings.TrimPrefix(strings.ToUpper(name), "GPIO"), 10, 8)
+	n, err := strconv.ParseUint(strings.TrimPrefix(name, "GPIO"), 10, 8)
 	if err != nil || n > lastGPIO {
 		return p, fmt.Errorf("there is no pin %.40q; write it like GPIO17, like P1_11 for its place on the header, or as CHIP:OFFSET", name)
 	}

@@ -64,7 +64,10 @@ func (t *traveller) write(ctx context.Context, cmd devices.Command) error {
 	toEnd := target == 0 || target == 100
 	forward := target == 100 || (!toEnd && target > from.Number())
 	end := t.end(forward)
+	arrived := end.active
 	switch {
+	case err != nil && target == 0 && t.device.Kind == devices.Valve:
+		arrived = func() (bool, error) { return false, nil } // a broken switch must not keep a valve open
 	case err != nil:
 		return err
 	case !toEnd && from.IsZero():
@@ -83,7 +86,7 @@ func (t *traveller) write(ctx context.Context, cmd devices.Command) error {
 	t.depart(forward)
 	t.begin(func(ctx context.Context) {
 		began := time.Now()
-		t.await(ctx, limit, end.active)
+		t.await(ctx, limit, arrived)
 		_ = t.bridge.stop() // idle tells of a side that stayed active
 		t.arrive(target, toEnd && time.Since(began) >= limit, end != nil)
 	})
