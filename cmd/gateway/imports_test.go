@@ -22,7 +22,7 @@ var mayImport = map[string][]string{
 }
 
 // knowDrivers are the packages that make or check drivers' configs. No front end is among them.
-var knowDrivers = []string{"internal/catalog", "internal/config", "internal/discover", "internal/eval"}
+var knowDrivers = []string{"internal/catalog", "internal/config", "internal/discover", "internal/eval", "internal/doctor", "internal/panel", "internal/stophook"}
 
 // forbidden says why a package may not import another, if it may not.
 func forbidden(pkg, imported string) string {
