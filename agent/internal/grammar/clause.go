@@ -77,7 +77,8 @@ type clause struct {
 	span
 	mood   mood
 	target phrase
-	except []phrase
+	// except are its own exceptions, and spared those of its neighbours.
+	except, spared []phrase
 	// borrowed holds what the target may take from its neighbours, as in "the hall light and fan".
 	borrowed wording
 	// slots has the one item of each role that says what to do.
@@ -108,12 +109,15 @@ func readClause(s span) *clause {
 	c := &clause{span: s, slots: map[role]item{}}
 	for i, it := range s.items {
 		c.guess = c.guess || it.typo
+		if (it.stray || it.role == roleUnknown) && !it.apart && i+1 < len(s.items) {
+			next := s.items[i+1]
+			c.loose = c.loose || (next.is(roleName, roleThing, roleWord, roleRoom) && !next.stray)
+		}
 		switch it.role {
 		case roleThing, roleWord, roleName, roleRoom, roleHere, roleHouse, roleAll, roleIt, roleNumber:
 			c.target.take(it)
 		case roleUnknown:
 			c.unknown = append(c.unknown, it.text)
-			c.loose = c.loose || (i+1 < len(s.items) && s.items[i+1].is(roleName, roleThing, roleWord, roleRoom))
 		case roleGuess:
 			c.guess = true
 		case roleWeak:
@@ -125,7 +129,8 @@ func readClause(s span) *clause {
 		case roleAct, roleState:
 			c.states = addOnce(c.states, it.value)
 			c.fillAct(it)
-		case roleVerb, roleWant, roleAsk, roleCheck, rolePlease, roleObject, roleIs, roleAsked, roleDone, roleAgain, roleTo, roleBy, roleFully, roleHint:
+		case roleVerb, roleWant, roleAsk, roleCheck, rolePlease, roleObject, roleIs, roleAsked, roleDone, roleAgain, roleTo, roleBy,
+			roleFully, roleHint, roleVague, roleArticle:
 			if c.value(it.role) == "" {
 				c.slots[it.role] = it
 			}
@@ -190,17 +195,23 @@ func (c *clause) ownMood() mood {
 		return question
 	case c.has(roleIs) && c.value(roleWant) != "sure", c.has(roleFeel) && !c.has(roleVerb, roleWant, roleAct):
 		return remark
-	case c.has(roleState) && !c.has(roleVerb, roleWant, roleObject, rolePlease):
+	case c.has(roleState) && !c.has(roleVerb, roleWant, roleObject):
 		return remark
-	case c.has(roleDone) && !polite && c.value(roleAct) == actOpen:
+	case c.has(roleDone) && !polite && !c.endsSomething(), c.value(roleDone) == "past" && !c.has(roleWant):
 		return remark
 	case c.has(roleAct, roleWeak, roleState) || c.has(valueRoles...), c.value(roleProp) == "state", c.value(roleWant) == "not":
-		c.guess = c.guess || ((c.questionMark || c.has(roleDone)) && !polite)
+		news := c.has(roleDone) && !c.has(rolePlease, roleWant) && (!c.has(roleObject) || !c.endsSomething())
+		c.guess = c.guess || news || (c.questionMark && !polite)
 		return order
 	case c.has(roleProp) && !c.has(roleVerb) && c.alone:
 		return question
 	}
 	return fragment
+}
+
+// endsSomething is true of the acts that people also ask for in the past tense: "灯关了".
+func (c *clause) endsSomething() bool {
+	return slices.Contains([]string{actOff, actClose, actLock, actStop}, c.value(roleAct))
 }
 
 // change is what an order asks of each device. Unclear is the word at fault if its slots make no sense together.

@@ -43,8 +43,10 @@ type device struct {
 }
 
 // NewHouse indexes the devices.
-func NewHouse(list []devices.Status) *House {
-	h := &House{lex: loadLexicon(), words: map[string]bool{}, spellings: map[byte][]string{}}
+func NewHouse(list []devices.Status) *House { return loadLexicon().index(list) }
+
+func (lex *lexicon) index(list []devices.Status) *House {
+	h := &House{lex: lex, words: map[string]bool{}, spellings: map[byte][]string{}}
 	plain, wordings := &House{lex: h.lex}, map[string]wording{}
 	read := func(text string) wording {
 		if _, done := wordings[text]; !done {

@@ -58,8 +58,10 @@ const (
 	roleCheck     role = "check"
 	roleFeel      role = "feel" // "too bright"
 	roleCompare   role = "compare"
-	roleGuess     role = "guess" // a reading that is too loose for an irreversible device
-	roleAgain     role = "again" // "too", "what about"
+	roleGuess     role = "guess"   // a reading that is too loose for an irreversible device
+	roleVague     role = "vague"   // a word that is about lights only if they are named: "warmer"
+	roleArticle   role = "article" // the "the" of "the hall light and the fan", which stands on its own
+	roleAgain     role = "again"   // "too", "what about"
 	roleYes       role = "yes"
 	roleNo        role = "no"
 	roleUndo      role = "undo"
@@ -81,6 +83,7 @@ const (
 // Roles that mean nothing, or too much.
 const (
 	roleFiller  role = "filler"  // dropped before the rules
+	roleSpare   role = "spare"   // marks a phrase that gives way to the same word in a name
 	roleGlue    role = "glue"    // dropped after them
 	roleChat    role = "chat"    // harmless in a question, unclear in an order
 	roleBlock   role = "block"   // its value is the Reason for declining
@@ -96,6 +99,8 @@ type item struct {
 	text   string
 	plural bool
 	typo   bool
+	// stray is true of a word that is known only from some name, and apart if glue stood after it.
+	stray, apart bool
 	// name is set if the text is also a name from the config.
 	name *name
 }

@@ -14,6 +14,12 @@ func link(clauses []*clause) {
 		shareSlots(clauses[start:end])
 		start = end
 	}
+	// In "turn off the lights and close the blinds except in the hall", the hall is spared both.
+	for i := len(clauses) - 1; i > 0; i-- {
+		if last, c := clauses[i-1], clauses[i]; c.join == roleAnd && last.mood == order && (last.target.all || last.target.plural) {
+			last.spared = slices.Concat(c.except, c.spared)
+		}
+	}
 }
 
 // spreadMoods keeps the second half of a question or a condition from being taken for an order.
@@ -27,6 +33,8 @@ func spreadMoods(clauses []*clause) {
 			last.mood == question && last.has(roleCheck) && !ownOrder && !c.has(roleVerb):
 			c.mood = question
 			c.inherit(last, roleAsk, roleCheck)
+		case last.mood == question && last.has(roleAsk) && !ownOrder:
+			c.guess = true // "did you open the garage, unlock the door" may all be asking
 		case last.mood == condition && c.join == roleAnd && !c.has(roleVerb, roleObject):
 			c.mood = condition
 		case last.has(roleWant) && c.mood == remark && c.join == roleAnd && !c.has(roleFeel) && (last.value(roleWant) == "sure" || !c.has(roleIs)):
@@ -76,9 +84,21 @@ func shareWords(group []*clause) {
 		for _, other := range slices.Backward(group[i+1:]) {
 			c.borrow(other.target, !other.target.placeLast, other.target.placeLast)
 		}
-		// "The hall light and the porch" lends its noun too, if nothing else does.
-		if i > 0 && len(c.borrowed.types) == 0 {
-			c.borrow(group[i-1].target, true, false)
+		if i == 0 {
+			continue
+		}
+		last := group[i-1]
+		if len(c.borrowed.types) == 0 {
+			c.borrow(last.target, true, false)
+		}
+		if c.mood == fragment || last.mood == fragment {
+			c.spared = slices.Concat(last.except, last.spared)
+			c.target.all = c.target.all || (last.target.all && !last.target.hasPlace() && c.target.plural && !c.has(roleArticle))
+		}
+		// "The light, the office light" may be one light or two.
+		if c.join == roleComma && c.mood == fragment && !last.target.hasPlace() && len(last.target.named) == 0 &&
+			(len(c.target.types) == 0 || slices.Equal(c.target.types, last.target.types)) && c.unclear == "" {
+			c.unclear = spell(c.target.said)
 		}
 	}
 }
@@ -93,7 +113,7 @@ func (c *clause) borrow(from phrase, noun, place bool) {
 }
 
 var (
-	actRoles    = []role{roleVerb, roleAct, roleWeak, roleState, roleHint, roleProp, roleFully, roleAmount}
+	actRoles    = []role{roleVerb, roleAct, roleWeak, roleState, roleHint, roleProp, roleFully, roleAmount, roleVague, roleDone}
 	detailRoles = append([]role{roleTo, roleBy, roleShade, roleProp, roleAmount, roleFully}, valueRoles...)
 )
 

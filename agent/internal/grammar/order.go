@@ -2,7 +2,6 @@ package grammar
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"readback/devices"
@@ -25,15 +24,26 @@ func (r *reader) order(c *clause) (Step, *Refusal) {
 		return Step{}, &Refusal{Reason: Timed, Words: c.slots[roleDelay].text}
 	}
 	change.nouns = c.target.types
-	s := search{in: r.House, phrase: c.target, area: r.area, anywhere: change.act == actLock}
+	s := search{in: r.House, phrase: c.target, area: r.area}
 	s.usual, s.implied = c.usualType(change)
+	// Locking up and stopping the water are meant for the whole house.
+	if change.act == actLock || (change.SwitchesOff() && (s.usual == "sprinkler" || slices.Contains(s.types, "sprinkler"))) {
+		s.anywhere, s.plural = true, s.plural || (len(s.terms) == 0 && !s.it && (len(s.types) == 0 || change.act != actLock))
+	}
+	if c.lacksObject() && (len(r.about) == 0 || c.target.hasPlace()) {
+		return Step{}, &Refusal{Reason: NoTarget}
+	}
 	if len(s.types) == 0 && len(s.terms) == 0 && !s.it && (s.all || len(c.except) > 0) {
 		s.types = c.typesOfAll(s, change)
 	}
 	s.able = ability(change, s, c.value(roleHint))
+	before := r.about
 	f, refusal := r.find(c, s)
 	if refusal != nil {
 		return Step{}, refusal
+	}
+	if others := r.rivals(c, s, before, f); len(others) > 0 {
+		f.devices, f.doubt = slices.Concat(others, f.devices), true
 	}
 	if c.guess && r.answers[r.at] == nil && slices.ContainsFunc(f.devices, (*device).delicate) {
 		f.doubt = true
@@ -45,16 +55,37 @@ func (r *reader) order(c *clause) (Step, *Refusal) {
 	return step, nil
 }
 
+// lacksObject is true of a bare "orange", and of a vague word with no device named.
+func (c *clause) lacksObject() bool {
+	t := c.target
+	if c.has(roleVague) {
+		return len(t.types)+len(t.named) == 0 && c.value(roleProp) != "color" && !c.has(roleHint)
+	}
+	return t.isEmpty() && !t.it && c.has(roleColor, roleWhite) && !c.has(roleProp, roleTo)
+}
+
+// rivals are what "the blinds" may mean instead after "turn on the hall light and": those of the hall.
+func (r *reader) rivals(c *clause, s search, before []*device, f found) []*device {
+	if r.at == 0 || r.answers[r.at] != nil || len(before) == 0 || before[0].Area == "" || !r.clauses[r.at-1].target.hasPlace() ||
+		c.join == roleEnd || s.hasPlace() || s.all || len(s.types) == 0 {
+		return nil
+	}
+	if slices.ContainsFunc(f.devices, func(d *device) bool { return d.Area == before[0].Area }) {
+		return nil
+	}
+	return filter(r.devices, func(d *device) bool { return d.Area == before[0].Area && s.fits(d) && s.able(d) })
+}
+
 // usualType is what an order means when it names only a room, or nothing at all.
 func (c *clause) usualType(ch Change) (usual string, implied bool) {
 	switch {
 	case c.has(roleHint):
 		return c.value(roleHint), true
+	case c.has(roleVague) && ch.prop != "color":
+		return "", false
 	case ch.act == actLock, ch.act == actUnlock:
 		return "lock", true
-	case ch.prop == "brightness", ch.prop == "color", ch.color != "", ch.kelvin != 0 && (!ch.nearest || ch.prop != ""):
-		return "light", true
-	case ch.prop == "color_temp" && c.value(roleVerb) != "warmth":
+	case ch.prop == "brightness", ch.prop == "color", ch.color != "", ch.prop == "color_temp", ch.kelvin != 0:
 		return "light", true
 	case ch.prop == "speed" && ch.hasLevel:
 		return "fan", true
@@ -112,13 +143,19 @@ func (r *reader) find(c *clause, s search) (f found, refusal *Refusal) {
 	}
 	// A target that says nothing new is the one before: "it", or "the light" after "the hall is dark".
 	refers := s.isEmpty() || (s.it && !s.hasPlace() && len(s.types) == 0)
-	afterRemark := r.at > 0 && r.clauses[r.at-1].mood == remark && !s.hasPlace() && !s.all &&
-		len(r.about) > 0 && !r.recalled && !slices.ContainsFunc(r.about, func(d *device) bool { return !s.fits(d) })
+	justSaid := r.at > 0 && !r.recalled && (r.clauses[r.at-1].mood == remark || r.clauses[r.at-1].mood == condition)
+	repeats := (justSaid || s.it) && len(s.types) > 0 && !s.hasPlace() && !s.all &&
+		len(r.about) > 0 && !slices.ContainsFunc(r.about, func(d *device) bool { return !s.fits(d) })
+	if s.it && s.hasPlace() && len(s.types) == 0 && !s.implied && !s.reads { // "turn it off in the hall"
+		if s.types = sharedType(r.about); s.types == nil {
+			return f, &Refusal{Reason: NoTarget}
+		}
+	}
 	switch chosen := r.answers[r.at]; {
 	case chosen != nil:
 		list := filter(r.byID(chosen), s.able)
 		f = found{devices: list, group: len(list) > 1}
-	case afterRemark, refers && len(r.about) > 0 && !c.meansTheRoom(r.recalled):
+	case repeats, refers && len(r.about) > 0 && !c.meansTheRoom(r.recalled):
 		f = r.recall(c, s)
 	case refers && (!s.implied || s.reads || (s.usual == "lock" && c.act() != actLock)):
 		return f, &Refusal{Reason: NoTarget}
@@ -138,6 +175,16 @@ func (r *reader) find(c *clause, s search) (f found, refusal *Refusal) {
 		return f, &Refusal{Reason: NoTarget}
 	}
 	return f, &Refusal{Reason: Missing, Words: spell(s.said)}
+}
+
+// sharedType is the type that all the devices are, or nil.
+func sharedType(list []*device) []string {
+	for _, t := range []string{"light", "fan", "covering", "door", "sprinkler", "plug"} {
+		if len(list) > 0 && !slices.ContainsFunc(list, func(d *device) bool { return !d.is(t) }) {
+			return []string{t}
+		}
+	}
+	return nil
 }
 
 // meansTheRoom is true of "it's too dark", whose "it" is not what was spoken of earlier.
@@ -175,7 +222,7 @@ func (c *clause) search(s search) found {
 		if len(c.borrowed.terms) > 0 {
 			// "The hall light and fan" may mean a fan that the hall does not have.
 			f := s.run()
-			f.doubt = f.doubt || (!s.reads && len(s.named) == 0)
+			f.doubt = f.doubt || (!s.reads && len(s.named) == 0 && !c.has(roleArticle))
 			return f
 		}
 	}
@@ -184,7 +231,10 @@ func (c *clause) search(s search) found {
 
 // exclude takes out whatever an exception could mean. One that means nothing may be misheard, so it declines.
 func (r *reader) exclude(c *clause, list []*device) ([]*device, *Refusal) {
-	for _, p := range c.except {
+	if len(c.except) > 0 && len(list) == 1 && !c.target.all && !c.target.plural {
+		return nil, &Refusal{Reason: Unclear}
+	}
+	for _, p := range slices.Concat(c.except, c.spared) {
 		s := search{in: r.House, phrase: p, area: r.area}
 		excepted := s.candidates()
 		if p.here || p.house || (p.room && len(p.terms) == 0) {
@@ -194,7 +244,10 @@ func (r *reader) exclude(c *clause, list []*device) ([]*device, *Refusal) {
 			return nil, &Refusal{Reason: Missing, Words: spell(p.said)}
 		}
 		// "Except the bedroom" is that room, if there is one, and not the master bedroom too.
-		excepted = prefer(excepted, func(d *device) bool { return s.locates(d) || s.namesFully(d) })
+		excepted = prefer(excepted, func(d *device) bool { return s.locates(d) || s.namesFully(d) || d.Area == "" })
+		if !p.common && len(p.places) == 0 {
+			excepted = prefer(excepted, func(d *device) bool { return slices.Contains(p.named, d) })
+		}
 		list = filter(list, func(d *device) bool { return !slices.Contains(excepted, d) })
 	}
 	return list, nil
@@ -231,15 +284,22 @@ func agree(d devices.Device, a, b Step) bool {
 	if a.Change.act == actToggle || b.Change.act == actToggle || a.Change.NeedsReading(d) && b.Change.NeedsReading(d) {
 		return false
 	}
-	now := d.Resting().With(ends(d, true))
-	maps.DeleteFunc(now, func(name devices.Property, _ devices.Value) bool { return !d.Has(name) })
-	if level := levelOf(d); d.Has(level) {
-		now[level] = devices.Number(50)
-	}
-	first, errA := a.Change.Request(d, now)
-	second, errB := b.Change.Request(d, now)
+	first, errA := a.Change.Request(d, halfway(d))
+	second, errB := b.Change.Request(d, halfway(d))
 	_, ok := Combine(d, first, second)
 	return ok && errA == nil && errB == nil
+}
+
+// halfway is a state from which a device can go either way.
+func halfway(d devices.Device) devices.State {
+	state := d.Resting()
+	if power := d.Kind.Power(); power != "" {
+		state[power] = devices.Bool(true)
+	}
+	if level := levelOf(d); d.Has(level) {
+		state[level] = devices.Number(50)
+	}
+	return state
 }
 
 // Combine makes one request of two for the same device, unless they contradict each other.

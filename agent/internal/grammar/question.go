@@ -99,7 +99,8 @@ func (c *clause) test() *Test {
 // question resolves a question, a condition or a remark. None of them moves anything.
 func (r *reader) question(c *clause) (Step, *Refusal) {
 	// Small talk around a whole name does no harm, unless an order hangs on the answer.
-	tolerant := c.mood == question && !c.loose && len(c.target.named) > 0 && len(c.unknown) <= 3
+	precise := len(c.target.named) > 0 || (len(c.target.terms) > 0 && len(c.target.types) > 0)
+	tolerant := c.mood == question && precise && !c.loose && len(c.unknown) <= maxSmallTalk && !slices.ContainsFunc(r.clauses, func(c *clause) bool { return c.mood == order })
 	switch {
 	case len(c.unknown) > 0 && !tolerant, c.unclear != "" && c.mood != question:
 		return Step{}, c.refuseWords()
@@ -119,6 +120,15 @@ func (r *reader) question(c *clause) (Step, *Refusal) {
 		s.types, s.anywhere = []string{"device"}, true // "what is on?"
 	}
 	f, refusal := r.findAsked(c, s, test)
+	if tolerant && len(s.named) > 0 && !s.common && (refusal != nil || len(f.devices) > 1) {
+		s.phrase = phrase{}
+		for _, it := range c.items {
+			if it.isNoun() && !it.stray && it.role != roleUnknown {
+				s.take(it)
+			}
+		}
+		f, refusal = r.findAsked(c, s, test)
+	}
 	if refusal != nil {
 		return Step{}, refusal
 	}
@@ -140,6 +150,9 @@ func (r *reader) question(c *clause) (Step, *Refusal) {
 	r.passDoubt(c)
 	return step, nil
 }
+
+// maxSmallTalk is how many unknown words a question may have.
+const maxSmallTalk = 4
 
 // passDoubt keeps a misspelt name in a question or a condition from steering an order for a delicate device.
 func (r *reader) passDoubt(c *clause) {

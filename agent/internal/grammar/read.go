@@ -32,7 +32,11 @@ func (r *reader) read(items []item) Plan {
 	}
 	steps, refusal := r.steps(items)
 	if refusal == nil {
-		return Plan{Steps: steps, Memory: Memory{about: idsOf(r.about), last: r.clauses[len(r.clauses)-1]}}
+		last := r.clauses[len(r.clauses)-1]
+		if len(last.target.types) == 0 {
+			last.target.types = sharedType(r.about)
+		}
+		return Plan{Steps: steps, Memory: Memory{about: idsOf(r.about), last: last}}
 	}
 	plan := Plan{Refusal: refusal} // "it" no longer means anything certain
 	if refusal.Reason == Choose {
@@ -92,15 +96,18 @@ func (r *reader) followUp() {
 // else is asked. Otherwise a remark only says what the next clause is about.
 func (r *reader) heedRemarks() {
 	for _, c := range r.clauses {
-		if c.mood == fragment && c.has(roleWant) && c.alone && slices.Equal(c.target.types, []string{"light"}) && !c.has(roleProp, roleAmount) {
+		if c.mood == fragment && c.has(roleWant) && c.value(roleWant) == "" && !c.has(roleVerb) && c.alone && slices.Equal(c.target.types, []string{"light"}) && !c.has(roleProp, roleAmount) {
 			c.mood, c.guess, c.slots[roleAct] = order, true, item{role: roleAct, value: actOn} // "I need some light"
 		}
 	}
 	if slices.ContainsFunc(r.clauses, func(c *clause) bool { return c.mood != remark }) {
 		return
 	}
-	for _, c := range r.clauses {
+	for i, c := range r.clauses {
 		feel := c.value(roleFeel)
+		if i > 0 && feel != "" && feel == r.clauses[i-1].value(roleFeel) && c.target.isEmpty() {
+			continue // "it's dark, I can't see" asks once
+		}
 		if c.mood = question; (feel != "dark" && feel != "glare") || c.has(roleState, roleAct) || c.has(valueRoles...) {
 			continue
 		}
@@ -138,6 +145,10 @@ func (r *reader) sequence() (steps []Step, refusal *Refusal) {
 		switch c.mood {
 		case fragment:
 			refusal = r.explainFragment(c)
+		case remark:
+			if _, refusal = r.question(c); len(c.states) == 0 && !c.has(roleFeel) {
+				refusal = &Refusal{Reason: Unclear}
+			}
 		case order:
 			step, refusal = r.order(c)
 			step.If, governs = tests, len(tests) > 0

@@ -80,7 +80,9 @@ func (w wording) fits(d *device) bool {
 
 // namesFully reports whether the words leave out nothing that tells the device from others.
 func (w wording) namesFully(d *device) bool {
-	return slices.ContainsFunc(d.names, func(name wording) bool { return within(name.terms, w.terms) })
+	return slices.ContainsFunc(d.names, func(name wording) bool {
+		return within(name.terms, w.terms) && (!name.room || w.room || len(w.types) > 0)
+	})
 }
 
 // locates reports whether the words are the device's room or floor, and nothing else.
@@ -114,7 +116,7 @@ func (s *search) candidates() []*device {
 	// A plain switch does not say what it switches, so its whole name may stand before "light".
 	return filter(s.in.devices, func(d *device) bool {
 		return d.Kind == devices.Switch && d.Class == "" && slices.Contains(near.types, "light") && slices.ContainsFunc(d.names, func(name wording) bool {
-			return len(name.terms) > 1 && len(name.terms) == len(s.terms) && within(name.terms, s.terms) &&
+			return (len(name.terms) > 1 || name.room) && len(name.terms) == len(s.terms) && within(name.terms, s.terms) &&
 				within(name.types, s.types) && !slices.Contains(name.types, "switch")
 		})
 	})
@@ -153,7 +155,7 @@ func (s *search) run() found {
 	if inPlace := filter(placed, s.isUsual); slices.ContainsFunc(inPlace, s.able) {
 		return s.byPlace(inPlace)
 	}
-	if len(s.types) == 0 && (len(placed) > 0 || len(s.places) > 0) {
+	if len(s.types) == 0 && len(placed) > 0 {
 		all = filter(all, s.isUsual) // a room alone never means its kettle or its valve
 	}
 	return s.byWords(all)
@@ -180,6 +182,8 @@ func (s *search) byNoun(all, named []*device) found {
 	switch {
 	case len(able) == 0:
 		return found{unable: all}
+	case everywhere && !s.all && !s.plural && !s.reads && len(able) > 1 && slices.ContainsFunc(able, (*device).delicate):
+		return s.ask(able)
 	case everywhere, s.anywhere && (s.plural || s.reads):
 		return s.gather(all)
 	case slices.ContainsFunc(here, s.able):
@@ -234,7 +238,8 @@ func (s *search) byWords(all []*device) found {
 	case len(whole) > 0:
 		return s.pick(prefer(whole, s.isHere), true)
 	case len(s.types) == 0 && !s.implied && !s.reads:
-		return s.ask(able)
+		// "The water" may be the main valve, but "the TV" is not the light behind it.
+		return s.ask(filter(able, func(d *device) bool { return !d.is("light") && !within(s.terms, d.area.terms) }))
 	case s.reads && len(s.types) == 0 && len(able) > 1:
 		return s.gather(prefer(prefer(able, s.isHere), func(d *device) bool { return d.Kind == devices.Sensor }))
 	}

@@ -41,7 +41,8 @@ func split(items []item) ([]span, *Refusal) {
 		case it.role == roleExcept:
 			i += s.takeExceptions(it, items[i+1:])
 		default:
-			if it.is(roleVerb, roleObject, roleCheck) && s.acts && (s.names || s.open.conditional) && !s.asks {
+			complete := s.acts && (s.names || s.open.conditional || has(s.open.items, roleFeel))
+			if it.is(roleVerb, roleObject, roleCheck) && complete && !s.asks {
 				s.cut("")
 			}
 			s.open.items = append(s.open.items, it)
@@ -152,7 +153,7 @@ func (s span) isAsideOf(other span) bool {
 			if slices.ContainsFunc(other.items, isPlace) {
 				return false
 			}
-		case it.is(rolePlease, roleWant, roleAgain, roleGuess, roleAsked):
+		case it.is(rolePlease, roleWant, roleAgain, roleGuess, roleAsked, roleCheck):
 		case other.conditional, !it.isValue() && !it.is(roleAll, roleDuration, roleDelay, roleAmount, roleTo, roleProp, roleFully):
 			return false
 		}

@@ -93,8 +93,10 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 	items := make([]item, 0, len(pieces)+4)
 	for _, p := range pieces {
 		first := len(items)
-		switch token := tokens[p.from]; {
-		case p.entry != nil:
+		token := tokens[p.from]
+		inName := p.name != nil || (p.to == p.from+1 && h.words[singular(token)])
+		switch {
+		case p.entry != nil && (!inName || !has(p.entry.items, roleSpare)):
 			items = append(items, p.entry.items...)
 			if only(p.entry.items, roleThing, roleWord, roleRoom) {
 				items[first].name = p.name
@@ -103,10 +105,10 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 			items = append(items, item{role: roleName, name: p.name})
 		case p.number != nil:
 			items = append(items, item{role: roleNumber, n: *p.number, value: formatNumber(*p.number)})
-		case isColor(token):
-			items = append(items, item{role: roleColor, value: token})
 		case h.words[singular(token)]:
-			items = append(items, item{role: roleWord, value: singular(token)})
+			items = append(items, item{role: roleWord, value: singular(token), stray: true})
+		case isColor(token): // "make salmon" is not about the lights
+			items = append(items, item{role: roleColor, value: token}, item{role: roleVague})
 		default:
 			items = append(items, item{role: roleUnknown, value: singular(token)})
 		}
@@ -115,7 +117,14 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 			items[i].text, items[i].plural, items[i].typo = text, singular(final) != final, slices.Contains(typos[p.from:p.to], true)
 		}
 	}
-	items = joinDurations(without(items, roleFiller))
+	items = joinDurations(without(items, roleFiller, roleSpare))
+	for i := 1; i < len(items); i++ {
+		// Where a name has the word, "the blue lamp" says which lamp.
+		if last := &items[i-1]; last.role == roleColor && items[i].is(roleThing, roleWord) && h.words[last.text] {
+			last.role = roleWord
+		}
+		items[i-1].apart = items[i].is(roleGlue)
+	}
 	for i := range language.rules {
 		items = language.rules[i].apply(items)
 	}

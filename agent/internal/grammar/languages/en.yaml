@@ -51,7 +51,7 @@ words:
 
   # Where it is. Words that mean the same share a term, across languages too.
   room: room, area, space
-  word=living: living (room|area), livingroom, lounge, sitting room
+  word=living: living (room|area), livingroom, lounge (room|), sitting room, drawing room
   word=dining: dining (room|area|), diningroom, dinning (room|)
   word=bedroom: bedroom, bed room
   word=master word=bedroom: master (bedroom|bed room), main bedroom
@@ -113,7 +113,7 @@ words:
   that: that, this, these, those
 
   # What to do
-  verb: turn, set, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, update to, reset
+  verb: turn, set, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, give, use, apply, select, choose, become
   verb=change: change, alter, swap
   verb=power: power
   verb=change weak=toggle: toggle, flip, flick, toggled, toggle of
@@ -122,8 +122,8 @@ words:
   act=off: off, out, back off
   verb act=on: activate, enable, start, run, launch, energize, fire up, boot up, execute, trigger, turnon, switchon, poweron
   verb act=off: >-
-    deactivate, disable, extinguish, kill, cut, douse, shutdown, shutoff, turnoff, switchoff, poweroff, shut (down|off), disconnect,
-    cut (the|) power (to|of|from|on), no more
+    deactivate, disable, extinguish, kill, douse, shutdown, shutoff, turnoff, switchoff, poweroff, shut (down|off), disconnect, no more
+  verb act=off vague: cut, cut (the|) power (to|of|from|on)
   verb act=off guess: (turn|switch|shut|power|put) of, unplug
   verb act=on hint=light: illuminate, light up, let there be
   verb act=open: open
@@ -151,12 +151,12 @@ words:
   less: less
   act=up prop=speed: faster, speed up
   act=down prop=speed: slower, slow down
-  verb=warmth act=down prop=color_temp: warmer
-  verb=warmth act=up prop=color_temp: cooler, colder
+  vague act=down prop=color_temp: warmer
+  vague act=up prop=color_temp: cooler, colder
   undo: undo, revert, take (that|it) back, (put|change|set) (it|that|them) back, undo (the|my) last (change|command|action|one)
   emergency=all: stop everything, stop all (devices|), halt everything, stop it all
   emergency: emergency (stop|shutdown|shut down), e stop, estop, all stop
-  routine: routine, scene, mode, program, automation
+  spare routine: routine, scene, mode, program, automation
 
   # How things are
   state=on: (turned|switched|powered) on, running, active, activated, enabled, lit (up|), illuminated, shining, spinning, powered, started
@@ -165,6 +165,14 @@ words:
   state=close: closed, lowered, pulled down, drawn
   state=lock: locked (up|), secured, bolted
   state=unlock: unlocked, unsecured
+  is state=off: (is not|are not|isnt|arent) (on|running)
+  is state=on: (is not|are not|isnt|arent) off
+  is state=close: (is not|are not|isnt|arent) open
+  is state=open: (is not|are not|isnt|arent) (closed|shut)
+  is state=unlock: (is not|are not|isnt|arent) locked
+  done=past: changed, turned, switched, made, adjusted
+  gerund: turning, switching, making, changing, putting, shutting
+  gerund act=down prop=brightness: dimming
   state=wet: wet, leaking
   state=dry: dry
   want state=lock: needs locking
@@ -205,16 +213,18 @@ words:
   amount=10: (a|) (little|tiny|wee) bit, a (bit|little|tad|touch|notch), slightly, little, bit, somewhat
   amount=40: a lot, much
   white=1900: candle light, candlelight
-  white=2700: warm white, soft white, warm
-  white=4000: (cool|cold|neutral|natural) white, cool
+  white=2700: warm white, soft white
+  vague white=2700: warm
+  white=4000: (cool|cold|neutral|natural) white
+  vague white=4000: cool
   white=6500: daylight, day light
-  color=red: red
-  color=green: green
-  color=blue: blue
-  color=yellow: yellow
+  color=red: red, reddish
+  color=green: green, greenish
+  color=blue: blue, bluish, blueish
+  color=yellow: yellow, yellowish
   color=orange: orange
   color=purple: purple
-  color=pink: pink
+  color=pink: pink, pinkish
   color=white: white
   color=violet: violet
   color=skyblue: sky blue
@@ -236,7 +246,13 @@ words:
 
   # Small words
   glue=of: of
-  glue: the, a, an, my, our, your, some, smart, inside (of|), within, throughout, across, there, with, wifi, electric
+  glue=the: the, my, our
+  glue: a, an, your, some, inside (of|), within, throughout, across, with
+  adjective: smart, wifi, wi fi, electric, electrical, connected
+  there: there
+  because: because, since, as
+  spare display: display, displaying, glow (in|), shine (in|)
+  pm: pm
   in: in
   at: at
   to: to, into
@@ -268,11 +284,15 @@ words:
     (i|we) (want|need|would like|wish) to, (id|wed) like to, i wanna, lets, let 's, let us, you (can|may)
   want: >-
     (i|we) (want|need|would like|would love|prefer|would prefer), (id|wed) (like|love|prefer), (can|could|may) (i|we) (have|get), (lets|let 's) (have|get),
-    (should|must|needs to|need to|has to|have to) be, (give|get) (me|us), get, (i|we) could use
+    (should|must|needs to|need to|has to|have to) be, (give|get) (me|us), (i|we) could use, (im|i am|we are) in the mood for
+  want=get: get
+  want=get guess: let
+  have: have
   want=sure: make (sure|certain) (that|), ensure (that|), see to it that
   can: can, could
   want=not guess: (i|we) (dont|do not|no longer) need
-  is: is, are, am, its, it 's, theres, seems, looks, feels
+  is: is, are, theres, seems, looks, feels
+  it is: its, it 's
   do: do, does, did, (do|did|have) (i|we|you) (have|leave|), has
   ask=what: what, whats, what 's, how, hows, how 's, how much, any (news|updates|update|changes)
   ask=what prop=brightness: how bright
@@ -284,23 +304,24 @@ words:
     check (on|out|), tell me (about|), show (me|), (i want|i need|id like|i would like) to know, let me know, look at, see, do you know, any idea,
     find out, report, verify, i wonder
   chat: >-
-    doing, happening, going, going on, looking, latest, current, actually, really, still, securely, working, have, having, indicated, measured, or something,
-    or not, opening, closing, locking, unlocking, jammed, displaying, showing, amount, concentration, total, like, air, blowing, word, news
-  greeting: hey, hi, hello, ok, okay, yo, dear
+    doing, happening, going, going on, looking, latest, current, actually, really, still, securely, working, having, indicated, measured, or something,
+    or not, opening, closing, locking, unlocking, jammed, showing, amount, concentration, total, like, blowing
+  spare chat: air, word, news
+  greeting: (hey|hi|hello) (there|), ok, okay, yo, dear, alright, all right
+  spare wake: alexa, siri, google, olly, ollie, jarvis, computer, readback, gateway, assistant, cortana, pda
   filler: >-
-    alexa, siri, google, olly, ollie, jarvis, computer, readback, gateway, assistant, cortana, pda,
     uh, um, er, oh, so, well, just, simply, now, right (now|away), immediately, at once, asap, quickly, quick, currently, at the moment, again, be, to be,
     thanks, thank you (very much|), cheers, for (me|us), good (night|morning|evening), goodnight, (its|it 's|it is|) (bedtime|bed time),
     (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (im|i am|we are) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
     (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
-    glow (in|), shine (in|), display, nice, lovely, anymore, any more
+    nice, lovely, anymore, any more
   block=negated: not, dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, nor, nothing, avoid, unless, stop (turning|opening|switching)
   block=reported: said, says, say, told, tells, asked, asks, wants, thought, think, pretend, imagine, suppose, remember, remind, quote
   block=timed: >-
     when, whenever, while, until, till, before, tomorrow, tonight, today, yesterday, morning, evening, night, afternoon, noon, midnight, sunset, sunrise, dusk, dawn,
-    oclock, o clock, pm, p.m., a.m., :, (every|each) (day|night|morning|evening|time|week|hour), daily, always, soon, ago, schedule, timer, how long, in a (bit|while|moment|second),
+    oclock, o clock, am, p.m., a.m., :, (every|each) (day|night|morning|evening|time|week|hour), daily, always, soon, ago, schedule, timer, how long, in a (bit|while|moment|second),
     for a (bit|while|moment|second|little while), monday, tuesday, wednesday, thursday, friday, saturday, sunday, weekend, weekdays, was, were, last
-  block=unknown_word: why, who, instead, rather, wait, i mean, maybe, perhaps, should, would, might, leave, keep, only, else, otherwise, other, another, slowly, gradually, twice
+  block=unknown_word: why, who, how (do|can|should|would) (i|we|you), how to, instead, rather, wait, i mean, maybe, perhaps, should, would, might, leave, keep, only, else, otherwise, other, another, slowly, gradually, twice, some of, sorry
 
 classes:
   noun: thing word name room here house unknown
@@ -309,13 +330,34 @@ classes:
 
 rules:
   # A greeting may be followed by a name that we do not know.
+  - ^ [greeting wake] =>
+  - ^ [wake] comma|verb|please|want|thing|ask|is|it|check|feel|all|undo|emergency|if|greeting =>
+  - comma|please [wake] $ =>
+  - thing act? [wake] $ =>
+  - '[wake] => word=wake'
   - ^ [greeting unknown] comma? verb|please|thing=switch|thing=light|want => guess
   - '[greeting] =>'
   - ^ [chat] verb|please =>
   - check [if|whether] =>
   - '[yes if|whether] => check'
 
+  - please [gerund] => verb
+  - '[again gerund] => please verb'
+  - please [have] => want
+  - '[have] => chat'
+  - '[adjective] adjective? thing|name|word =>'
+  - is|ask [there] =>
+  - '[there] is =>'
+  - '[display] glue? color|white =>'
+  - '[because] it is => comma'
+  - thing|here|act|setting [it] is => comma it
+  - ^ [no] thing=light $ => verb act=off guess
+  - comma [word=right] end=question =>
+  - number [pm] => block=timed
+  - '[pm] => word=pm'
+
   # Words that are nouns and verbs
+  - ^ [thing=light] word|name $ => verb act=on hint=light
   - '[thing=light it weak=up] => verb act=on hint=light it'
   - ^ [thing=light] glue|that|here|all|house => verb act=on hint=light
   - ^ [thing=switch] act|weak|glue|that|it|all|both|noun|prop=color|prop=brightness|to => verb=change
@@ -323,9 +365,9 @@ rules:
   - ^ [word=water] glue|word|name|all => verb act=on hint=sprinkler
   - noun|act [thing=switch] act=on|act=off glue|noun => verb=change
   - noun|act [thing=lock] glue|all => verb act=lock
-  - ^ verb act=off [verb=power] =>
+  - noun [poss verb=power] =>
   - noun [verb=power] =>
-  - glue [verb=power] =>
+  - verb act? glue? [verb=power to?] => vague
   - '[thing=shade glue] color => prop=color'
   - color [thing=shade] => prop=color
   - thing=light|thing=lamp [thing=shade] => prop=color
@@ -335,7 +377,7 @@ rules:
   - '[both] $ => all'
   - '[both] glue? thing $ => all'
   - '[both] =>'
-  - '[that] thing|room => glue'
+  - '[that] room|house => glue'
   - '[that] => it'
   - word|name [house] => word=house
   - '[house] word=office =>'
@@ -362,11 +404,14 @@ rules:
   - noun|it [verb act=close] $ => state=close
   - is amount? [dark] => feel=dark
   - is [verb act=down prop=brightness] $ => feel=dark
-  - '[cannot_see] => is feel=dark'
+  - '[cannot_see] => comma is feel=dark'
   - is amount? [bright] => feel=bright
   - ask noun|it|glue? noun? [dark] => feel=dark
   - ask noun|it|glue? noun? [bright] => feel=bright
   - '[dark] color => shade=dark'
+  - '[bright] color =>'
+  - color [routine] =>
+  - '[color] room => word=*'
   - '[bright] => act=up prop=brightness'
   - '[more] amount? thing=light => act=up'
   - '[less] thing=light => act=down'
@@ -379,7 +424,10 @@ rules:
   - compare [number degrees?] => value=*
   - '[unit=60] prop? $ => level=1'
   - '[half] => level=50'
-  - '[from glue? setting] to =>'
+  - '[all] duration|unit => block=timed'
+  - '[from number] to percent =>'
+  - '[from glue? percent|level|kelvin|white|color vague?] to =>'
+  - setting [from percent|level|kelvin|white|color] $ =>
   - '[from act=on|act=off] to =>'
   - '[in|after duration] later? => delay=*'
   - delay [later] =>
@@ -406,7 +454,8 @@ rules:
   - '[in|at|from] glue? all? noun|setting|prop|it => glue'
   - '[for] glue? all? noun => glue'
   - noun [glue=of] $ => act=off guess
-  - '[or] => chat'
+  - and [glue=the] thing => article
+  - '[or|there|display] => chat'
 
 replies:
   # Joining

@@ -143,10 +143,10 @@ words:
   verb=step act=down prop=brightness: (调|变|弄|开|减|关|調)暗, 调(得|的)(更|)暗, 调柔和
   verb=step act=up prop=speed: 调快, 加快, 加速
   verb=step act=down prop=speed: 调慢, 减慢, 减速, 放慢
-  verb=warmth act=down prop=color_temp: 调暖, 更暖
-  verb=warmth act=up prop=color_temp: 调冷, 更冷
+  vague act=down prop=color_temp: 调暖, 更暖
+  vague act=up prop=color_temp: 调冷, 更冷
   act=up prop=brightness: 更亮, 更明亮
-  act=down prop=brightness: 更暗, 柔和
+  act=down prop=brightness: 更暗, 柔和, 暗下(来|去)
   bright: 亮, 明亮
   dark: 暗, 昏暗
   big: 大, 高
@@ -160,12 +160,14 @@ words:
   # How things are
   is=generic state=open: 开着, 開著, 打开着, 已(经|)(打开|开启|开)
   is=generic state=close: 关着, 關著, 关闭着, 已(经|)(关闭|关掉|关上|关)
+  is=generic state=open guess: 没关, 还没关
+  is=generic state=close guess: 没开, 还没开
   state=on: 亮着, 在运行, 运行中, 在转, 转着, 亮了
   state=off: 灭着
   state=lock: 锁着, 已(经|)(上锁|锁上|锁好|锁), 上着锁
   state=unlock: 已(经|)解锁, (未|没|没有)(上锁|锁)
   state=wet: 湿了, 漏水了
-  feel=dark: (太|好|很|真|有点|有点儿|有些|这么|比较)(暗|黑|昏暗), 不够亮, 看不(清|见|清楚), 漆黑
+  feel=dark: (太|好|很|真|有点|有点儿|有些|这么|比较)(暗|黑|昏暗), 不够亮, (我|)看不(清|见|清楚), 漆黑
   feel=glare: (太|有点|有点儿|有些|过于)(亮|刺眼), (好|很|)刺眼, 太强
   compare=above: 高于, 超过, 大于
   compare=below: 低于, 小于, 不到
@@ -225,7 +227,9 @@ words:
   duration=900: 一刻钟
 
   # Small words
-  glue: 的, 在, 里, 裡, 里面, 里边, 中, 内, 智能, 电源, 们, 个, 盏, 扇, 号, 我的, 我们的, 处于, 那里, 那边
+  glue: 的, 在, 里, 裡, 里面, 里边, 中, 内, 们, 个, 盏, 扇, 号, 我的, 我们的, 处于, 那里, 那边
+  adjective: 智能, 智慧, 无线
+  spare supply: 电源, 电
   me: 我, 我们, 咱们, 咱
   le: 了
   to: 到, 为, 成, 至, 為
@@ -249,10 +253,11 @@ words:
   "no": 算了, 取消, 不用了, 不了, 不是, 都不是
 
   # What kind of sentence
-  please: 请, 請, 麻烦, 麻烦你, 请你, 帮我, 幫我, 帮忙, 帮, 给我, 替我, 为我, 劳驾, 拜托, 能不能, 可不可以, 能否, 可否, (好|行|可以)(吗|么|嘛), 好不好, 行不行, 吧, 一下, 下
+  please: 请, 請, 麻烦, 麻烦你, 请你, 帮我, 幫我, 帮忙, 帮, 给我, 替我, 为我, 劳驾, 拜托, 该, 是时候, 能不能, 可不可以, 能否, 可否, (好|行|可以)(吗|么|嘛), 好不好, 行不行, 吧, 一下, 下
   object: 把, 将, 將, 给, 让, 使
   want: (我|我们|)(想要|想|要|需要|希望), 来(点|一点|些|个)
   want=sure: 确保
+  want=not guess: (我|我们|)不需要
   can: 能, 可以, 能够
   is: 是, 现在是
   ask=whether: 是不是, 是否, 请问
@@ -267,11 +272,12 @@ words:
   asked=whether: (开|关|锁)没(开|关|锁)
   check: 看看, 看一下, 看下, 查看, 检查, 查一下, 查询, 查查, 告诉我, 我想知道, 确认一下, 显示
   chat: 还, 已经, 正在, 当前, 目前
+  spare wake: 小爱(同学|), 小度(小度|), 天猫精灵, 小艺, 管家, 助手, 奥利
   filler: >-
     你, 您, 你好, 嘿, 嗨, 哎, 嗯, 呃, 啊, 呀, 啦, 哦, 哈, 嘛, 喔, 谢谢, 谢谢你, 多谢, 现在, 马上, 立刻, 立即, 赶紧, 赶快, 先, 去, 来, 起来, 掉, 得, 一起, 一并,
-    小爱(同学|), 小度(小度|), 天猫精灵, 小艺, 管家, 助手, 奥利, 晚安, 早上好, 早安, 我(要|想|准备|该|)(睡觉|睡|休息|出门|走|回来|回家|到家)了, 该睡觉了, 我(要|想)(睡觉|看书|休息)
+    晚安, 早上好, 早安, 我(要|想|准备|该|)(睡觉|睡|休息|出门|走|回来|回家|到家)了, 该睡觉了, 我(要|想)(睡觉|看书|休息)
   block=negated: 不, 别, 別, 不要, 不用, 不必, 不许, 不准, 不能, 不想, 勿, 请勿, 没, 没有, 未, 无需, 甭, 禁止, 除非
-  block=reported: 说, 他, 她, 叫我, 让我, 记住, 记得, 提醒, 假装, 以为, 听说
+  block=reported: 说, 他, 她, 记住, 记得, 提醒, 假装, 以为, 听说
   block=timed: >-
     明天, 今天, 今晚, 明早, 明晚, 昨天, 昨晚, 后天, 早上, 上午, 中午, 下午, 晚上, 傍晚, 凌晨, 半夜, 每天, 每晚, 点钟, 点半, 时, 时候, 之前, 以前, 直到, 一会, 一会儿, 待会, 待会儿,
     等会, 等一下, 等下, 稍后, 稍等, 晚点, 早点, 定时, 计时器, 周末, 星期, 日落, 日出, 天黑, 天亮, 多久, 刚才
@@ -282,15 +288,19 @@ classes:
   setting: value percent level kelvin white color number
 
 rules:
+  - ^ [wake] comma|verb|please|object|want|thing|word|name|ask|check|feel|if|can =>
+  - comma [wake] $ =>
+  - '[adjective] thing|name|word =>'
+  - thing|name glue? [supply] =>
+  - '[supply] => vague'
   - ^ [verb act=feed hint=feeder] comma|please|object =>
   - '[me] glue? noun => glue'
   - ^ [thing=lock] please? all? noun => verb act=lock
   - noun|all [thing=lock] please $ => verb act=lock
-  - '[that] thing|room => glue'
-  - ^ [that] word|name|verb|object =>
+  - '[that] room|house => glue'
+  - ^ [that] word|name =>
   - '[that] => it'
   - word|name [house] => word=house
-  - color|white [thing=light] $ =>
   - '[others glue?] => all'
 
   # Numbers and times
@@ -302,7 +312,7 @@ rules:
   - compare [number degrees?] => value=*
   - '[number bit] => block=timed'
   - ^ [bit] => block=timed
-  - '[from setting] verb|to =>'
+  - '[from percent|level|kelvin|white|color] verb|to =>'
   - '[wait_for duration later?] => delay=*'
   - '[duration later] => delay=*'
   - '[for] duration =>'
@@ -321,6 +331,7 @@ rules:
   - '[fast] bit => act=up prop=speed'
   - '[slow] bit => act=down prop=speed'
   - '[bright] asked => state=on'
+  - object noun noun? [bright] $ => verb act=on hint=light
   - '[bit] => amount=10'
 
   # 能…吗 asks for something to be done, and 吗 alone asks how things are.
@@ -333,8 +344,8 @@ rules:
   - '[exists] => ask=any'
   - is|ask=whether|ask=any all? [verb=generic act=open done?] => is=generic state=open
   - is|ask=whether|ask=any all? [verb=generic act=close done?] => is=generic state=close
-  - ^ [verb=generic act=open] glue? noun le $ => verb=generic act=open guess
-  - state|feel|act|noun|done|amount|setting|please [le] =>
+  - state|feel [le] =>
+  - '[le] => done'
   - state|feel|ask [what_about] =>
   - '[what_about] => again'
   - '[so] => comma'
