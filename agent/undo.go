@@ -17,7 +17,9 @@ func (a *Agent) Undo(ctx context.Context, c devices.Caller) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return a.concludeUndo(ctx, t), nil
+	result := a.concludeUndo(ctx, t)
+	a.keep(t, result)
+	return result, nil
 }
 
 func (a *Agent) concludeUndo(ctx context.Context, t *task) Result {

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"readback/devices"
+	"readback/drivers/virtual"
 )
 
 // Type says what a sentence should lead to.
@@ -148,16 +149,28 @@ func (c Case) check() error {
 	case c.Type == Query && len(c.About) == 0:
 		return errors.New("a query needs about")
 	}
-	ids := slices.Clone(c.About)
+	var errs []error
+	for _, id := range c.About {
+		errs = append(errs, c.home.check(id, nil))
+	}
 	for _, states := range []map[string]devices.State{c.Setup, c.Expect} {
-		for id := range states {
-			ids = append(ids, id)
+		for id, state := range states {
+			errs = append(errs, c.home.check(id, state))
 		}
 	}
-	for _, id := range ids {
-		if !slices.ContainsFunc(c.home.devices, func(d homeDevice) bool { return d.ID == id }) {
-			return fmt.Errorf("the home %s has no device %.70q", c.Home, id)
-		}
+	return errors.Join(errs...)
+}
+
+// check reports a device that the home lacks, or a state that the device cannot have.
+func (h *home) check(id string, state devices.State) error {
+	at := slices.IndexFunc(h.devices, func(d homeDevice) bool { return d.ID == id })
+	if at < 0 {
+		return fmt.Errorf("the home %s has no device %.70q", h.name, id)
+	}
+	listed := h.devices[at]
+	d := devices.Device{Kind: listed.Kind}
+	if err := (virtual.Config{State: listed.State.With(state)}).Describe(&d); err != nil {
+		return fmt.Errorf("%s: %w", id, err)
 	}
 	return nil
 }

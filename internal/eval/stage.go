@@ -82,7 +82,7 @@ func (s *stage) start(opts Options) error {
 		return devices.Errorf(devices.ErrInvalid, "the home %s: %v", s.home.name, err)
 	}
 	for i, unit := range cfg.House.Units {
-		p := &prop{device: unit.Device, initial: s.home.devices[i].usableState()}
+		p := &prop{device: unit.Device, initial: s.home.devices[i].State}
 		p.reset(nil)
 		s.props[unit.Device.ID] = p
 	}
@@ -129,14 +129,6 @@ func (s *stage) written() map[string]devices.State {
 	return states
 }
 
-// usableState leaves out a sensor's text, since a sensor has only a number or a boolean.
-func (d homeDevice) usableState() devices.State {
-	if d.State[devices.Measured].Type() == devices.TypeText {
-		return d.State.With(devices.State{devices.Measured: devices.Number(0)})
-	}
-	return d.State
-}
-
 // config gives the home virtual devices and the loosest limits, so that only understanding is scored.
 func (h *home) config(dir string) (*config.Config, error) {
 	type driver struct {
@@ -157,7 +149,7 @@ func (h *home) config(dir string) (*config.Config, error) {
 		Devices []entry `json:"devices"`
 	}
 	for _, d := range h.devices {
-		e := entry{homeDevice: d, Driver: driver{"virtual", d.usableState()}}
+		e := entry{homeDevice: d, Driver: driver{"virtual", d.State}}
 		e.State = nil
 		switch d.Kind {
 		case devices.Valve, devices.Motor:

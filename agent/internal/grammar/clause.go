@@ -130,7 +130,7 @@ func readClause(s span) *clause {
 			c.states = addOnce(c.states, it.value)
 			c.fillAct(it)
 		case roleVerb, roleWant, roleAsk, roleCheck, rolePlease, roleObject, roleIs, roleAsked, roleDone, roleAgain, roleTo, roleBy,
-			roleFully, roleHint, roleVague, roleArticle:
+			roleFully, roleHint, roleVague, roleArticle, roleClock:
 			if c.value(it.role) == "" {
 				c.slots[it.role] = it
 			}
@@ -309,6 +309,8 @@ func (c *clause) readLevel(ch *Change) (unclear role) {
 		ch.step = c.slots[roleAmount].n
 	case c.has(roleAmount):
 		return roleAmount
+	case c.has(roleClock) && from == roleValue && n <= 24:
+		return from
 	case from == roleValue && (ch.prop == "temperature" || ch.prop == "color_temp") && !c.has(roleBy):
 		ch.kelvin = n
 	case ch.prop == "temperature", ch.prop == "color_temp":

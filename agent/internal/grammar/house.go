@@ -40,6 +40,8 @@ type device struct {
 	area, floor, class wording
 	// types are what the device is, and terms all other words that may be said of it.
 	types, terms []string
+	// like is the first device that takes just the same requests, so that a group's are checked once.
+	like *device
 }
 
 // NewHouse indexes the devices.
@@ -54,6 +56,7 @@ func (lex *lexicon) index(list []devices.Status) *House {
 		}
 		return wordings[text]
 	}
+	var models []*device
 	for _, s := range list {
 		d := &device{Device: s.Device, area: read(s.Area), floor: read(s.Floor), class: read(strings.ReplaceAll(s.Class, "_", " "))}
 		for _, text := range append([]string{s.Name}, s.Aliases...) {
@@ -67,7 +70,11 @@ func (lex *lexicon) index(list []devices.Status) *House {
 			h.addName(place, read(place), nil)
 		}
 		d.classify(h.lex.types)
-		h.devices = append(h.devices, d)
+		at := slices.IndexFunc(models, func(other *device) bool { return takesTheSame(&d.Device, &other.Device) })
+		if at < 0 {
+			at, models = len(models), append(models, d)
+		}
+		d.like, h.devices = models[at], append(h.devices, d)
 	}
 	return h
 }
@@ -79,13 +86,17 @@ func (h *House) Indexes(list []devices.Status) bool {
 	}
 	for i, d := range h.devices {
 		s := &list[i]
-		if d.ID != s.ID || d.Name != s.Name || d.Kind != s.Kind || d.Class != s.Class || d.Area != s.Area || d.Floor != s.Floor ||
-			d.Risk != s.Risk || d.Essential != s.Essential || d.OftenUnpowered != s.OftenUnpowered || d.Traits != s.Traits ||
-			!slices.Equal(d.Aliases, s.Aliases) || !slices.Equal(d.Actions, s.Actions) || !slices.EqualFunc(d.Properties, s.Properties, sameSpec) {
+		if d.ID != s.ID || d.Name != s.Name || d.Class != s.Class || d.Area != s.Area || d.Floor != s.Floor ||
+			d.Risk != s.Risk || d.Essential != s.Essential || d.OftenUnpowered != s.OftenUnpowered ||
+			!slices.Equal(d.Aliases, s.Aliases) || !takesTheSame(&d.Device, &s.Device) {
 			return false
 		}
 	}
 	return true
+}
+
+func takesTheSame(a, b *devices.Device) bool {
+	return a.Kind == b.Kind && a.Traits == b.Traits && slices.Equal(a.Actions, b.Actions) && slices.EqualFunc(a.Properties, b.Properties, sameSpec)
 }
 
 func sameSpec(a, b devices.Spec) bool {

@@ -39,6 +39,7 @@ const (
 	roleAmount    role = "amount" // "a bit"
 	roleFully     role = "fully"
 	roleTo        role = "to"
+	roleClock     role = "clock" // the number may be a time of day, as in "brighter at eight"
 	roleBy        role = "by"
 	roleUnit      role = "unit" // of time, in seconds
 	roleHalf      role = "half"

@@ -124,10 +124,10 @@ func ability(ch Change, s search, hint string) func(*device) bool {
 		case everything && d.Risk != devices.Reversible && ch.act != actLock && (!ch.SwitchesOff() || d.Off() == nil):
 			return false
 		}
-		able, done := known[d]
+		able, done := known[d.like]
 		if !done {
 			able = ch.check(d.Device) == nil
-			known[d] = able
+			known[d.like] = able
 		}
 		return able
 	}

@@ -39,8 +39,11 @@ type found struct {
 
 func filter(list []*device, keep func(*device) bool) []*device {
 	var kept []*device
-	for _, d := range list {
+	for i, d := range list {
 		if keep(d) {
+			if kept == nil {
+				kept = make([]*device, 0, len(list)-i)
+			}
 			kept = append(kept, d)
 		}
 	}
@@ -151,6 +154,8 @@ func (s *search) run() found {
 	placed := filter(all, s.locates)
 	if len(s.places) > 0 {
 		placed = prefer(placed, func(d *device) bool { return slices.Contains(s.places, d.Area) || slices.Contains(s.places, d.Floor) })
+	} else if said := " " + spell(s.said) + " "; len(placed) > 1 { // the hall, though the hallway is a synonym
+		placed = prefer(placed, func(d *device) bool { return strings.Contains(said, " "+strings.ToLower(d.Area)+" ") })
 	}
 	if inPlace := filter(placed, s.isUsual); slices.ContainsFunc(inPlace, s.able) {
 		return s.byPlace(inPlace)

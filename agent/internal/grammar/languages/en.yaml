@@ -435,8 +435,8 @@ rules:
   - '[for] duration =>'
   - '[after|later] => block=timed'
   - '[at|by number] prop => to value=*'
-  - prop [at] number => to
-  - act=up|act=down|weak|prop|noun [by number] $ => by value=*
+  - prop [at] number => to clock
+  - act=up|act=down|weak|prop|noun [by number] $ => by clock value=*
   - '[at|by] number => block=timed'
   - '[at] glue? percent|level|kelvin|white|color => to'
   - to|prop [number] => value=*

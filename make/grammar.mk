@@ -1,0 +1,13 @@
+.PHONY: eval fuzz-grammar bench-grammar
+
+# Scores the grammar on a folder of labelled sentences: make eval DIR=my-sentences
+eval: DIR ?= configs/eval
+eval: build
+	bin/gateway eval $(DIR)
+
+fuzz-grammar: FUZZTIME ?= 1m
+fuzz-grammar:
+	$(GO) test -run '^$$' -fuzz FuzzUnderstand -fuzztime $(FUZZTIME) ./agent/internal/grammar
+
+bench-grammar:
+	$(GO) test -run '^$$' -bench . -benchmem ./agent/internal/grammar
