@@ -108,15 +108,16 @@ func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 
 func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                     "empty",
-		"devices:\n\t- id: a\n":                ":2: this line is indented with a tab",
-		"devices:\n  - name: K\xfcche\n":       ":2: this line is not UTF-8",
-		"devices: []\n---\ndevices: []\n":      "second YAML document",
-		"devices: []\ndevices: []\n":           "given twice",
-		"- a\n":                                "needs keys with values",
-		"http: {listen: 8470}\ndevices: []":    "is not an address",
-		"mqtt: {listen: ':1883'}\ndevices: []": "needs credentials",
-		"mqtt: {url: 'http://u:hunter2@h'}\ndevices: []":        "not a broker's address",
+		"":                                               "empty",
+		"devices:\n\t- id: a\n":                          ":2: this line is indented with a tab",
+		"devices:\n  - name: K\xfcche\n":                 ":2: this line is not UTF-8",
+		"devices: []\n---\ndevices: []\n":                "second YAML document",
+		"devices: []\ndevices: []\n":                     "given twice",
+		"```yaml\ndevices: []\n```\n":                    ":1: this is Markdown",
+		"- a\n":                                          "needs keys with values",
+		"http: {listen: 8470}\ndevices: []":              "is not an address",
+		"mqtt: {listen: ':1883'}\ndevices: []":           "needs credentials",
+		"mqtt: {url: 'http://u:hunter2@h'}\ndevices: []": "not a broker's address",
 		"devices: []\ntrips: [{id: t, when: &c {all: [*c]}}]\n": "nests or repeats too much",
 	} {
 		if _, err := parseText(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

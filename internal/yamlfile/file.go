@@ -110,6 +110,9 @@ func syntaxProblem(name, text string, err error) Problem {
 	line, _ := strconv.Atoi(found[1])
 	message := "not valid YAML: " + strings.TrimPrefix(err.Error(), found[0])
 	lines := strings.Split(text, "\n")
+	if fence := slices.IndexFunc(lines, func(l string) bool { return strings.HasPrefix(l, "```") }); fence >= 0 {
+		return Problem{name, fence + 1, "this is Markdown's ``` around the YAML; remove those lines"}
+	}
 	for i := max(line-1, 0); i < min(line+2, len(lines)); i++ {
 		switch {
 		case strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t"):

@@ -42,7 +42,8 @@ const entries = `{"version": 1, "minor_version": 1, "key": "core.config_entries"
 func install(t *testing.T) (python string) {
 	dir := peer.Cached(t, "homeassistant-"+release, func(dir string) {
 		peer.Run(t, dir, "micromamba", "create", "-q", "-y", "-p", filepath.Join(dir, "env"), "--override-channels", "-c", "conda-forge", "python=3.14", "uv")
-		peer.Run(t, dir, "env/bin/uv", "pip", "install", "-q", "--python", "env/bin/python", "homeassistant=="+release, "paho-mqtt==2.1.0")
+		peer.Run(t, dir, "env/bin/uv", "pip", "install", "-q", "--python", "env/bin/python", "homeassistant=="+release,
+			"paho-mqtt==2.1.0", "aiohasupervisor==0.11.0") // what its MQTT integration imports
 	})
 	return filepath.Join(dir, "env", "bin", "python")
 }

@@ -25,7 +25,7 @@ async def main(config_dir: str) -> None:
     hass.config_entries = config_entries.ConfigEntries(hass, {})
     await bootstrap.async_load_base_functionality(hass)
     hass.auth = await auth_manager_from_config(hass, [], [])
-    hass.bus.async_listen("state_changed", print_state)
+    hass.bus.async_listen("state_changed", core.callback(print_state))
     for component in ("homeassistant", "mqtt"):
         if not await async_setup_component(hass, component, {}):
             sys.exit(f"{component} did not start")
