@@ -230,6 +230,11 @@ func (e *Engine) recordOf(c devices.Caller, w *write) Record {
 	if commit != nil {
 		record.Receipt.Durable = awaitCommit(e.ctx, commit, outcomeWait)
 	}
+	if commit != nil && !record.Receipt.Durable {
+		e.mu.Lock()
+		e.watchStorage() // the alert must not trail the receipt
+		e.unlock()
+	}
 	return e.redactRecord(c, record)
 }
 

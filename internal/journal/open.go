@@ -71,11 +71,12 @@ type Journal struct {
 	lock *os.File
 	lost string
 	// reader is nil if there is nothing to read. Only the writing goroutine uses writer.
-	reader *sql.DB
-	writer *writer
-	wake   chan struct{}
-	quit   chan struct{}
-	done   chan struct{}
+	reader         *sql.DB
+	writer         *writer
+	openedReadOnly bool
+	wake           chan struct{}
+	quit           chan struct{}
+	done           chan struct{}
 
 	mu       sync.Mutex
 	queued   *batch
@@ -168,12 +169,15 @@ func (j *Journal) inspect() (header, error) {
 		return header{}, fs.ErrNotExist
 	}
 	state, err := j.openReader("mode=ro", info.Size())
-	if err != nil && !errors.Is(err, errCorrupt) && unix.Access(filepath.Dir(j.path), unix.W_OK) != nil {
+	j.openedReadOnly = !j.writable()
+	if err != nil && !errors.Is(err, errCorrupt) && j.openedReadOnly {
 		// A read-only disk may leave SQLite unable to make its shared-memory file.
 		state, err = j.openReader("immutable=1", info.Size())
 	}
 	return state, err
 }
+
+func (j *Journal) writable() bool { return unix.Access(filepath.Dir(j.path), unix.W_OK) == nil }
 
 func (j *Journal) openReader(mode string, size int64) (header, error) {
 	db, err := openDB(j.path, mode)

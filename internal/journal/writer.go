@@ -102,6 +102,7 @@ func (j *Journal) store(b *batch, state header) error {
 	}
 	w, connecting := j.writer, j.writer == nil
 	if connecting {
+		j.dropReadOnlyReader()
 		var err error
 		if w, err = openWriter(j.path); err != nil {
 			return err
@@ -121,6 +122,21 @@ func (j *Journal) store(b *batch, state header) error {
 	}
 	j.writer = w
 	return j.ensureReader()
+}
+
+// dropReadOnlyReader lets go of a disk that was read-only at the start and no longer is.
+// While that reader is open, SQLite keeps its shared memory read-only for the writer too.
+func (j *Journal) dropReadOnlyReader() {
+	if !j.openedReadOnly || !j.writable() {
+		return
+	}
+	j.mu.Lock()
+	reader := j.reader
+	j.reader, j.openedReadOnly = nil, false
+	j.mu.Unlock()
+	if reader != nil {
+		_ = reader.Close() // it has written nothing
+	}
 }
 
 func (j *Journal) ensureReader() (err error) {
