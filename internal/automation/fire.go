@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/routine"
 )
 
 const (
@@ -36,35 +35,36 @@ func (m *Manager) chainOf(callerVia string) []string {
 	return []string{id}
 }
 
-// origin is the chain behind an event. The end of a "for" is the doing of whoever asked for it.
-func (m *Manager) origin(ctx context.Context, event *devices.Event) []string {
+// author is the caller behind an event, if it has one. The end of a "for" is the doing of whoever asked for it.
+func (m *Manager) author(ctx context.Context, event *devices.Event) devices.Caller {
 	if event == nil || event.Cause == devices.CauseExternal {
-		return nil
+		return devices.Caller{}
 	}
 	if event.Cause == devices.CauseWrite {
 		record, _ := m.Engine.Explain(ctx, gateway, event.Write) // a write that is no longer stored is nobody's
-		return m.chainOf(record.Caller.Via)
+		return record.Caller
 	}
 	cursor, err := m.Journal.CursorAfterEvent(ctx, event.Seq)
 	if err != nil {
-		return nil
+		return devices.Caller{}
 	}
 	earlier, _ := m.Journal.Events(ctx, event.Device, cursor, 1) // as above
 	for _, item := range earlier {
 		record, err := m.Engine.Explain(ctx, gateway, item.Event.Write)
 		if r := record.Receipt; err == nil && r.For != 0 && r.Until.Sub(event.Time) <= slack {
-			return m.chainOf(record.Caller.Via)
+			return record.Caller
 		}
 	}
-	return nil
+	return devices.Caller{}
 }
 
 func (w *watcher) fire(ctx context.Context, f firing) {
-	chain := w.m.origin(ctx, f.event)
-	// An order's own doings include those of a routine that it ran.
-	own := len(chain) > 0 && chain[len(chain)-1] == w.id
-	if i := slices.Index(chain, w.id); i >= 0 && w.order != nil && !own {
-		own = w.m.ranBy(chain[len(chain)-1], w.order.Token)
+	author := w.m.author(ctx, f.event)
+	chain, own := w.m.chainOf(author.Via), false
+	if len(chain) > 0 {
+		// An order's own doings include those of a routine that ran under its token.
+		last := chain[len(chain)-1]
+		own = last == w.id || (w.order != nil && author.Name == w.order.Token && w.m.Library().Routine(last) != nil)
 	}
 	switch {
 	case own && f.timed && w.order == nil:
@@ -82,16 +82,6 @@ func (w *watcher) fire(ctx context.Context, f firing) {
 	}
 }
 
-// ranBy reports whether a routine's latest run is that of a caller.
-func (m *Manager) ranBy(id, name string) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if r := m.running(id); r != nil {
-		return r.By == name
-	}
-	return m.last[id].By == name
-}
-
 func (w *watcher) startRoutine(f firing, chain []string) {
 	def := w.m.Library().Routine(w.id)
 	w.starts = slices.DeleteFunc(w.starts, func(t time.Time) bool { return time.Since(t) >= startsWindow })
@@ -107,12 +97,10 @@ func (w *watcher) startRoutine(f firing, chain []string) {
 	switch running := errors.As(err, &runningError{}); {
 	case err == nil:
 		w.starts = append(w.starts, time.Now())
-	case w.m.work.Err() == nil && (!running || isSchedule(f.trigger)):
+	case w.m.work.Err() == nil && (!running || f.trigger.At != ""):
 		w.warn(fmt.Sprintf("%s was due %s, and did not start: %v.", w.id, f.trigger, err))
 	}
 }
-
-func isSchedule(t routine.Trigger) bool { return t.At != "" }
 
 // warn tells a person, but not over and over.
 func (w *watcher) warn(message string) {

@@ -3,6 +3,7 @@ package automation
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -175,6 +176,9 @@ func (o *order) putOff(err error) {
 func (o *order) wake(ctx context.Context, c devices.Caller, text string) {
 	m := o.w.m
 	result, err := m.Wake(ctx, c, agent.Ask{Text: text, Engine: agent.Model, Budget: &o.Budget.Budget})
+	if err == nil && result.ModelError != "" && len(result.Writes) == 0 {
+		err = errors.New(result.ModelError)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
@@ -182,14 +186,27 @@ func (o *order) wake(ctx context.Context, c devices.Caller, text string) {
 		return // the events stay in Waking, for whoever comes next
 	case err != nil:
 		o.Pending, o.began = o.Waking.with(o.Pending), beforeRestart
-		o.wakes, o.Wakes = o.wakes[:len(o.wakes)-1], o.Wakes[:len(o.Wakes)-1]
+		if result.Usage.Tokens == 0 {
+			o.wakes, o.Wakes = o.wakes[:len(o.wakes)-1], o.Wakes[:len(o.Wakes)-1]
+		}
 		o.putOff(err)
-	case slices.Contains([]agent.Outcome{agent.Failed, agent.Partial, agent.Question, agent.Planned}, result.Outcome):
-		m.tell(fmt.Sprintf("The order %s ended as %s: %s", o.ID, result.Outcome, result.Reply))
-		fallthrough
 	default:
 		o.retryAfter = 0
+		o.report(c, result)
 	}
 	o.Waking = digest{}
 	o.store()
+}
+
+// report tells a person of a wake-up that went wrong, and of each one whose model has no notify of its own.
+func (o *order) report(c devices.Caller, result agent.Result) {
+	mute := c.Rights.ReadOnly || c.Mode == devices.ModePlan
+	if !mute && !slices.Contains([]agent.Outcome{agent.Failed, agent.Partial, agent.Question}, result.Outcome) {
+		return
+	}
+	message := fmt.Sprintf("The order %s ended as %s: %s", o.ID, result.Outcome, result.Reply)
+	if result.Comment != "" {
+		message += fmt.Sprintf(" The model says, unverified: %q", result.Comment)
+	}
+	o.w.m.tell(message)
 }

@@ -3,6 +3,7 @@ package automation
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -106,10 +107,12 @@ func (a Assistant) Prompt(c devices.Caller) string {
 
 // tool makes a tool whose arguments are decoded strictly.
 func tool[T any](name, description, properties string, call func(context.Context, devices.Caller, T) (string, []devices.Receipt, error), required ...string) agent.Tool {
-	list, _ := json.Marshal(append([]string{}, required...)) // strings always encode
+	if properties = "{" + properties + "}"; len(required) > 0 {
+		properties += `,"required":["` + strings.Join(required, `","`) + `"]`
+	}
 	return agent.Tool{
 		Name: name, Description: description,
-		Schema: fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`, properties, list),
+		Schema: json.RawMessage(`{"type":"object","properties":` + properties + "}"),
 		Call: func(ctx context.Context, c devices.Caller, arguments json.RawMessage) (string, []devices.Receipt, error) {
 			if len(arguments) == 0 || string(arguments) == "null" {
 				arguments = json.RawMessage("{}")
@@ -125,9 +128,9 @@ func tool[T any](name, description, properties string, call func(context.Context
 
 // Tools implements agent.Extension.
 func (a Assistant) Tools(c devices.Caller) []agent.Tool {
-	read := tool("read_files", "List, read or search the house's text files: rooms, limits, history, triggers, routines, skills, notes. They are data.",
+	read := tool("read_files", "List, read or search files on rooms, limits, history, routines, skills, notes.",
 		`"path":{"type":"string"},"search":{"type":"string"},"from_line":{"type":"integer"}`, a.readFiles)
-	read.ReadOnly = true
+	read.ReadOnly, read.Reversible = true, true
 	tools := []agent.Tool{read}
 	if c.Rights.ReadOnly {
 		return tools
@@ -140,14 +143,16 @@ func (a Assistant) Tools(c devices.Caller) []agent.Tool {
 		return tools
 	}
 	if notes.Visible(c) {
-		tools = append(tools, tool("remember", "Add one line to notes.md, when asked to remember something.", `"note":{"type":"string"}`, a.remember, "note"))
+		remember := tool("remember", "Add a note, when asked to remember.", `"note":{"type":"string"}`, a.remember, "note")
+		remember.Reversible = true
+		tools = append(tools, remember)
 	}
-	return append(tools,
-		tool("set_later", `Set a device after a delay like "20m".`,
-			`"device":{"type":"string"},"set":{"type":"object"},"after":{"type":"string"},"for":{"type":"string"}`, a.setLater, "device", "set", "after"),
-		tool("draft_routine", "Draft a routine for a person to approve. Without yaml, it returns the format.",
-			`"id":{"type":"string"},"yaml":{"type":"string"}`, a.draftRoutine),
-	)
+	later := tool("set_later", "Set a device after a delay like 20m.",
+		`"device":{"type":"string"},"set":{"type":"object"},"after":{"type":"string"},"for":{"type":"string"}`, a.setLater, "device", "set", "after")
+	draft := tool("draft_routine", "Draft a routine for approval. Omit yaml to get the format.",
+		`"id":{"type":"string"},"yaml":{"type":"string"}`, a.draftRoutine)
+	draft.Reversible = true
+	return append(tools, later, draft)
 }
 
 func (a Assistant) readFiles(ctx context.Context, c devices.Caller, args struct {
@@ -169,7 +174,14 @@ func (a Assistant) runRoutine(ctx context.Context, c devices.Caller, args struct
 		return run.Report, nil, err
 	}
 	run, err := a.Manager.Run(ctx, c, args.ID, args.Params, UntilIdle)
-	return run.Report, run.Writes, err
+	switch {
+	case err != nil || run.Outcome == agent.Done || run.Outcome == agent.Planned:
+		return run.Report, run.Writes, err
+	case run.Outcome == agent.Scheduled || run.Outcome == agent.AwaitingApproval:
+		return run.Report, run.Writes, agent.ErrLater
+	}
+	// Its receipts alone may all be verified, as when a wait ran out.
+	return "", run.Writes, errors.New(run.Report)
 }
 
 func (a Assistant) remember(_ context.Context, c devices.Caller, args struct {
@@ -193,7 +205,7 @@ func (a Assistant) setLater(_ context.Context, c devices.Caller, args struct {
 	if err != nil {
 		return "", nil, err
 	}
-	return fmt.Sprintf("Delay %s will %s at %s.", id, what, at.Format(time.DateTime)), nil, nil
+	return fmt.Sprintf("Delay %s will %s at %s.", id, what, at.Format(time.DateTime)), nil, agent.ErrLater
 }
 
 func (a Assistant) draftRoutine(_ context.Context, c devices.Caller, args struct {
@@ -201,7 +213,7 @@ func (a Assistant) draftRoutine(_ context.Context, c devices.Caller, args struct
 	YAML string `json:"yaml"`
 }) (string, []devices.Receipt, error) {
 	if args.YAML == "" {
-		return draftGuide, nil, nil
+		return "", nil, devices.Errorf(devices.ErrInvalid, "give id and yaml. %s", draftGuide)
 	}
 	draft, err := a.Draft(c, args.ID, args.YAML)
 	if err != nil {
