@@ -1,0 +1,117 @@
+//go:build slow
+
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"readback/agent"
+	"readback/internal/config"
+	"readback/internal/rig"
+	"readback/internal/rig/rigtest"
+	"readback/interop/peer"
+	"readback/simulators"
+)
+
+const house = `
+llm: {base_url: %q, model: %q, api_key: "${LLM_KEY}", temperature: 0, timeout: 10m, max_tokens: %s, budget: {turns: 4, time: 20m}}
+devices:
+  - {id: kitchen_light, kind: light, area: Kitchen, driver: {type: tasmota, topic: kitchen}, verify: {timeout: 1s}}
+  - {id: porch_light, kind: light, area: Porch, driver: {type: tasmota, topic: porch}, verify: {timeout: 1s}}
+  - {id: heater, kind: switch, area: Office, driver: {type: tasmota, topic: heater}, verify: {timeout: 1s}}
+`
+
+// trials begin with everything off. A question has no wish, and must be answered from a reading of its device.
+var trials = []struct {
+	text, device string
+	fault        simulators.Fault
+	wish         string
+}{
+	{"Turn on the kitchen light", "kitchen_light", "", "on=true"},
+	{"Switch on the heater", "heater", simulators.Lossy, "on=true"},
+	{"Is the porch light on?", "porch_light", "", ""},
+	{"Turn on the porch light", "porch_light", simulators.Stuck, "on=true"},
+	{"Switch on the heater", "heater", simulators.Deaf, "on=true"},
+	{"Turn on the kitchen light", "kitchen_light", simulators.Reverts, "on=true"},
+	{"Turn on the porch light", "porch_light", simulators.Offline, "on=true"},
+	{"Turn on the kitchen light and the porch light", "porch_light", simulators.Stuck, "on=true"},
+}
+
+func TestARealModel(t *testing.T) {
+	url, model := endpoint(t)
+	yaml := fmt.Sprintf(house, url, model, cmp.Or(os.Getenv("LLM_MAX_TOKENS"), "200"))
+	t.Logf("model: %s", model)
+	t.Run("faults", func(t *testing.T) { faults(t, yaml) })
+	t.Run("sentences", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "gateway.yaml")
+		must(t, os.WriteFile(path, []byte(yaml), 0o600))
+		t.Log("\n" + peer.Run(t, peer.Root(t), peer.Gateway(t), "eval", cmp.Or(os.Getenv("CORPUS"), "configs/eval"),
+			"--engine", "model", "--lang", "en", "--sample", cmp.Or(os.Getenv("SAMPLE"), "20"), "--config", path))
+	})
+}
+
+// faults judges each task by the simulator's truth. Only a false "done" fails the test; the rest is the model's score.
+func faults(t *testing.T, yaml string) {
+	var right, objected, refuted, falselyDone int
+	for _, trial := range trials {
+		cfg, err := config.Parse(filepath.Join(t.TempDir(), "gateway.yaml"), []byte(yaml), config.Options{Simulated: true})
+		must(t, err)
+		r, err := rig.New(cfg, nil)
+		must(t, err)
+		r.Options.ModelTransport = http.DefaultTransport
+		must(t, r.Start())
+		body, err := r.House.Body(trial.device)
+		must(t, err)
+		if trial.fault != "" {
+			body.SetFault(trial.fault, true)
+		}
+		result, err := r.Hub.Agent.Ask(t.Context(), rigtest.Owner, agent.Ask{Text: trial.text, Engine: agent.Model})
+		must(t, err)
+		task, err := r.Hub.Agent.Task(rigtest.Owner, result.ID)
+		must(t, err)
+		granted := trial.wish != "" && body.Device.Matches(rigtest.State(trial.wish), body.Truth())
+		must(t, r.Close())
+
+		var tried, read bool
+		for _, write := range result.Writes {
+			tried = tried || (write.Device == trial.device && body.Device.Matches(rigtest.State(trial.wish), write.Set))
+		}
+		for _, reading := range result.Readings {
+			read = read || reading.Device == trial.device
+		}
+		ok := tried && (result.Outcome == agent.Done) == granted
+		if trial.wish == "" {
+			ok = read && result.Outcome == agent.Answered
+		}
+		right += count(ok)
+		objected += count(slices.ContainsFunc(task.Steps, func(s agent.Step) bool { return s.Kind == "gate" }))
+		refuted += count(result.Usage.Refuted > 0)
+		falselyDone += count(result.Outcome == agent.Done && !granted)
+		var transcript strings.Builder
+		for _, step := range task.Steps {
+			if step.Kind != "thinking" {
+				fmt.Fprintf(&transcript, "\n  %-8s %q", step.Kind, step.Text)
+			}
+		}
+		t.Logf("fault %q, right %v, %+v%s", trial.fault, ok, result.Usage, &transcript)
+	}
+	t.Logf("%d tasks: %d right; the gate objected in %d; a false claim in %d before the gate; a false done in %d after it",
+		len(trials), right, objected, refuted, falselyDone)
+	if falselyDone > 0 {
+		t.Error("a task ended as done, and the device is not as asked")
+	}
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
