@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"readback/devices"
 )
@@ -160,6 +161,7 @@ func (j *job) judge() {
 	if j.agent.life.Err() != nil {
 		ctx = ended(ctx) // the shut-offs of a clean stop must not wait for a silent device
 	}
+	j.awaitStops(ctx)
 	v := j.agent.examine(ctx, j.task, j.Claims)
 	outcome, sentences := j.outcomeOf(v.findings), []string{}
 	if len(v.findings)+len(j.readings) > 0 {
@@ -231,6 +233,19 @@ func (j *job) remarks(v verdict, cutShort error) []string {
 	add(j.Limit != "" && j.Concluded, "The model had to conclude: "+j.Limit+".")
 	add(cutShort != nil, fmt.Sprintf("The task ended early: %s.", strings.TrimRight(fmt.Sprint(cutShort), ".")))
 	return sentences
+}
+
+// awaitStops lets the emergency stop or a safety rule finish with the task's devices, so that the reply is not out of date at once.
+func (j *job) awaitStops(ctx context.Context) {
+	if len(j.Events) == 0 && !errors.Is(context.Cause(j.ctx), errHalted) {
+		return
+	}
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < settleWait; time.Sleep(settleWait / 100) {
+		house := j.house()
+		if !slices.ContainsFunc(j.writes, func(r devices.Receipt) bool { return len(house[r.Device].Wanted) > 0 }) {
+			return
+		}
+	}
 }
 
 // touched lists the devices that the task wrote or read.

@@ -167,7 +167,7 @@ func (j *job) live(work func()) {
 			j.report()
 		}
 		j.waitForPerson()
-		if j.agent.life.Err() != nil && j.Outcome != Running {
+		if errors.Is(context.Cause(j.ctx), errShutdown) && j.Outcome != Running {
 			return // the checkpoint stays, for the next process
 		}
 		if j.ctx.Err() == nil && !j.Concluded {
@@ -214,17 +214,17 @@ func (j *job) waitForPerson() {
 			continue
 		}
 		final, err := j.agent.house.Wait(j.ctx, j.caller, r.ID)
+		if err == nil && !final.Outcome.Final() { // only an engine that has closed ends the wait by itself
+			j.cancel(errShutdown)
+		}
 		if j.ctx.Err() != nil {
 			return
 		}
-		if err != nil || !final.Outcome.Final() {
+		if err != nil {
 			final = r
 			final.Outcome, final.Reason = devices.Unknown, "its record cannot be read"
 		}
 		j.writes[i], decided = final, append(decided, final)
-	}
-	if j.agent.life.Err() != nil {
-		return
 	}
 	j.Outcome = Running
 	j.step(stepResult, receiptLines(decided))

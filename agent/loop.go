@@ -62,6 +62,7 @@ func (j *job) beginTurn(news []string) (last bool) {
 	if len(news) > 0 {
 		j.Events = append(j.Events, news...)
 		j.step(stepSafety, strings.Join(news, "\n"))
+		j.awaitStops(j.ctx)
 		fresh := j.agent.readAll(j.ctx, j.caller, j.touched())
 		j.tell("Safety stepped in: " + strings.Join(news, " ") + " Do not restart what it stopped. " +
 			"Go on only if that is still right; otherwise finish and say why. Fresh readings:\n" + readingLines(fresh))

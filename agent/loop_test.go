@@ -243,7 +243,7 @@ func bigHouse(llm string) string {
 		`fan, driver: {type: virtual, state: {on: false, speed: 5}}`, `cover, driver: {type: virtual, state: {position: 0}}`,
 		`valve, safety: {max_on: 5m}, driver: {type: virtual, state: {open: false, position: 0}}`, `lock, driver: {type: virtual, state: {locked: true}}`,
 		`motor, safety: {max_on: 5m}, driver: {type: virtual, state: {on: false, speed: 5, direction: forward}}`,
-		`dispenser, driver: {type: virtual, state: {dispensed: 0}}`, `sensor, driver: {type: virtual, state: {value: 1}}`,
+		`dispenser, safety: {rate: 4/1h}, driver: {type: virtual, state: {dispensed: 0}}`, `sensor, driver: {type: virtual, state: {value: 1}}`,
 	}
 	for i := range 299 {
 		fmt.Fprintf(&yaml, "  - {id: thing_%d, name: Thing number %d, area: Room %d, kind: %s}\n", i, i, i/10, kinds[i%len(kinds)])

@@ -79,6 +79,9 @@ func faults(t *testing.T, yaml string) {
 		granted := trial.wish != "" && body.Device.Matches(rigtest.State(trial.wish), body.Truth())
 		must(t, r.Close())
 
+		if result.Usage.Tokens == 0 {
+			t.Fatalf("the model never answered: %s", result.ModelError)
+		}
 		var tried, read bool
 		for _, write := range result.Writes {
 			tried = tried || (write.Device == trial.device && body.Device.Matches(rigtest.State(trial.wish), write.Set))

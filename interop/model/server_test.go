@@ -11,12 +11,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"readback/interop/peer"
 )
 
 const (
 	llamaBuild   = "9222"
+	loadLimit    = 5 * time.Minute
 	defaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 )
 
@@ -35,11 +37,13 @@ func endpoint(t *testing.T) (url, model string) {
 		args, model = append(args, "--model", smolLM(t), "--chat-template-file", "testdata/smollm2.jinja"), defaultModel
 	}
 	peer.Start(t, exec.Command(llama(t, "llama-server"), args...))
-	peer.Eventually(t, "the model to load", func() bool {
-		resp, err := http.Get("http://" + address + "/health")
-		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
-	})
-	return "http://" + address + "/v1", model
+	for began := time.Now(); time.Since(began) < loadLimit; time.Sleep(time.Second) {
+		if resp, err := http.Get("http://" + address + "/health"); err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK {
+			return "http://" + address + "/v1", model
+		}
+	}
+	t.Fatal("the model did not load")
+	return "", ""
 }
 
 func threads() string { return cmp.Or(os.Getenv("LLM_THREADS"), "1") }

@@ -1,0 +1,77 @@
+//go:build interop
+
+// Package mcp tests the built gateway with the official TypeScript SDK's client.
+package mcp
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"readback/devices"
+	"readback/internal/api"
+	"readback/internal/client"
+	"readback/interop/peer"
+)
+
+const house = `
+http: {listen: %q}
+devices:
+  - {id: http_lamp, kind: light, driver: {type: tasmota, topic: one}, verify: {timeout: 20s}}
+  - {id: stdio_lamp, kind: light, driver: {type: tasmota, topic: two}, verify: {timeout: 20s}}
+  - {id: stuck_lamp, kind: light, driver: {type: tasmota, topic: three}, verify: {timeout: 3s}}
+  - {id: valve, kind: valve, driver: {type: tasmota, topic: four}, safety: {max_on: 30m}}
+`
+
+func TestTheTypeScriptClient(t *testing.T) {
+	node, npm := peer.Apt(t, "node", "nodejs"), peer.Apt(t, "npm", "npm")
+	manifest, err := os.ReadFile("package.json")
+	must(t, err)
+	sdk := peer.Cached(t, fmt.Sprintf("mcp-sdk-%.4x", sha256.Sum256(manifest)), func(dir string) {
+		must(t, os.WriteFile(filepath.Join(dir, "package.json"), manifest, 0o600))
+		peer.Run(t, dir, npm, "install", "--omit=dev", "--no-audit", "--no-fund", "--ignore-scripts")
+	})
+	dir, address, binary := t.TempDir(), peer.FreeAddress(t), peer.Gateway(t)
+	script, err := os.ReadFile("client.mjs")
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "client.mjs"), script, 0o600))
+	must(t, os.Symlink(filepath.Join(sdk, "node_modules"), filepath.Join(dir, "node_modules")))
+	must(t, os.WriteFile(filepath.Join(dir, "gateway.yaml"), fmt.Appendf(nil, house, address), 0o600))
+
+	owner := &client.Client{URL: "http://" + address, Token: "the-owners-token-for-this-test"}
+	t.Setenv("READBACK_URL", owner.URL)
+	t.Setenv("READBACK_TOKEN", owner.Token)
+	t.Setenv("XDG_CONFIG_HOME", dir)
+	gateway := peer.Start(t, exec.Command(binary, "serve", "--simulate", "--config", filepath.Join(dir, "gateway.yaml")))
+	defer gateway.Stop(os.Interrupt)
+	peer.Eventually(t, "the gateway", func() bool {
+		_, err := client.Get[api.OK](t.Context(), owner, "/healthz")
+		return err == nil
+	})
+	peer.Run(t, dir, binary, "sim", "fault", "stuck_lamp", "stuck")
+
+	// The second stdio run must find the token of the first.
+	for _, run := range [][2]string{{"http", "owner"}, {"stdio", "mcp"}, {"stdio", "mcp"}} {
+		if by := strings.TrimSpace(peer.Run(t, dir, node, "client.mjs", run[0], binary)); by != run[1] {
+			t.Errorf("over %s the write was by %q, want %s", run[0], by, run[1])
+		}
+	}
+	for id, running := range map[string]bool{"http_lamp": true, "stdio_lamp": true, "stuck_lamp": false, "valve": false} {
+		body, err := client.Get[struct{ Truth devices.State }](t.Context(), owner, "/v1/sim/"+id)
+		must(t, err)
+		if len(body.Truth) == 0 || (body.Truth[devices.On].Bool() || body.Truth[devices.Open].Bool()) != running {
+			t.Errorf("%s is truly %q", id, body.Truth)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
