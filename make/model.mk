@@ -14,5 +14,5 @@ lint-mcp: $(PAGE_BIN)/tsc
 	mkdir -p $(MCP_LINT)
 	cp interop/mcp/package.json interop/mcp/client.mjs $(MCP_LINT)
 	npm install --prefix $(MCP_LINT) --no-audit --no-fund --ignore-scripts
-	cd interop/mcp && $(PAGE_BIN)/biome check --error-on-warnings client.mjs
+	cd interop/mcp && $(PAGE_BIN)/biome check --error-on-warnings --indent-style space --line-width 140 client.mjs
 	cd $(MCP_LINT) && $(PAGE_BIN)/tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --module nodenext --types node client.mjs

@@ -8,15 +8,15 @@ const { READBACK_URL = "", READBACK_TOKEN = "", XDG_CONFIG_HOME = "" } = process
 const [, , transport, command] = process.argv;
 const client = new Client({ name: "interop", version: "1" });
 await client.connect(
-	transport === "stdio"
-		? new StdioClientTransport({
-				command,
-				args: ["mcp"],
-				env: { READBACK_URL, READBACK_TOKEN, XDG_CONFIG_HOME },
-			})
-		: new StreamableHTTPClientTransport(new URL("/mcp", READBACK_URL), {
-				requestInit: { headers: { Authorization: `Bearer ${READBACK_TOKEN}` } },
-			}),
+  transport === "stdio"
+    ? new StdioClientTransport({
+        command,
+        args: ["mcp"],
+        env: { READBACK_URL, READBACK_TOKEN, XDG_CONFIG_HOME },
+      })
+    : new StreamableHTTPClientTransport(new URL("/mcp", READBACK_URL), {
+        requestInit: { headers: { Authorization: `Bearer ${READBACK_TOKEN}` } },
+      }),
 );
 
 /**
@@ -26,10 +26,10 @@ await client.connect(
  * @param {boolean} isError
  */
 async function call(name, args, outcome, isError) {
-	const result = await client.callTool({ name, arguments: args });
-	const receipt = Object(result.structuredContent);
-	assert.deepEqual([receipt.outcome, result.isError ?? false], [outcome, isError], JSON.stringify(result));
-	return receipt;
+  const result = await client.callTool({ name, arguments: args });
+  const receipt = Object(result.structuredContent);
+  assert.deepEqual([receipt.outcome, result.isError ?? false], [outcome, isError], JSON.stringify(result));
+  return receipt;
 }
 
 assert.match(client.getInstructions() ?? "", /verified/);

@@ -6,16 +6,17 @@ package mcp
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"readback/devices"
 	"readback/internal/api"
 	"readback/internal/client"
 	"readback/interop/peer"
+	"readback/simulators"
 )
 
 const house = `
@@ -52,7 +53,8 @@ func TestTheTypeScriptClient(t *testing.T) {
 		_, err := client.Get[api.OK](t.Context(), owner, "/healthz")
 		return err == nil
 	})
-	peer.Run(t, dir, binary, "sim", "fault", "stuck_lamp", "stuck")
+	_, err = client.Post[api.Truth](t.Context(), owner, "/v1/sim/devices/stuck_lamp", api.Meddle{Fault: simulators.Stuck})
+	must(t, err)
 
 	// The second stdio run must find the token of the first.
 	for _, run := range [][2]string{{"http", "owner"}, {"stdio", "mcp"}, {"stdio", "mcp"}} {
@@ -60,12 +62,14 @@ func TestTheTypeScriptClient(t *testing.T) {
 			t.Errorf("over %s the write was by %q, want %s", run[0], by, run[1])
 		}
 	}
-	for id, running := range map[string]bool{"http_lamp": true, "stdio_lamp": true, "stuck_lamp": false, "valve": false} {
-		body, err := client.Get[struct{ Truth devices.State }](t.Context(), owner, "/v1/sim/"+id)
-		must(t, err)
-		if len(body.Truth) == 0 || (body.Truth[devices.On].Bool() || body.Truth[devices.Open].Bool()) != running {
-			t.Errorf("%s is truly %q", id, body.Truth)
-		}
+	bodies, err := client.Get[[]api.Truth](t.Context(), owner, "/v1/sim/devices")
+	must(t, err)
+	truth := map[string]string{}
+	for _, body := range bodies {
+		truth[body.Device] = body.Truth.String()
+	}
+	if want := map[string]string{"http_lamp": "on=true", "stdio_lamp": "on=true", "stuck_lamp": "on=false", "valve": "open=false"}; !maps.Equal(truth, want) {
+		t.Errorf("the devices are truly %v, want %v", truth, want)
 	}
 }
 
