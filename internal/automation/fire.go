@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/safety"
 )
 
 const (
@@ -66,6 +67,8 @@ func (w *watcher) fire(ctx context.Context, f firing) {
 		last := chain[len(chain)-1]
 		own = last == w.id || (w.order != nil && author.Name == w.order.Token && w.m.Library().Routine(last) != nil)
 	}
+	planned := len(chain) > 0 || (author.Name != "" && f.event.Cause == devices.CauseSafety)
+	f.stopped = !planned && w.m.isStop(f.event)
 	switch {
 	case own && f.timed && w.order == nil:
 		w.startRoutine(f, nil) // time paces it
@@ -82,6 +85,16 @@ func (w *watcher) fire(ctx context.Context, f firing) {
 	}
 }
 
+// isStop reports whether an event is a device going off.
+func (m *Manager) isStop(event *devices.Event) bool {
+	if event == nil {
+		return false
+	}
+	s, _ := m.Engine.Device(gateway, event.Device) // one that has left the config has no power
+	change := event.Changes[s.Kind.Power()]
+	return change.From.Bool() && !change.To.Bool() && safety.Guarded(s.Device, safety.Limits{MaxOn: safety.MaxOn(s.MaxOn)})
+}
+
 func (w *watcher) startRoutine(f firing, chain []string) {
 	def := w.m.Library().Routine(w.id)
 	w.starts = slices.DeleteFunc(w.starts, func(t time.Time) bool { return time.Since(t) >= startsWindow })
@@ -93,6 +106,10 @@ func (w *watcher) startRoutine(f firing, chain []string) {
 		return
 	}
 	caller := devices.Caller{Name: "routine:" + def.ID, Role: devices.Routine}
+	// A stop must not be what starts the same device again: someone may have a hand in it.
+	if plan, err := def.Bind(nil); f.stopped && err == nil && plan.Uses()[f.event.Device] {
+		caller.Began = spentMark
+	}
 	_, err := w.m.start(caller, def, nil, f.trigger.String(), chain)
 	switch running := errors.As(err, &runningError{}); {
 	case err == nil:

@@ -77,7 +77,7 @@ func TestALeakEndsTheWatering(t *testing.T) {
 
 		press(h, "leak value=false")
 		h.Must(h.Hub.Reset(Owner, "leak"))
-		h.Pass(20 * time.Minute)
+		h.Pass(3 * time.Minute)
 		started(h, "zone_lawn", 1)
 		started(h, "zone_beds", 0)
 	})
@@ -124,7 +124,7 @@ func TestTheEmergencyStopEndsTheWatering(t *testing.T) {
 		_, err := h.Hub.EmergencyStop(ctx, Owner)
 		h.Must(err)
 		h.Must(h.Hub.Resume(Owner))
-		h.Pass(20 * time.Minute)
+		h.Pass(3 * time.Minute)
 		everythingIsShut(h)
 		started(h, "zone_beds", 0)
 		ended(h, "water_zones", agent.Partial, "emergency stop")

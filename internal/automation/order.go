@@ -23,8 +23,8 @@ const (
 	skipBeforeSave = 5000
 )
 
-// beforeRestart is a mark that is older than this life, so that starts under it wait for a person.
-var beforeRestart = devices.Mark{Life: "earlier"}
+// spentMark is older than every stop, so that starts under it need a person.
+var spentMark = devices.Mark{Life: "earlier"}
 
 // orderMemory is an order's place in the journal. Every event up to Cursor was
 // of no concern to it, was handled, or is counted in Waking or Pending.
@@ -65,7 +65,7 @@ func (o *order) restore(saved *orderMemory, lastEvent int64) {
 		o.first, o.last = time.Now(), time.Now()
 	}
 	if o.Pending.Count > 0 {
-		o.began = beforeRestart
+		o.began = spentMark
 	}
 	now, _ := o.w.m.Engine.Now()
 	for _, wall := range o.Wakes {
@@ -99,8 +99,8 @@ func (o *order) add(f firing, chain []string) {
 	if o.last = time.Now(); o.Pending.Count == 0 {
 		o.first, o.began, o.chain = o.last, o.w.m.Engine.Mark(), chain
 	}
-	if f.old {
-		o.began = beforeRestart
+	if f.old || f.stopped {
+		o.began = spentMark
 	}
 	o.Pending, o.Cursor = o.Pending.with(digestOf(f)), o.reading
 	// The journal has the events, and nothing else has what the clock set off.
@@ -140,7 +140,7 @@ func (o *order) tend(ctx context.Context) {
 	o.wakes, o.Wakes, o.overBudget = append(o.wakes, time.Now()), append(slices.Clone(o.Wakes), now), false
 	// Starts need a person once the news is stale: nothing irreversible is done late.
 	if c.Began = o.began; time.Since(o.first) > 2*max(longestBurst, o.Settle.Std()) {
-		c.Began = beforeRestart
+		c.Began = spentMark
 	}
 	o.Waking, o.Pending = o.Pending, digest{}
 	m.chains[c.Via] = append(slices.Clone(o.chain), o.ID)
@@ -185,7 +185,7 @@ func (o *order) wake(ctx context.Context, c devices.Caller, text string) {
 	case ctx.Err() != nil || !m.Engine.Ready():
 		return // the events stay in Waking, for whoever comes next
 	case err != nil:
-		o.Pending, o.began = o.Waking.with(o.Pending), beforeRestart
+		o.Pending, o.began = o.Waking.with(o.Pending), spentMark
 		if result.Usage.Tokens == 0 {
 			o.wakes, o.Wakes = o.wakes[:len(o.wakes)-1], o.Wakes[:len(o.Wakes)-1]
 		}

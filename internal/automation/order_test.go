@@ -102,17 +102,17 @@ func burst(h *House, events int) {
 func TestAThousandEventsWakeTheModelOnceAndNoneIsLost(t *testing.T) {
 	read := []string{`read_files {"path":"history/events.txt","search":"door","from_line":1000}`}
 	withModel(t, watching("triggers: [{change: door}]"), tokens.Token{}, read, func(t *testing.T, h *House, model *script) {
-		h.Pass(time.Hour)
+		h.Pass(15 * time.Minute)
 		model.woke(t, 0)
 		burst(h, 1000)
-		h.Pass(time.Hour)
+		h.Pass(15 * time.Minute)
 		if n := len(h.Events("door")); n != 1000 {
 			t.Fatalf("the burst made %d events", n)
 		}
 		model.woke(t, 1, "Keep an eye on it.", "door changed: 1000×, seq 1-1000")
 		contains(t, model.results[0], "seq 1 door value: false -> true")
 		h.Crash()
-		h.Pass(time.Hour)
+		h.Pass(15 * time.Minute)
 		model.woke(t, 1)
 	})
 }
@@ -217,7 +217,7 @@ func TestEventsWaitForAModelThatIsDown(t *testing.T) {
 		burst(h, 1)
 		told(h, 1, "cannot be carried out")
 		model.down.Store(false)
-		h.Pass(time.Hour)
+		h.Pass(15 * time.Minute)
 		model.woke(t, 1, "door changed: 3×")
 	})
 }
@@ -252,7 +252,7 @@ func TestTheGarageWatch(t *testing.T) {
 		h.Write("garage position=100", devices.Verified)
 		h.Pass(9 * time.Minute)
 		model.woke(t, 0)
-		h.Pass(30 * time.Minute)
+		h.Pass(12 * time.Minute)
 		model.woke(t, 1, "Check whether anyone is there", "garage is above 0 for 10m: 1×")
 		told(h, 1, "nobody is there")
 	})

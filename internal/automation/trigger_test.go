@@ -93,7 +93,7 @@ func TestAScheduleRunsOnceOnTheNightsWhenClocksChange(t *testing.T) {
 		RunStopped(t, ringing(tiny, `{at: "02:30"}`), func(t *testing.T, h *House) {
 			setClock(h, begin)
 			h.Up()
-			h.Pass(3 * time.Hour)
+			h.Pass(100 * time.Minute)
 			told(h, 1, "ding")
 			told(h, 0, "missed")
 			if got := ended(h, "bell", agent.Done).Began.Format(time.RFC3339); got != want {
@@ -226,4 +226,21 @@ func TestARoutinesOwnTimedWriteDoesNotTriggerIt(t *testing.T) {
 		started(h, "lamp", 1)
 		told(h, 0, "")
 	})
+}
+
+func TestAStopNeverTriggersItsOwnRestart(t *testing.T) {
+	const reopen = "routines: [{id: a, triggers: [{when: {device: valve, is: {open: false}, for: 5s}}], steps: [{device: valve, set: {open: true}}]}]"
+	for _, stop := range []func(*House){
+		func(h *House) { press(h, "valve open=false") },
+		func(h *House) { h.Write("valve open=false", devices.Verified) },
+	} {
+		Run(t, small+reopen, func(t *testing.T, h *House) {
+			h.Pass(10 * time.Second)
+			h.Truly("valve open=true")
+			stop(h)
+			h.Pass(time.Minute)
+			h.Truly("valve open=false")
+			told(h, 1, "lifts with a person's own request")
+		})
+	}
 }

@@ -38,6 +38,8 @@ type firing struct {
 	event *devices.Event
 	// timed is true if time passing set it off, and old if it happened before this life's first reading.
 	timed, old bool
+	// stopped is true if the event is a device that was switched off, other than by plan.
+	stopped bool
 }
 
 // watcher follows the triggers of one routine or order. Only its own goroutine changes it,
