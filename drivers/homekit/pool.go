@@ -2,7 +2,6 @@ package homekit
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +14,8 @@ const (
 	maxForReads, maxForWrites = 3, 4
 	// queueWait is how long a request waits for a session in use before it begins another.
 	queueWait = 100 * time.Millisecond
+	// askAgainAfter leaves a lost read time for a second try.
+	askAgainAfter = 1500 * time.Millisecond
 )
 
 // pool has the sessions for requests to one accessory. A session carries one request at a time,
@@ -134,20 +135,23 @@ func (p *pool) dropIdle() {
 	}
 }
 
+type result[T any] struct {
+	answer T
+	err    error
+	// stale means that the error is only that of a session which had been idle.
+	stale bool
+}
+
 // run makes one request and ends the lease. If ctx ends first, the request keeps its session until
 // it is answered, so that its answer is never taken for another's.
 func run[T any](ctx context.Context, l *lease, request func(context.Context, *hapconn.Client) (T, error)) (answer T, err error) {
-	type result struct {
-		answer T
-		err    error
-	}
-	done := make(chan result, 1)
+	done := make(chan result[T], 1)
 	go func() {
 		ctx, cancel := context.WithTimeout(l.pool.ctx, exchangeTimeout)
 		defer cancel()
 		answer, err := request(ctx, l.client)
 		l.release()
-		done <- result{answer, err}
+		done <- result[T]{answer: answer, err: err}
 	}()
 	select {
 	case r := <-done:
@@ -161,17 +165,34 @@ func run[T any](ctx context.Context, l *lease, request func(context.Context, *ha
 	}
 }
 
-// ask is run for a request that moves nothing, which is repeated once if an old session turns out to be dead.
-func ask[T any](ctx context.Context, p *pool, request func(context.Context, *hapconn.Client) (T, error)) (answer T, err error) {
-	for range 2 {
+// ask is run for a request that moves nothing. It is made a second time, on another session,
+// if the first is slow or an old session turns out to be dead. The first answer counts.
+func ask[T any](ctx context.Context, p *pool, request func(context.Context, *hapconn.Client) (T, error)) (T, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	results := make(chan result[T], 2)
+	try := func() {
+		var r result[T]
 		var l *lease
-		if l, err = p.acquire(ctx, maxForReads); err != nil {
-			break
+		if l, r.err = p.acquire(ctx, maxForReads); r.err == nil {
+			r.answer, r.err = run(ctx, l, request)
+			r.stale = r.err != nil && l.reused && !alive(l.client)
 		}
-		answer, err = run(ctx, l, request)
-		if err == nil || errors.Is(err, ctx.Err()) || !l.reused || alive(l.client) {
-			break
+		results <- r
+	}
+	go try()
+	select {
+	case r := <-results:
+		if !r.stale {
+			return r.answer, r.err
+		}
+		go try()
+	case <-time.After(askAgainAfter):
+		go try()
+		if r := <-results; r.err == nil {
+			return r.answer, nil
 		}
 	}
-	return answer, err
+	r := <-results
+	return r.answer, r.err
 }

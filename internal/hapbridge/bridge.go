@@ -222,7 +222,7 @@ func (b *Bridge) adopt(section *config.HomeKit) *config.HomeKit {
 func (b *Bridge) install(tiles []*tile) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	old := b.byDevice
+	old, oldPoints := b.byDevice, b.points
 	b.tiles, b.byDevice, b.points = tiles, map[string]*tile{}, map[hapconn.ID]*point{}
 	for _, t := range tiles {
 		if before := old[t.device.ID]; before != nil && before.device.Kind == t.device.Kind {
@@ -232,7 +232,9 @@ func (b *Bridge) install(tiles []*tile) {
 			b.byDevice[t.device.ID] = t
 		}
 		for _, p := range t.points {
-			b.points[p.id] = p
+			if b.points[p.id] = p; oldPoints[p.id] != nil {
+				p.value = oldPoints[p.id].value
+			}
 		}
 		b.refresh(t)
 	}
