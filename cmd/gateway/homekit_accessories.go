@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/drivers/homekit"
 	"readback/internal/api"
 	"readback/internal/catalog"
 	"readback/internal/client"
@@ -28,7 +27,7 @@ func (a *app) accessoryCommands() []*cobra.Command {
 	discover := &cobra.Command{
 		Use: "discover", Short: "List the HomeKit accessories on the network", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			found, err := withController(cmd.Context(), a, "discover", request, func(c *homekit.Controller) ([]homekit.Found, error) {
+			found, err := withController(cmd.Context(), a, "discover", request, func(c catalog.Accessories) ([]catalog.FoundAccessory, error) {
 				return c.Discover(cmd.Context())
 			})
 			if err != nil {
@@ -43,7 +42,7 @@ func (a *app) accessoryCommands() []*cobra.Command {
 			if request.Accessory = args[0]; request.PIN == "" {
 				request.PIN = a.askAccessoryCode()
 			}
-			offers, err := withController(cmd.Context(), a, "pair", request, func(c *homekit.Controller) ([]homekit.Offer, error) {
+			offers, err := withController(cmd.Context(), a, "pair", request, func(c catalog.Accessories) ([]catalog.OfferedDevice, error) {
 				return c.Pair(cmd.Context(), request.Accessory, request.PIN)
 			})
 			if err != nil {
@@ -58,7 +57,7 @@ func (a *app) accessoryCommands() []*cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Accessory = args[0]
 			return a.done("The keys are deleted. Remove the accessory's devices from the config.")(
-				withController(cmd.Context(), a, "unpair", request, func(c *homekit.Controller) (api.OK, error) {
+				withController(cmd.Context(), a, "unpair", request, func(c catalog.Accessories) (api.OK, error) {
 					return api.OK{OK: true}, c.Unpair(cmd.Context(), request.Accessory, request.Forget)
 				}))
 		},
@@ -77,7 +76,7 @@ func (a *app) askAccessoryCode() string {
 
 // withController has the running gateway do the work, since only its user can read the keys.
 // Without one, as before the first start, it works on the data directory itself.
-func withController[T any](ctx context.Context, a *app, action string, request daemon.AccessoryRequest, direct func(*homekit.Controller) (T, error)) (answer T, err error) {
+func withController[T any](ctx context.Context, a *app, action string, request daemon.AccessoryRequest, direct func(catalog.Accessories) (T, error)) (answer T, err error) {
 	c, err := a.client()
 	if err == nil {
 		if _, down := client.Get[api.OK](ctx, c, "/healthz"); down == nil {
@@ -101,7 +100,7 @@ func withController[T any](ctx context.Context, a *app, action string, request d
 	return direct(env.HomeKit())
 }
 
-func accessoryRow(f homekit.Found) []string {
+func accessoryRow(f catalog.FoundAccessory) []string {
 	paired := "no"
 	if f.Ours {
 		paired = "with this gateway"
@@ -123,7 +122,7 @@ func accessoryName(name string) string {
 }
 
 // accessoryConfig is a valid config as it stands.
-func accessoryConfig(offers []homekit.Offer) string {
+func accessoryConfig(offers []catalog.OfferedDevice) string {
 	if len(offers) == 0 {
 		return "# It is paired, but has no service that the gateway can use.\n"
 	}

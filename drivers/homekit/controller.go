@@ -59,14 +59,22 @@ type Controller struct {
 
 // NewController keeps its keys in a directory. It does no I/O.
 func NewController(dir string) *Controller {
+	return &Controller{dir: dir, dial: dialTCP, browse: hapconn.Browse, links: map[string]*link{}, moved: map[string]string{}}
+}
+
+func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	// Keepalives find out within half a minute that an accessory has gone without a word.
-	dialer := net.Dialer{Timeout: dialTimeout, KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3}}
-	return &Controller{
-		dir: dir, browse: hapconn.Browse, links: map[string]*link{}, moved: map[string]string{},
-		dial: func(ctx context.Context, address string) (net.Conn, error) {
-			return dialer.DialContext(ctx, "tcp", address)
-		},
+	keepAlive := net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 3}
+	dialer := net.Dialer{Timeout: dialTimeout, KeepAliveConfig: keepAlive}
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
 	}
+	// Otherwise the kernel would go on sending a closed session's write, and it could land minutes late.
+	if err := conn.(*net.TCPConn).SetLinger(0); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 // NewSimulatedController reaches accessories only through dial, and neither the network nor a file.

@@ -46,6 +46,10 @@ func TestAnAccessoryIsFollowedToItsNewAddress(t *testing.T) {
 		if err := c.file(plugID, &pairing{Keys(keys), "first"}); err != nil {
 			t.Fatal(err)
 		}
+		_, usurper, _ := network.Dial(otherID)
+		if err := c.fileNew(plugID, pairing{Keys(usurper), "elsewhere"}); err == nil {
+			t.Fatal("another accessory took its id")
+		}
 		d := New(Config{Accessory: plugID}, plug, c)
 		if err := d.Start(func(devices.Observation) {}); err != nil {
 			t.Fatal(err)

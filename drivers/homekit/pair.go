@@ -105,7 +105,7 @@ func (c *Controller) pairAt(ctx context.Context, addresses []string, pin hapconn
 	p := pairing{Keys{peer.ID, peer.Key, self.ID, self.Key}, address}
 	id, err := canonicalID(peer.ID)
 	if err == nil {
-		err = c.file(id, &p)
+		err = c.fileNew(id, p)
 	}
 	if err != nil {
 		client, undoErr := c.connectAt(ctx, p, nil)
@@ -125,6 +125,14 @@ func (c *Controller) dialAny(ctx context.Context, addresses []string) (raw net.C
 		}
 	}
 	return raw, address, err
+}
+
+// fileNew keeps an accessory from taking over the devices of another by claiming its id.
+func (c *Controller) fileNew(id string, p pairing) error {
+	if known, err := c.load(id); err == nil && !known.AccessoryKey.Equal(p.AccessoryKey) {
+		return fmt.Errorf("another accessory is paired as %s; if this is that one after a reset, first run: gateway homekit unpair %[1]s --forget", id)
+	}
+	return c.file(id, &p)
 }
 
 // file stores an accessory's keys, or deletes them if p is nil.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"net"
 	"path/filepath"
 	"sync"
@@ -20,8 +21,23 @@ type homeKitEnv struct {
 
 type homeKitSim struct{ network homekitsim.Network }
 
-// HomeKit is the controller that holds the gateway's pairings.
-func (env *Env) HomeKit() *homekit.Controller {
+// Accessories is what front ends may do with HomeKit accessories. None of it moves one.
+type Accessories interface {
+	Discover(ctx context.Context) ([]FoundAccessory, error)
+	Pair(ctx context.Context, idOrAddress, code string) ([]OfferedDevice, error)
+	Unpair(ctx context.Context, id string, forget bool) error
+}
+
+// The results of Accessories.
+type (
+	FoundAccessory = homekit.Found
+	OfferedDevice  = homekit.Offer
+)
+
+// HomeKit holds the gateway's pairings.
+func (env *Env) HomeKit() Accessories { return env.homeKitController() }
+
+func (env *Env) homeKitController() *homekit.Controller {
 	env.homeKit.once.Do(func() {
 		if env.Sim == nil {
 			env.homeKit.controller = homekit.NewController(filepath.Join(env.DataDir, "homekit", "accessories"))
@@ -43,7 +59,7 @@ func IsOnAccessory(encoded, id string) bool {
 }
 
 func (w *homeKitWiring) Open(env *Env, d devices.Device) (devices.Driver, error) {
-	return homekit.New(w.Config, d, env.HomeKit()), nil
+	return homekit.New(w.Config, d, env.homeKitController()), nil
 }
 
 func (w *homeKitWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {

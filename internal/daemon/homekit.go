@@ -6,7 +6,6 @@ import (
 	"net"
 
 	"readback/devices"
-	"readback/drivers/homekit"
 	"readback/internal/api"
 	"readback/internal/catalog"
 	"readback/internal/hapbridge"
@@ -52,10 +51,10 @@ type AccessoryRequest struct {
 }
 
 func (d *Daemon) accessoryRoutes() {
-	homeKitRoute(d, "POST /v1/homekit/discover", func(call *api.Call) ([]homekit.Found, error) {
+	homeKitRoute(d, "POST /v1/homekit/discover", func(call *api.Call) ([]catalog.FoundAccessory, error) {
 		return d.Hub.Env.HomeKit().Discover(call.Context())
 	})
-	homeKitRoute(d, "POST /v1/homekit/pair", func(call *api.Call) ([]homekit.Offer, error) {
+	homeKitRoute(d, "POST /v1/homekit/pair", func(call *api.Call) ([]catalog.OfferedDevice, error) {
 		request, err := api.Body[AccessoryRequest](call)
 		if err != nil {
 			return nil, err

@@ -84,6 +84,16 @@ func TestTheLastStepOfPairingNeedsTheCode(t *testing.T) {
 	})
 }
 
+// HAP-NodeJS 1.2.0 gives the same for these values.
+func TestTheQRCodeAndItsHash(t *testing.T) {
+	runUnpaired(t, "homekit: {pin: 031-45-154}\ndevices: [{id: a, kind: switch, driver: {type: virtual}}]", func(t *testing.T, h *home) {
+		h.Must(h.bridge.store.update(func(s *saved) error { s.SetupID, s.Identity.ID = "AB3Z", "1A:2B:3C:4D:5E:6F"; return nil }))
+		if info, err := h.bridge.OpenPairing(); err != nil || info.URI != "X-HM://0023ISYWYAB3Z" || h.bridge.text()["sh"] != "3k5e1A==" {
+			t.Fatalf("got %+v, %v, %v", info, h.bridge.text(), err)
+		}
+	})
+}
+
 func TestStrangersGetNothing(t *testing.T) {
 	run(t, small, func(t *testing.T, h *home, p *phone) {
 		conn := hapconn.NewConn(h.dial())

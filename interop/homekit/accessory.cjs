@@ -43,4 +43,4 @@ door.getCharacteristic(C.TargetDoorState).onSet((/** @type {number} */ target) =
   }, 1000);
 });
 
-bridge.publish({ username, pincode, port: Number(port), category: 2, advertiser: "ciao" });
+bridge.publish({ username, pincode, port: Number(port), category: 2, advertiser: "ciao", bind: ["home0"] });

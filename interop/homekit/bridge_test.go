@@ -15,7 +15,7 @@ import (
 	"github.com/brutella/hap/characteristic"
 
 	"readback/devices"
-	"readback/drivers/homekit"
+	"readback/internal/catalog"
 	"readback/internal/config"
 	"readback/internal/hapbridge"
 	"readback/internal/hapconn"
@@ -86,6 +86,15 @@ func useBridge(t *testing.T, script *exec.Cmd) {
 	if c.accessories = c.do(command{Do: "list"}).Accessories; len(c.accessories) != 1+3+lamps {
 		t.Fatalf("%d accessories", len(c.accessories))
 	}
+	var levels []hapconn.Value
+	for i := range lamps {
+		levels = append(levels, c.at(fmt.Sprint("lamp", i), characteristic.TypeBrightness))
+	}
+	// All at once, since hap-controller hangs after a second subscription.
+	c.do(command{Do: "subscribe", Values: append([]hapconn.Value{
+		c.at("valve", characteristic.TypeInUse), c.at("stuck", characteristic.TypeActive),
+		c.at("stuck", characteristic.TypeInUse), c.at("stuck", characteristic.TypeStatusFault),
+	}, levels...)})
 	useValves(t, c, body)
 
 	plug := c.at("plug", characteristic.TypeOn)
@@ -96,7 +105,7 @@ func useBridge(t *testing.T, script *exec.Cmd) {
 	if a := c.write(plug, devices.Bool(false)); len(a.Values) != 1 || a.Values[0].Failure() != hapconn.NoResponse || c.read(plug) != 1 {
 		t.Fatalf("the stuck plug: %+v", a)
 	}
-	eventsDuringReads(t, c, body)
+	eventsDuringReads(t, c, levels, body)
 
 	c.do(command{Do: "unpair"})
 	if n := ask[hapbridge.Info](g, "homekit status").Pairings; n != 0 || strings.Contains(g.Output(), string(info.PIN)) {
@@ -120,7 +129,6 @@ func useValves(t *testing.T, c *controller, body func(string) *simulators.Body) 
 	active, inUse := c.at("valve", characteristic.TypeActive), c.at("valve", characteristic.TypeInUse)
 	stuckActive, stuckInUse := c.at("stuck", characteristic.TypeActive), c.at("stuck", characteristic.TypeInUse)
 	fault := c.at("stuck", characteristic.TypeStatusFault)
-	c.do(command{Do: "subscribe", Values: []hapconn.Value{inUse, stuckActive, stuckInUse, fault}})
 	for _, want := range []float64{1, 0} {
 		if a := c.write(active, devices.Number(want)); a.Error != "" || len(a.Values) > 0 {
 			t.Fatalf("the valve: %+v", a)
@@ -139,12 +147,7 @@ func useValves(t *testing.T, c *controller, body func(string) *simulators.Body) 
 }
 
 // eventsDuringReads checks each of 2,000 events. With aiohomekit they share the connection of the reads.
-func eventsDuringReads(t *testing.T, c *controller, body func(string) *simulators.Body) {
-	var levels []hapconn.Value
-	for i := range lamps {
-		levels = append(levels, c.at(fmt.Sprint("lamp", i), characteristic.TypeBrightness))
-	}
-	c.do(command{Do: "subscribe", Values: levels})
+func eventsDuringReads(t *testing.T, c *controller, levels []hapconn.Value, body func(string) *simulators.Body) {
 	stop, reads := make(chan struct{}), make(chan int, 1)
 	go func() {
 		for n := 0; ; n++ {
@@ -193,9 +196,13 @@ func TestOnlyTheChosenInterfaceIsAnnounced(t *testing.T) {
 	g, ids := newGateway(t, house), []string{}
 	for name, address := range map[string]string{"home0": homeAddress, "other0": otherAddress} {
 		g.configure(house + "homekit: {interfaces: [" + name + "]}")
+		// As in a boot, the network comes up after the gateway.
+		ip := peer.Apt(t, "ip", "iproute2")
+		peer.Run(t, "", ip, "link", "set", name, "down")
 		g.up()
-		var found []homekit.Found
-		peer.Eventually(t, "the announcement", func() bool { found = ask[[]homekit.Found](g, "homekit discover"); return len(found) > 0 })
+		peer.Run(t, "", ip, "link", "set", name, "up")
+		var found []catalog.FoundAccessory
+		peer.Eventually(t, "the announcement", func() bool { found = ask[[]catalog.FoundAccessory](g, "homekit discover"); return len(found) > 0 })
 		if len(found) != 1 || !slices.Equal(found[0].Addresses, []string{address + ":51826"}) || found[0].Paired {
 			t.Fatalf("on %s: %+v", name, found)
 		}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"readback/devices"
-	"readback/drivers/homekit"
+	"readback/internal/catalog"
 	"readback/interop/peer"
 )
 
@@ -25,14 +25,14 @@ func TestDriverWithHAPNodeJS(t *testing.T) {
 	storage := t.TempDir()
 	accessory := peer.Start(t, script("accessory.cjs", storage, id, pin, "47001"))
 	g := newGateway(t, "")
-	listed := func(want homekit.Found) {
+	listed := func(want catalog.FoundAccessory) {
 		peer.Eventually(t, "the accessory's announcement", func() bool {
-			return slices.ContainsFunc(ask[[]homekit.Found](g, "homekit discover"), func(f homekit.Found) bool {
+			return slices.ContainsFunc(ask[[]catalog.FoundAccessory](g, "homekit discover"), func(f catalog.FoundAccessory) bool {
 				return f.ID == id && f.Paired == want.Paired && f.Ours == want.Ours
 			})
 		})
 	}
-	listed(homekit.Found{})
+	listed(catalog.FoundAccessory{})
 	if out := g.run("homekit pair 127.0.0.1:47001 --pin "+wrongPIN, 1); !strings.Contains(out, "does not accept this code") {
 		t.Fatal(out)
 	}
@@ -79,7 +79,7 @@ func TestDriverWithHAPNodeJS(t *testing.T) {
 	})
 	verified("lamp on=true")
 
-	listed(homekit.Found{Paired: true, Ours: true})
+	listed(catalog.FoundAccessory{Paired: true, Ours: true})
 	peer.Eventually(t, "the stuck valve's shut-off", func() bool {
 		return !slices.ContainsFunc(ask[[]devices.Status](g, "devices"), func(s devices.Status) bool { return len(s.Wanted) > 0 })
 	})
