@@ -45,6 +45,7 @@ func New(h *hub.Hub) *Server {
 	s.adminRoutes()
 	s.taskRoutes()
 	s.signInRoutes()
+	s.openAPIRoute()
 	s.Stream("GET /v1/events", s.events)
 	s.mux.Handle("/v1/", s.authenticated(s.noRoute))
 	return s
