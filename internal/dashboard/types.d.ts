@@ -130,15 +130,44 @@ interface Hold {
   until?: string;
 }
 
+interface Param {
+  type: string;
+  description?: string;
+  default: Value;
+  choices?: string[];
+}
+
+interface Draft {
+  id: string;
+  routine: string;
+  by: string;
+  yaml: string;
+}
+
 interface Routine {
   id: string;
   name: string;
+  aliases?: string[];
   description?: string;
-  params?: Record<string, Value>;
-  running?: boolean;
+  params?: Record<string, Param>;
+  running: boolean;
+  last?: Run;
+}
+
+interface Run {
+  id: string;
+  routine: string;
+  outcome: string;
+  report: string;
+}
+
+interface Step {
+  kind: string;
+  text: string;
 }
 
 interface Result {
+  steps?: Step[];
   id: string;
   outcome: string;
   reply: string;

@@ -22,7 +22,11 @@ import (
 	"readback/simulators"
 )
 
-const ownerToken = "rb_owner_of_the_simulated_house"
+const (
+	ownerToken = "rb_owner_of_the_simulated_house"
+	// publicName is how the browser knows loopback. Under it the page is plain HTTP with no privileges, as on a home network.
+	publicName = "house.test"
+)
 
 // gateway is the binary with a simulated house. The browser reaches it over a network that can fail.
 type gateway struct {
@@ -31,11 +35,13 @@ type gateway struct {
 	network *network
 }
 
-func startGateway(t *testing.T, house string) gateway {
+func startGateway(t *testing.T, house string) gateway { return serve(t, house, "--simulate") }
+
+func serve(t *testing.T, house string, flags ...string) gateway {
 	address, path := peer.FreeAddress(t), filepath.Join(t.TempDir(), "gateway.yaml")
 	g := gateway{peer.Gateway(t), &client.Client{URL: "http://" + address, Token: ownerToken}, newNetwork(t, address)}
 	must(t, os.WriteFile(path, []byte("http: {listen: '"+address+"', public_url: '"+g.network.url+"'}\n"+house), 0o600))
-	cmd := exec.Command(g.binary, "serve", "--simulate", "--config", path)
+	cmd := exec.Command(g.binary, append([]string{"serve", "--config", path}, flags...)...)
 	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+ownerToken, "TMPDIR="+t.TempDir())
 	peer.Start(t, cmd)
 	peer.Eventually(t, "the gateway", func() bool {
@@ -103,10 +109,14 @@ type network struct {
 	conns []net.Conn
 }
 
+func publicURL(address net.Addr) string {
+	return "http://" + strings.Replace(address.String(), "127.0.0.1", publicName, 1)
+}
+
 func newNetwork(t *testing.T, to string) *network {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	n := &network{url: "http://" + listener.Addr().String()}
+	n := &network{url: publicURL(listener.Addr())}
 	t.Cleanup(func() {
 		_ = listener.Close()
 		n.restore()

@@ -21,6 +21,7 @@ import (
 // TestLooks checks every view of a troubled house at both sizes, light and dark.
 // With READBACK_SCREENSHOTS it saves each one into that directory.
 func TestLooks(t *testing.T) {
+	t.Parallel()
 	g := startGateway(t, string(configs.Demo))
 	b := newBrowser(t)
 	b.visit(g.network.url)
@@ -54,6 +55,35 @@ func TestLooks(t *testing.T) {
 		b.sees(view[2], "")
 		b.inspect(view[0])
 	}
+	b.click(tile("kitchen_light")+" button", "Faults")
+	b.inspect("faults")
+	if os.Getenv("READBACK_SCREENSHOTS") != "" {
+		poseForReadme(t, b)
+	}
+}
+
+// poseForReadme shows a write that failed, one that is verified and one that is unknown.
+func poseForReadme(t *testing.T, b browser) {
+	g := startGateway(t, `
+devices:
+  - {id: kitchen_light, name: Kitchen light, kind: light, driver: {type: tasmota, topic: kitchen}}
+  - {id: garden_valve, name: Garden valve, preset: irrigation_zone, driver: {type: tasmota, topic: garden}}
+  - {id: bedroom_fan, name: Bedroom fan, kind: fan, driver: {type: tasmota, topic: fan}}
+`)
+	write(t, g.owner, "kitchen_light", `{"set": {"on": true}}`)
+	g.fault(t, "kitchen_light", simulators.Reverts)
+	g.fault(t, "bedroom_fan", simulators.Mute)
+	write(t, g.owner, "bedroom_fan", `{"set": {"on": true}}`)
+	write(t, g.owner, "garden_valve", `{"set": {"open": true}, "for": "10m"}`)
+	b.visit(g.link(t))
+	b.click("nav a", "Simulator")
+	b.sees("h1", "Belief and truth")
+	b.ask("turn off the kitchen light")
+	b.sees(".reply", "Failed")
+	b.sees(tile("bedroom_fan")+".apart", "Not answering")
+	eval[bool](b, "!document.activeElement.blur()")
+	b.resize(screen{"readme", 1200, eval[int64](b, "Math.round(document.querySelector('.pairs').getBoundingClientRect().bottom + scrollY) + 20")})
+	b.screenshot("readme", chromedp.CaptureScreenshot())
 }
 
 // faintText lists the texts whose contrast is below the 4.5 to 1 of WCAG AA.
@@ -69,6 +99,7 @@ const faintText = `(() => {
 	}).map((e) => e.textContent);
 })()`
 
+// overflowing lists what is cut off, or needs scrolling sideways.
 const overflowing = `[...document.querySelectorAll("html, article, .panel, .bar, .belief, .truth")]
 	.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText.slice(0, 60))`
 

@@ -5,15 +5,19 @@ package dashboard
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"readback/configs"
 	"readback/devices"
 	"readback/internal/api"
 	"readback/internal/client"
+	"readback/interop/peer"
 	"readback/simulators"
 )
 
@@ -25,7 +29,9 @@ const (
 )
 
 func TestUse(t *testing.T) {
-	odd := fmt.Sprintf("devices:\n  - {id: odd, name: %q, area: '<i>Attic</i>', kind: light, driver: {type: tasmota, topic: odd}}\n", markup)
+	t.Parallel()
+	odd := fmt.Sprintf("devices:\n  - {id: odd, name: %q, area: '<i>Attic</i>', kind: light, driver: {type: tasmota, topic: odd}}\n", markup) +
+		"  - {id: tap, kind: valve, driver: {type: tasmota, topic: tap}, verify: {timeout: 500ms}, safety: {max_on: 1m}}\n"
 	g := startGateway(t, strings.Replace(string(configs.Demo), "devices:\n", odd, 1))
 	b := newBrowser(t)
 	b.resize(phone)
@@ -38,9 +44,11 @@ func TestUse(t *testing.T) {
 	b.step("approve a valve", g.approveValve)
 	b.step("stop everything", g.stopEverything)
 	b.step("start with a second tap", g.startByHand)
-	b.step("reset a trip and release a hold", g.liftLatches)
+	b.step("lift a trip, a lockout and a hold", g.liftLatches)
+	b.step("save and run a routine", g.runRoutine)
 	b.step("a device named with HTML", g.showMarkup)
 	b.step("belief and truth", g.compareWithTruth)
+	b.step("another site cannot use the cookie", g.refuseOtherSite)
 	b.step("lose and regain the connection", g.loseConnection)
 	b.step("revoke the token", g.revoke)
 }
@@ -116,6 +124,11 @@ func (g gateway) askInWords(t *testing.T, b browser) {
 	b.ask("turn on the kitchen light")
 	b.sees(".reply", "Done")
 	g.truly(t, "kitchen_light", "on=true")
+	b.ask("turn off the light")
+	b.sees(".task.question", "Kitchen light")
+	b.ask("kitchen")
+	b.sees(".reply", "Done")
+	g.truly(t, "kitchen_light", "on=false")
 	b.click(".task [aria-label=Dismiss]", "")
 }
 
@@ -177,10 +190,34 @@ func (g gateway) liftLatches(t *testing.T, b browser) {
 	b.click("[data-card^=trip] button", "Reset")
 	b.seesNo("[data-card^=trip]", "")
 
+	g.fault(t, "tap", simulators.Stuck)
+	peer.Eventually(t, "a lockout", func() bool { return write(t, g.owner, "tap", `{"set": {"open": true}}`).Rule == "lockout" })
+	b.sees(tile("tap"), "Locked out")
+	b.click("[data-card^=lockout] button", "Reset")
+	b.seesNo(".card, .tile", "Locked out")
+
 	post[struct{}](t, g.owner, "/v1/holds", map[string]string{"area": "Garden", "reason": markup})
 	b.sees("[data-card^=hold]", markup)
 	b.click("[data-card^=hold] button", "Release")
 	b.seesNo(".card, .tile", "On hold")
+}
+
+func (g gateway) runRoutine(t *testing.T, b browser) {
+	const steps = "name: Reading\nparams: {level: {type: number, default: 20, min: 1, max: 100}}\n" +
+		"steps: [{device: kitchen_light, set: {brightness: $level}}, {wait: 1h}]"
+	post[struct{}](t, g.token(t, "drafter", devices.Agent), "/v1/drafts", api.DraftRequest{ID: "reading", YAML: steps})
+	b.sees("[data-card^=draft]", "brightness: $level")
+	b.click("[data-card^=draft] button", "Approve")
+	b.seesNo("[data-card^=draft]", "")
+	b.click("[data-card^=notice] button", "Dismiss")
+	b.seesNo("[data-card^=notice]", "drafter drafted")
+	b.click(".routines button", "Reading")
+	b.click(".routines input", "")
+	b.do(chromedp.KeyEvent(kb.End+"\b\b45\r"))
+	b.sees(tile("kitchen_light")+" .reading", "45%")
+	g.truly(t, "kitchen_light", "brightness=45")
+	b.click(".routines button", "Cancel Reading")
+	b.seesNo(".routines button", "Cancel Reading")
 }
 
 func (g gateway) showMarkup(t *testing.T, b browser) {
@@ -211,6 +248,22 @@ func (g gateway) compareWithTruth(t *testing.T, b browser) {
 	b.click("nav a", "House")
 }
 
+// refuseOtherSite uses another port of the same host, to which SameSite still sends the cookie.
+func (g gateway) refuseOtherSite(t *testing.T, b browser) {
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `<!doctype html><form method="post" action="%s/v1/estop"><button>Send</button></form>`, g.network.url)
+	}))
+	defer other.Close()
+	b.visit(publicURL(other.Listener.Addr()))
+	b.click("button", "Send")
+	b.sees("body", "a request from another site")
+	status, err := client.Get[api.Status](t.Context(), g.owner, "/v1/status")
+	if err != nil || status.EmergencyStop != nil {
+		t.Errorf("the other site got through: %+v, %v", status, err)
+	}
+	b.visit(g.network.url)
+}
+
 func (g gateway) loseConnection(t *testing.T, b browser) {
 	b.sees(tile("living_room_light")+" .reading", "Off")
 	g.network.down.Store(true)
@@ -227,6 +280,7 @@ func (g gateway) loseConnection(t *testing.T, b browser) {
 func (g gateway) revoke(t *testing.T, b browser) {
 	_, err := client.Delete[api.OK](t.Context(), g.owner, "/v1/tokens/phone")
 	must(t, err)
+	write(t, g.owner, "porch_light", `{"set": {"on": false}}`) // the stream ends in place of this news
 	b.sees("h1", "Sign in")
 	b.seesNo("body", "Kitchen")
 }

@@ -2,7 +2,8 @@
 
 import { t } from "./i18n.js";
 
-const readTimeout = 15_000;
+/** A request that got no answer must say so, and not go on trying to arrive. */
+const timeout = 15_000;
 
 export class Refusal extends Error {
   /**
@@ -41,10 +42,11 @@ export async function answerOf(response) {
 }
 
 /** @type {<T>(method: string, path: string, options?: Options) => Promise<T>} */
-export const call = async (method, path, options) => answerOf(await open(method, path, options));
+export const call = async (method, path, options) =>
+  answerOf(await open(method, path, { signal: AbortSignal.timeout(timeout), ...options }));
 
 /** @type {<T>(path: string) => Promise<T>} */
-export const get = (path) => call("GET", path, { signal: AbortSignal.timeout(readTimeout) });
+export const get = (path) => call("GET", path);
 
 /**
  * A template that escapes what is put into a path.

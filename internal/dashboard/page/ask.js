@@ -4,14 +4,13 @@ import { answerOf, call, explain, get, open, randomKey, readEvents, url } from "
 import { h } from "./dom.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { listeners } from "./live.js";
 import { attempt, coalesced, mayStart, redraw, state } from "./state.js";
 import { button, form, outcomeBadge, receiptRow } from "./widgets.js";
 
 const conversation = `dashboard-${randomKey()}`;
 const maxSteps = 100;
 
-/** @typedef {{text: string, steps: {kind: string, text: string}[], id?: string, result?: Result, error?: string}} Task */
+/** @typedef {{text: string, steps: Step[], result?: Result, error?: string}} Task */
 
 /** @type {Task | undefined} */
 let task;
@@ -24,26 +23,25 @@ async function run(text, path, body) {
   /** @type {Task} */
   const mine = { text, steps: [] };
   task = mine;
-  // A new sentence, which may be a stop, never waits for the last one.
+  // A new sentence, which may be a stop, never waits for the last one. Hanging up cancels that one's task.
   listening?.abort();
   listening = new AbortController();
+  const { signal } = listening;
   redraw();
   /** @type {(name: string, data: string) => void} */
   const take = (name, data) => {
     const news = JSON.parse(data);
     if (name === "result") mine.result = news;
     else if (name === "step") mine.steps = [...mine.steps, news].slice(-maxSteps);
-    mine.id ??= news.task;
-    mine.error ??= news.error;
     redraw();
   };
   try {
-    const response = await open("POST", path, { body, headers: { Accept: "text/event-stream" }, signal: listening.signal });
+    const response = await open("POST", path, { body, headers: { Accept: "text/event-stream" }, signal });
     if (response.headers.get("Content-Type")?.startsWith("text/event-stream")) await readEvents(response, take);
     else mine.result = await answerOf(response);
     if (!mine.result) mine.error ??= explain(undefined);
   } catch (error) {
-    mine.error = explain(error);
+    mine.error = signal.aborted ? t("Cancelled. What it had already sent is in the history.") : explain(error);
   }
   if (task === mine) state.spoken = mine.result?.reply ?? mine.error ?? "";
   redraw();
@@ -56,37 +54,39 @@ function ask(text) {
   run(text, "v1/ask", { text, conversation });
 }
 
-/** A task that waited for an approval goes on without this page. */
-const refreshTask = coalesced(async () => {
-  const mine = task;
-  if (mine?.result?.outcome === "awaiting_approval") mine.result = await get(url`v1/tasks/${mine.result.id}`);
-});
+/** @param {Result} [result] */
+const goesOn = (result) => ["awaiting_approval", "running", "question"].includes(result?.outcome ?? "");
 
-listeners.add(refreshTask);
+/** A task that waited for an approval goes on without this page, and a question may expire. */
+export const followTask = coalesced(async () => {
+  const mine = task;
+  if (mine?.result && goesOn(mine.result)) mine.result = await get(url`v1/tasks/${mine.result.id}`);
+});
 
 /** @type {(text: string, result: Result) => Child} */
 function answer(text, result) {
   const runPlan = () => run(text, url`v1/tasks/${result.id}/run`);
   return [
     h("p.reply", {}, outcomeBadge(result.outcome), h("span", {}, result.reply)),
-    result.outcome === "question" && h("small", {}, t("It waits for your answer, in the box above.")),
     result.comment && h("blockquote", {}, h("small", {}, t("The model's own words, not verified")), h("p", {}, result.comment)),
+    result.outcome === "question" && h("small", {}, t("It waits for your answer, in the box above.")),
     result.writes?.length > 0 && h("ul.rows", {}, result.writes.map(receiptRow)),
     result.outcome === "planned" && h("div.buttons", {}, button(t("Run this plan"), runPlan, { class: "primary", disabled: !mayStart() })),
   ];
 }
 
 /** @param {Task} task */
-function taskCard({ text, steps, id, result, error }) {
+function taskCard({ text, steps, result, error }) {
   const isRunning = !result && !error;
-  const cancel = () => attempt(() => call("POST", url`v1/tasks/${id ?? ""}/cancel`));
+  const cancel = () => (result ? attempt(() => call("POST", url`v1/tasks/${result.id}/cancel`).then(followTask)) : listening?.abort());
+  const canCancel = isRunning || (goesOn(result) && result?.outcome !== "question");
   const dismiss = () => {
     task = undefined;
     redraw();
   };
-  const stepLines = steps
-    .filter(({ kind }) => kind !== "asked" && kind !== "outcome")
-    .map(({ kind, text }) => h("li", {}, kind === "model" ? t("{0}: {1}", t("The model's own words, not verified"), text) : text));
+  const stepLines = (result?.steps ?? steps)
+    .filter(({ kind }) => !["asked", "model", "outcome"].includes(kind))
+    .map((step) => h("li", {}, step.text));
   return h(
     "div.task",
     { class: result?.outcome === "question" ? "question" : undefined },
@@ -94,10 +94,16 @@ function taskCard({ text, steps, id, result, error }) {
       "div.task-head",
       {},
       h("q.grow", {}, text),
-      isRunning && id && button(t("Cancel"), cancel),
+      canCancel && button(t("Cancel"), cancel),
       !isRunning && button(icon("cross"), dismiss, { class: "plain", "aria-label": t("Dismiss") }),
     ),
-    h("ol.steps", { "aria-live": "polite" }, stepLines),
+    stepLines.length > 0 &&
+      h(
+        "details",
+        { open: isRunning },
+        h("summary", {}, t("Steps: {0}", stepLines.length)),
+        h("ol.steps", { "aria-live": "polite" }, stepLines),
+      ),
     isRunning && h("p.line.wanted", {}, icon("clock"), t("Working…")),
     error && h("p.line.bad", {}, icon("cross"), error),
     result && answer(text, result),
@@ -131,5 +137,3 @@ export function askBox() {
     task && taskCard(task),
   );
 }
-
-export const followTask = () => task?.result?.outcome === "awaiting_approval" && refreshTask();

@@ -1,17 +1,19 @@
 // What needs a person, above every view: approvals, the emergency stop, trips, alerts and holds.
 
-import { call, url } from "./api.js";
+import { call, get, Refusal, url } from "./api.js";
 import { powerOf } from "./controls.js";
 import { h } from "./dom.js";
-import { age, asker, clock, countdown, nameOf, namesOf, span, stateText, toSeconds, writeText } from "./format.js";
+import { age, asker, clock, countdown, nameOf, namesOf, span, stateText, toSeconds, verb, writeText } from "./format.js";
 import { named, t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { refreshAlerts, refreshHouse } from "./live.js";
+import { refreshAlerts, refreshHouse, refreshRoutines } from "./live.js";
 import { attempt, mayDecide, mayWrite, redraw, state } from "./state.js";
 import { button, english, outcomeText } from "./widgets.js";
 
 /** For how long after the cards have moved none takes a yes, since the tap was aimed at what was there before. */
 const steadyAfter = 700;
+const decisionTimeout = 15_000;
+const fewAlerts = 3;
 
 /** @type {Record<string, Phrase>} */
 const alertTitles = {
@@ -26,13 +28,14 @@ const alertTitles = {
   notice: "Notice",
 };
 
-/** @type {{underWay: boolean, receipts?: Receipt[], lost?: boolean} | undefined} This page's last emergency stop. */
+/** @type {{underWay: boolean, receipts?: Receipt[], latched?: string, lost?: boolean} | undefined} This page's last emergency stop. */
 let stop;
 /** @type {Map<string, AbortController>} The approvals whose answer this page waits for. */
 const deciding = new Map();
 let layout = "";
 let steady = true;
 let steadyTimer = 0;
+let unfolded = false;
 
 async function emergencyStop() {
   stop = { underWay: true };
@@ -40,7 +43,8 @@ async function emergencyStop() {
   try {
     /** @type {{writes: Receipt[]}} */
     const { writes } = await call("POST", "v1/estop", { signal: AbortSignal.timeout(20_000) });
-    stop = { underWay: false, receipts: writes };
+    state.status = /** @type {Status} */ (await get("v1/status").catch(() => state.status));
+    stop = { underWay: false, receipts: writes, latched: state.status.emergency_stop?.time };
   } catch {
     stop = { underWay: false, lost: true };
   }
@@ -78,16 +82,20 @@ function liftButton(label, method, path) {
   return button(label, () => steady && lift(), { disabled: !mayDecide(), "aria-disabled": !steady });
 }
 
+/** @param {string} id */
+const isWaiting = (id) => state.approvals.some(({ receipt }) => receipt.id === id);
+
 /** @type {(receipt: Receipt, approve: boolean) => void} */
 function decide(receipt, approve) {
   if (deciding.has(receipt.id) || (approve && !steady)) return;
   const control = new AbortController();
   deciding.set(receipt.id, control);
+  setTimeout(() => control.abort(), decisionTimeout);
   attempt(async () => {
     try {
       await call("POST", url`v1/approvals/${receipt.id}`, { body: { approve }, signal: control.signal });
     } catch (error) {
-      if (!control.signal.aborted) throw error;
+      if (error instanceof Refusal || isWaiting(receipt.id)) throw error;
     } finally {
       deciding.delete(receipt.id);
       refreshAlerts();
@@ -98,7 +106,7 @@ function decide(receipt, approve) {
 /** @type {(receipt: Receipt, device: Device | undefined) => string | undefined} */
 function howLong(receipt, device) {
   const power = device && powerOf(device);
-  if (!power) return undefined;
+  if (!power) return receipt.set && t("Until it is moved again");
   const stopsIt = [power, "brightness", "speed", "position"].some((name) => receipt.set?.[name] === false || receipt.set?.[name] === 0);
   if (stopsIt) return t("Until it is switched back");
   const length = receipt.for ?? device.max_on;
@@ -127,6 +135,17 @@ function approvalCard(story) {
   ]);
 }
 
+/** @param {Draft} draft */
+function draftCard({ id, routine, by, yaml }) {
+  /** @param {boolean} approve */
+  const decideDraft = (approve) => attempt(() => call("POST", url`v1/drafts/${id}`, { body: { approve } }).then(refreshRoutines));
+  const body = [h("p", {}, t("Drafted by {0}. Once it is saved, it runs without asking.", by)), h("pre", {}, yaml)];
+  return card(`draft/${id}`, "warn", "person", t("Save the routine {0}?", routine), body, [
+    button(t("Approve"), () => steady && decideDraft(true), { class: "primary", disabled: !mayDecide(), "aria-disabled": !steady }),
+    button(t("Deny"), () => decideDraft(false), { disabled: !mayDecide() }),
+  ]);
+}
+
 /** @type {(forget: () => void) => VNode} */
 function dismissButton(forget) {
   return button(t("Dismiss"), () => {
@@ -135,13 +154,22 @@ function dismissButton(forget) {
   });
 }
 
+/**
+ * A stop is pursued until it is verified, so a later receipt for the same stop may have better news.
+ * @param {Receipt} receipt
+ */
+function latestTry(receipt) {
+  const last = state.lastWrite.get(receipt.device) ?? receipt;
+  return last.id > receipt.id && last.outcome === "verified" && verb(last) === verb(receipt) ? last : receipt;
+}
+
 function stopCards() {
   const latch = state.status?.emergency_stop;
   const forget = () => {
     stop = undefined;
   };
-  // A stop is pursued until it is verified, so a later receipt may have better news.
-  const receipts = stop?.receipts?.map((receipt) => state.lastWrite.get(receipt.device) ?? receipt);
+  // The receipts of an earlier press say nothing of someone else's later one.
+  const receipts = stop?.latched === latch?.time ? stop?.receipts?.map(latestTry) : undefined;
   const unsure = receipts
     ?.filter((receipt) => receipt.outcome !== "verified")
     .map((r) => `${nameOf(r.device)} (${outcomeText(r.outcome)})`);
@@ -193,6 +221,20 @@ function alertCard(alert) {
 /** @param {Alert} alert */
 const isGrave = ({ kind }) => ["shutoff", "interlock", "storage", "lockout"].includes(kind);
 
+/**
+ * A dead broker silences every device at once. Their cards must not push the house off the screen.
+ * @param {Alert[]} alerts
+ */
+function fold(alerts) {
+  if (unfolded || alerts.length <= fewAlerts) return alerts.map(alertCard);
+  const unfold = () => {
+    unfolded = true;
+    redraw();
+  };
+  const more = button(t("Show all {0} alerts", alerts.length), unfold, { key: "more" });
+  return [...alerts.slice(0, fewAlerts).map(alertCard), more];
+}
+
 /** @param {Hold} hold */
 function holdCard({ id, devices, reason, by, until }) {
   const term = until ? t("Held by {0} until {1}.", by, clock(until)) : t("Held by {0} until it is released.", by);
@@ -210,7 +252,7 @@ function holdCard({ id, devices, reason, by, until }) {
 /** @param {VNode[]} cards */
 function noticeMovement(cards) {
   const keys = cards.map((shown) => shown.props.key).join();
-  if (keys === layout) return false;
+  if (keys === layout) return;
   layout = keys;
   steady = false;
   clearTimeout(steadyTimer);
@@ -218,7 +260,7 @@ function noticeMovement(cards) {
     steady = true;
     redraw();
   }, steadyAfter);
-  return true;
+  redraw();
 }
 
 /** @param {string} first The approval that a link led to. */
@@ -230,7 +272,8 @@ function cards(first) {
     alerts.filter(isGrave).map(alertCard),
     state.trips.map(tripCard),
     approvals.map(approvalCard),
-    alerts.filter((alert) => !isGrave(alert)).map(alertCard),
+    state.drafts.map(draftCard),
+    fold(alerts.filter((alert) => !isGrave(alert))),
     state.holds.map(holdCard),
   ];
   return /** @type {VNode[]} */ (all.flat().filter(Boolean));
@@ -239,9 +282,9 @@ function cards(first) {
 /** @param {string} first */
 export function attention(first) {
   // Once an approval is taken, its outcome comes in the stream. Waiting on would hold a connection that a stop may need.
-  for (const [id, control] of deciding) if (!state.approvals.some(({ receipt }) => receipt.id === id)) control.abort();
+  for (const [id, control] of deciding) if (!isWaiting(id)) control.abort();
   const shown = cards(first);
-  if (noticeMovement(shown)) redraw();
+  noticeMovement(shown);
   return h("section.cards", { "aria-label": t("Needs attention"), "aria-live": "polite" }, shown);
 }
 

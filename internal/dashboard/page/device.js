@@ -101,7 +101,7 @@ function writePlots(since) {
   const times = sent.map(({ millis }) => millis).sort((a, b) => a - b);
   const slowest = times[times.length - 1];
   const period = { from: clock(sent[0].time), to: clock(sent[sent.length - 1].time) };
-  const speed = t("Median {0}. A hollow bar was not verified.", latency(times[(times.length - 1) >> 1]));
+  const speed = t("Median {0}, on a log scale. A hollow bar was not verified.", latency(times[(times.length - 1) >> 1]));
   const rate = t(
     "{0}% ({1} of {2} writes). The line follows the last {3}.",
     Math.round((100 * failures(sent)) / sent.length),
@@ -113,7 +113,7 @@ function writePlots(since) {
   return [
     barPlot(
       { title: t("Latency"), summary: speed, top: latency(slowest), bottom: "0", ...period },
-      sent.map(({ millis, outcome }) => ({ height: millis / (slowest || 1), failed: outcome !== "verified" })),
+      sent.map(({ millis, outcome }) => ({ height: Math.log1p(millis) / Math.log1p(slowest || 1), failed: outcome !== "verified" })),
     ),
     stepPlot(
       { title: t("Failure rate"), summary: rate, top: "100%", bottom: "0%", ...period },

@@ -51,12 +51,14 @@ export const latency = (millis) => (millis < 1000 ? t("{0} ms", Number(millis.to
 
 const han = /\p{Script=Han}/u;
 
+/**
+ * In Chinese, a Chinese alias stands in for a name that is not.
+ * @param {{name: string, aliases?: string[]}} thing
+ */
+export const localName = ({ name, aliases = [] }) => (language !== "en" && [name, ...aliases].find((word) => han.test(word))) || name;
+
 /** @param {string} id */
-export function nameOf(id) {
-  const device = state.devices.get(id);
-  if (!device) return id;
-  return (language !== "en" && [device.name, ...(device.aliases ?? [])].find((name) => han.test(name))) || device.name;
-}
+export const nameOf = (id) => localName(state.devices.get(id) ?? { name: id });
 
 /** @param {string[]} ids */
 export const namesOf = (ids) => new Intl.ListFormat(language).format(ids.map(nameOf));
@@ -129,10 +131,11 @@ export function verb({ set = {}, action }) {
 
 /** @type {(id: string, write: Write) => string} */
 export function writeText(id, write) {
+  if (write.portions)
+    return t("Dispense {0} from {1}", write.portions === 1 ? t("1 portion") : t("{0} portions", write.portions), nameOf(id));
   const details = Object.entries(write.set ?? {})
     .filter(([name, value]) => typeof value !== "boolean" && !(name === "position" && (value === 0 || value === 100)))
     .map(([name, value]) => `${propertyName(name).toLowerCase()} ${valueText(state.devices.get(id), name, value)}`);
-  if (write.portions) details.push(write.portions === 1 ? t("1 portion") : t("{0} portions", write.portions));
   if (write.for) details.push(t("for {0}", span(toSeconds(write.for))));
   return [t("{0} {1}", verb(write), nameOf(id)), ...details].join(t(", "));
 }

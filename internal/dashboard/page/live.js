@@ -48,6 +48,7 @@ export const refreshHouse = coalesced(loadHouse);
 export const refreshAlerts = coalesced(loadAlerts);
 export const refreshRoutines = coalesced(async () => {
   state.routines = await get("v1/routines");
+  state.drafts = await get("v1/drafts");
 });
 
 const refreshWrites = coalesced(async () => {
@@ -79,6 +80,7 @@ function take(name, data) {
     refreshRoutines();
   } else if (name === "alert") {
     if (news.kind === "notice" && !news.device) state.notices = [...state.notices, news].slice(-maxNotices);
+    if (news.kind === "notice") refreshRoutines(); // it may tell of a draft
     refreshAlerts();
   } else {
     if (name === "receipt") noteReceipt(news);

@@ -27,6 +27,8 @@ export const state = {
   holds: [],
   /** @type {Routine[]} */
   routines: [],
+  /** @type {Draft[]} */
+  drafts: [],
   /** Why the last thing that was tried did not work. */
   error: "",
   /** What a screen reader is told. */

@@ -2,7 +2,7 @@
 
 import { confirmation, controls, isConfirming } from "./controls.js";
 import { h } from "./dom.js";
-import { age, countdown, nameOf, secondsSince, span, stateParts, stateText, toSeconds, verb } from "./format.js";
+import { age, clock, countdown, nameOf, secondsSince, span, stateParts, stateText, toSeconds, verb } from "./format.js";
 import { language, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { state } from "./state.js";
@@ -41,7 +41,7 @@ function trouble(device) {
 export function writeNote(receipt) {
   const [tone, shape] = outcomes[receipt.outcome] ?? outcomes.pending;
   const reason = receipt.outcome !== "verified" && receipt.reason && h("small", {}, english(receipt.reason));
-  const text = h("span", {}, h("b", {}, t("{0}: {1}", verb(receipt), outcomeText(receipt.outcome))), reason);
+  const text = h("span", {}, h("b", {}, t("{0}: {1}", verb(receipt), outcomeText(receipt.outcome))), ` · ${clock(receipt.time)}`, reason);
   return h("a.line.note", { class: tone, href: linkTo("write", receipt.id) }, icon(shape), text);
 }
 

@@ -16,6 +16,7 @@ export const outcomes = {
   denied: ["warn", "denied", "Denied"],
   awaiting_approval: ["warn", "person", "Awaiting approval"],
   pending: ["quiet", "clock", "Under way"],
+  running: ["quiet", "clock", "Under way"],
   superseded: ["quiet", "arrow", "Superseded"],
   planned: ["quiet", "eye", "Planned"],
   done: ["good", "check", "Done"],
@@ -46,9 +47,9 @@ const grades = {
 export function evidence(device) {
   const [shape, grade, meaning] = grades[device.evidence];
   const when = device.time ? age(device.time) : t("never heard");
-  if (!device.available) return h("p.line.warn", {}, icon("offline"), `${t("Not answering")} · ${when}`);
-  const tone = device.evidence === "assumed" ? "warn" : "quiet";
-  return h("p.line", { class: tone, title: t(meaning) }, icon(shape), `${t(grade)} · ${when}`);
+  const tone = device.evidence === "assumed" || !device.available ? "warn" : "quiet";
+  const words = h("span", {}, h("b", {}, t(device.available ? grade : "Not answering")), " ", h("span", {}, when));
+  return h("p.line.evidence", { class: tone, title: t(meaning) }, icon(device.available ? shape : "offline"), words);
 }
 
 /** @type {(view: string, id?: string) => string} */
