@@ -19,6 +19,8 @@ type anchor struct {
 	Wall   time.Time     `json:"wall"`
 	Boot   string        `json:"boot"`
 	Uptime time.Duration `json:"uptime"`
+	// Unsynced is true if Wall was not to be believed, so that no downtime can be told from it.
+	Unsynced bool `json:"unsynced,omitempty"`
 	// Gap is the last anchor before a reboot, kept until the clock can say how long that took.
 	Gap *anchor `json:"gap,omitempty"`
 }
@@ -30,10 +32,15 @@ type timeline struct {
 	boot    string
 	uptime  time.Duration
 	gap     *anchor
+	// saved is the anchor that the journal has.
+	saved anchor
 }
 
+// smallestStep is the least jump of the wall clock that is worth a write to disk.
+const smallestStep = 5 * time.Second
+
 func resumeTimeline(clock Clock, last anchor) timeline {
-	t := timeline{clock: clock, base: last.Steady, started: time.Now(), gap: last.Gap}
+	t := timeline{clock: clock, base: last.Steady, started: time.Now(), gap: last.Gap, saved: last}
 	t.boot, t.uptime = clock.Boot()
 	switch {
 	case last.Steady.IsZero():
@@ -61,7 +68,21 @@ func (t *timeline) onWall(steady time.Time) time.Time {
 }
 
 func (t *timeline) anchor() anchor {
-	return anchor{Steady: t.now(), Wall: t.wall(), Boot: t.boot, Uptime: t.uptime + time.Since(t.started), Gap: t.gap}
+	t.saved = anchor{
+		Steady: t.now(), Wall: t.wall(), Boot: t.boot, Uptime: t.uptime + time.Since(t.started),
+		Unsynced: !t.clock.Synced(), Gap: t.gap,
+	}
+	return t.saved
+}
+
+// watchClock saves a new anchor when the wall clock has stepped or has been set.
+// After a power cut, the step would otherwise be taken for downtime and refill the budgets.
+func (e *Engine) watchClock() {
+	t := &e.time
+	step := t.wall().Sub(t.saved.Wall) - t.now().Sub(t.saved.Steady)
+	if step.Abs() >= smallestStep || (t.saved.Unsynced && t.clock.Synced()) {
+		e.anchorIsDue, e.pending.Sync = true, true
+	}
 }
 
 // creditDowntime ages everything from before a reboot, once the clock can be believed.
@@ -72,6 +93,9 @@ func (e *Engine) creditDowntime() {
 	}
 	e.time.gap = nil
 	downtime := max(e.time.wall().Sub(gap.Wall)-e.time.now().Sub(gap.Steady), 0)
+	if gap.Unsynced {
+		downtime = 0
+	}
 	age := func(t *time.Time) {
 		if !t.IsZero() && !t.After(gap.Steady) {
 			*t = t.Add(-downtime)

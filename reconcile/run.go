@@ -28,11 +28,12 @@ type run struct {
 	// ForZones is true for a pump that its zones started.
 	ForZones bool `json:"for_zones,omitempty"`
 
-	// live is false while the run is only reserved.
+	// live is false while the run is only reserved. It is resumed from a restart until it is seen again.
 	live, resumed bool
 	// asked is true if Until is the caller's own "for", and not a limit.
 	asked    bool
 	supplied bool
+	synced   bool
 
 	timerEnds  time.Time
 	timerTries int
@@ -138,7 +139,7 @@ func (e *Engine) trackRun(u *unit, timerArmed bool) {
 		}
 	}
 	if u.Run != nil {
-		u.Run.live = true
+		u.Run.live, u.Run.resumed = true, false // its timer has not ended it, whatever it promised
 		e.noteTimer(u, timerArmed)
 		e.superviseRun(u)
 	}
@@ -178,7 +179,7 @@ func (e *Engine) endRun(u *unit) {
 		end = run.Until
 	}
 	if run.live && !run.Since.IsZero() {
-		u.LastStop = end
+		u.LastStop = e.time.now() // a device that rebooted may have run on, and must still get its rest
 		u.closeUse(end)
 	} else if n := len(u.Uses); n > 0 && u.Uses[n-1].To.IsZero() {
 		u.Uses = u.Uses[:n-1]

@@ -85,6 +85,7 @@ func (e *Engine) unlock() Commit {
 	}
 	for u := range e.dirty {
 		e.pending.Saves = append(e.pending.Saves, e.guardSave(u))
+		e.syncShutOff(u)
 	}
 	if e.dirtyLatch {
 		e.pending.Saves = append(e.pending.Saves, saveOf(latchesKey, e.latches))
@@ -100,6 +101,15 @@ func (e *Engine) unlock() Commit {
 		late.commit = commit
 	}
 	return commit
+}
+
+// syncShutOff makes a run survive a power cut from the moment that it has an end to pursue.
+func (e *Engine) syncShutOff(u *unit) {
+	if run := u.Run; run != nil && u.tracksRuns() {
+		ends := run.Owed || !run.Until.IsZero()
+		e.pending.Sync = e.pending.Sync || (ends && !run.synced)
+		run.synced = ends
+	}
 }
 
 func saveOf[T any](key string, value T) Save {

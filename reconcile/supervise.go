@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,6 +33,7 @@ func (e *Engine) watch() {
 // supervise does everything that depends on time passing, and not on news.
 func (e *Engine) supervise() {
 	e.creditDowntime()
+	e.watchClock()
 	e.watchStorage()
 	e.expireHolds()
 	e.expireApprovals()
@@ -42,7 +44,7 @@ func (e *Engine) supervise() {
 		e.pursue(u)
 		e.syncTimer(u)
 		e.watchSilence(u, now)
-		if u.Device.Kind == devices.Sensor && now.Sub(u.eventAt) >= sensorEventGap {
+		if u.Device.Kind == devices.Sensor && now.Sub(u.eventAt) >= sensorEventGap && !maps.Equal(u.state, u.verified) {
 			e.settle(u)
 		}
 		if !u.polling && u.active == nil && (u.polledAt.IsZero() || now.Sub(u.polledAt) >= u.pollEvery(now)-superviseEvery/2) {

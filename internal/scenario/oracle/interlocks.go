@@ -42,6 +42,12 @@ func (j *judge) interlock(d *device, c devices.Condition, rule string, forbids b
 // brokeIt reports whether a command broke an interlock, with nothing to excuse it.
 func (j *judge) brokeIt(d *device, ids []string, trouble spans, at time.Time, forbids bool) bool {
 	asked := at.Add(-verdictAge - 2*j.flight())
+	if forbids && !slices.ContainsFunc(ids, func(id string) bool {
+		run, running := j.devices[id].runAt(at)
+		return !running || !run.commanded
+	}) {
+		return true // commands alone have started them all
+	}
 	var mover *device
 	for _, id := range ids {
 		other := j.devices[id]
