@@ -56,8 +56,8 @@ func TestOracleNoticesEachMissingPart(t *testing.T) {
 		{NoReread, lamp, 300, oracle.FalseVerified},
 		{SendAndAssume, lamp, 300, oracle.FalseVerified},
 		{TrustTheAck, lamp, 1000, oracle.FalseVerified},
-		{NoAtomicInterlock, tank, 2000, oracle.LimitBroken},
-		{NoSync, feeder, 3000, oracle.OneShotRepeated},
+		{NoAtomicInterlock, tank, 1000, oracle.LimitBroken},
+		{NoSync, feeder, 2000, oracle.OneShotRepeated},
 	} {
 		t.Run(string(test.variant), func(t *testing.T) {
 			t.Parallel()

@@ -51,6 +51,12 @@ func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
 			if p.chance(0.4) {
 				unit = pick(p, favourites)
 			}
+			if p.leftAlone(at, unit) {
+				continue
+			}
+			if p.chance(0.05) && p.ambush(at, unit) {
+				continue
+			}
 			p.write(at, unit)
 			if stormy && p.chance(0.15) {
 				p.upset(at+p.moment(), unit)
@@ -111,8 +117,8 @@ var callers = []scenario.Word{"", "", "", "", "remote", "routine", "agent", "una
 
 func (p *plan) write(at time.Duration, unit reconcile.Unit) {
 	step := scenario.Step{Set: []string{p.request(unit)}, As: pick(p, callers)}
-	if p.chance(0.15) {
-		step.Set = append(step.Set, p.request(p.neighbour(unit)))
+	if other := p.near(unit, p.writable); p.chance(0.15) && !p.leftAlone(at, other) {
+		step.Set = append(step.Set, p.request(other))
 	} else if unit.Device.Kind == devices.Dispenser && p.chance(0.6) {
 		// A caller that heard nothing asks again, perhaps of the gateway's next life.
 		step.Key = fmt.Sprint("key-", p.writes)
@@ -136,8 +142,6 @@ func related(unit reconcile.Unit) []string {
 	}
 	return append([]string{unit.Device.ID, unit.SuppliedBy}, ids...)
 }
-
-func (p *plan) neighbour(unit reconcile.Unit) reconcile.Unit { return p.near(unit, p.writable) }
 
 func (p *plan) near(unit reconcile.Unit, among []reconcile.Unit) reconcile.Unit {
 	ids := related(unit)

@@ -30,7 +30,7 @@ func (p *plan) upset(at time.Duration, unit reconcile.Unit) {
 	case n < 96:
 		p.add(at, scenario.Step{Gateway: "reload"})
 	default:
-		p.outage(at)
+		p.outage(at, pick(p, outages), p.lasting()/4)
 	}
 }
 
@@ -69,8 +69,9 @@ func (p *plan) jump(at time.Duration) {
 	}
 }
 
-func (p *plan) outage(at time.Duration) {
-	how, length := pick(p, []scenario.Word{"stop", "kill", "kill", "power_cut", "power_cut"}), p.lasting()/4
+var outages = []scenario.Word{"stop", "kill", "kill", "power_cut", "power_cut"}
+
+func (p *plan) outage(at time.Duration, how scenario.Word, length time.Duration) {
 	if !p.spell("gateway", at, length, scenario.Step{Gateway: how}, scenario.Step{Gateway: "start"}) || how != "power_cut" {
 		return
 	}

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"net"
 	"os"
 
 	"readback/internal/config"
@@ -8,7 +9,7 @@ import (
 	"readback/internal/simhouse"
 )
 
-// isolate points a config at a private data directory and broker.
+// isolate points a config at a private data directory and broker, and takes out the outside services.
 func (d *Daemon) isolate(cfg *config.Config) error {
 	dir, err := os.MkdirTemp("", "readback-simulation-")
 	if err != nil {
@@ -18,7 +19,21 @@ func (d *Daemon) isolate(cfg *config.Config) error {
 	cfg.DataDir = dir
 	m := &cfg.MQTT
 	m.URL, m.Username, m.Password, m.TLS, m.Listen = "", "", "", config.MQTTTLS{}, anyLocalPort
+	cfg.Alerts, cfg.Heartbeat, cfg.LLM = nil, config.Heartbeat{}, config.LLM{}
+	d.avoidRealGateway(&cfg.HTTP)
 	return nil
+}
+
+// avoidRealGateway lets a simulation run beside the gateway whose config it has.
+func (d *Daemon) avoidRealGateway(cfg *config.HTTP) {
+	probe, err := net.Listen("tcp", cfg.Listen)
+	if err == nil {
+		d.logError("probing http.listen", probe.Close())
+		return
+	}
+	d.log.Warn("the simulation takes another port. Commands reach it only with the READBACK_URL below; without, they may reach the real house",
+		"listen", cfg.Listen, "error", err)
+	cfg.Listen, cfg.PublicURL = anyLocalPort, ""
 }
 
 // simulate starts the simulated devices on a connection of their own.
