@@ -1,0 +1,15 @@
+# `make test` runs the example scenarios and a slice of the campaign. These run the rest.
+.PHONY: scenarios chaos mutations
+
+scenarios: build
+	bin/gateway sim run configs/scenarios
+
+WRITES ?= 1000000
+chaos: build
+	bin/gateway sim chaos --writes $(WRITES) --baselines
+
+# Each part that is taken out must break its promise.
+mutations: build
+	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-reread | grep -E '^  false verified +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-atomic-interlock | grep -E '^  limit broken +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-sync | grep -E '^  one-shot repeated +[1-9]'
