@@ -57,6 +57,9 @@ type record struct {
 	Caller devices.Caller `json:"caller"`
 	// Seq orders the records of ended tasks. A plan has a second one once it has run.
 	Seq int `json:"seq,omitempty"`
+	// Ask and Incomplete are what running a plan needs.
+	Ask        Ask  `json:"ask"`
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Abridged is true if writes were left out.
 	Abridged bool `json:"abridged,omitempty"`
 }

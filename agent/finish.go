@@ -227,7 +227,8 @@ func (j *job) remarks(v verdict, cutShort error) []string {
 	}
 	add(len(names) > 0, "Fresh readings do not bear out what the model claimed of "+strings.Join(slices.Compact(names), ", ")+".")
 	add(j.Rejected > 0 && !j.paused(), "The model asked for a write that the house does not take.")
-	add(j.Unfinished, "The model says that it could not do all that was asked.")
+	add(j.Unfinished && j.Engine == Model, "The model says that it could not do all that was asked.")
+	add(j.Unfinished && j.Engine != Model, "A part of the sentence was not carried out.")
 	add(len(j.Events) > 0, "Safety stepped in meanwhile: "+strings.Join(j.Events[:min(len(j.Events), 3)], " "))
 	add(j.Asks, "The model has a question before it goes on.")
 	add(j.Limit != "" && j.Concluded, "The model had to conclude: "+j.Limit+".")

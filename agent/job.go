@@ -103,7 +103,6 @@ type memory struct {
 
 type checkpoint struct {
 	record
-	Ask     Ask             `json:"ask"`
 	Excused map[string]bool `json:"excused,omitempty"`
 	Read    []string        `json:"read,omitempty"`
 	Memory  memory          `json:"memory"`
@@ -118,8 +117,14 @@ func (a *Agent) newJob(t *task, engine Engine) *job {
 	now, _ := a.house.Now()
 	return &job{
 		task: t, agent: a, llm: a.llm(), progress: t.ask.Progress, answers: make(chan answer), ended: make(chan struct{}),
-		record: record{Task: Task{Text: t.ask.Text, By: t.caller.Name, Engine: engine, Time: now}, Caller: t.caller},
+		record: record{Task: Task{Text: t.ask.Text, By: t.caller.Name, Engine: engine, Time: now}, Caller: t.caller, Ask: t.ask.stored()},
 	}
+}
+
+// stored holds on to nothing of the request that brought it.
+func (ask Ask) stored() Ask {
+	ask.Progress, ask.Budget = nil, nil
+	return ask
 }
 
 // attend starts the job, and returns when it ends or pauses.
@@ -178,7 +183,7 @@ func (j *job) live(work func()) {
 	for _, r := range j.awaited() {
 		j.agent.house.Withdraw(j.caller, r.ID)
 	}
-	j.Asks = false
+	j.Asks, j.Incomplete = false, j.Unfinished || j.Rejected > 0
 	j.judge()
 	j.agent.archive.add(j.record, true)
 	j.agent.jobs.remember(j.record, j.ask.Conversation)
@@ -269,7 +274,7 @@ func (j *job) step(kind, text string) {
 }
 
 func (j *job) publish() {
-	j.Writes, j.Caller = append([]devices.Receipt{}, j.writes...), j.caller
+	j.Writes, j.Caller, j.Ask = append([]devices.Receipt{}, j.writes...), j.caller, j.ask.stored()
 	j.agent.jobs.mu.Lock()
 	j.shown = j.record
 	j.agent.jobs.mu.Unlock()
@@ -277,7 +282,7 @@ func (j *job) publish() {
 
 func (j *job) put() (wait func(context.Context) error) {
 	j.publish()
-	saved := checkpoint{j.record, j.ask, j.excused, idsOf(j.readings), j.memory}
+	saved := checkpoint{j.record, j.excused, idsOf(j.readings), j.memory}
 	return j.agent.opts.Store.Put(map[string]json.RawMessage{openPrefix + j.id: encode(saved)})
 }
 

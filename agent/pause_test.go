@@ -277,3 +277,21 @@ func TestTheGrammarsTasksAreKeptAndFollowed(t *testing.T) {
 		s.turns(0)
 	})
 }
+
+func TestAPlanKeepsItsSecondHalfAndItsCondition(t *testing.T) {
+	withModel(t, "", func(t *testing.T, s *script) {
+		plan := func(text string) string {
+			return s.askAs(rigtest.Owner, agent.Ask{Text: text, Mode: devices.ModePlan, Engine: agent.Grammar}, agent.Planned).ID
+		}
+		_, err := s.Hub.Agent.Run(context.Background(), rigtest.Owner, plan("turn on the lamp and turn off the lamp in 5 minutes"))
+		s.Must(err)
+		s.Truly("lamp on=true")
+		conditional := plan("if the lamp is on, open the valve")
+		s.Pass(6 * time.Minute)
+		s.Truly("lamp on=false")
+		if _, err := s.Hub.Agent.Run(context.Background(), rigtest.Owner, conditional); !errors.Is(err, devices.ErrInvalid) {
+			t.Errorf("a plan whose condition has lapsed: %v", err)
+		}
+		s.started("valve", 0)
+	})
+}

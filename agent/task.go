@@ -17,6 +17,9 @@ type task struct {
 	readings []devices.Status
 	// excused are devices whose silence does not spoil the task: often unpowered, and switched off in a group.
 	excused map[string]bool
+	// goesOn is true if a routine or a delay has more to do, and incomplete if a part was left out.
+	// Neither shows in the writes, by which a task is judged again after an approval.
+	goesOn, incomplete bool
 	// lookedUp are the receipts that get_write fetched, which need not be the task's own.
 	lookedUp []devices.Receipt
 }

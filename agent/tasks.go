@@ -13,7 +13,6 @@ import (
 
 const (
 	maxRunning, maxOpen = 8, 200
-	planLasts           = time.Hour
 
 	maxConversations, recalledTasks = 256, 4
 	conversationLasts               = 30 * time.Minute
@@ -24,8 +23,9 @@ type jobs struct {
 	mu            sync.Mutex
 	open          map[string]*job
 	conversations map[conversationKey]conversation
-	// planning lets one plan be taken up at a time, so that none runs twice.
+	// planning guards taken, the plans that are being run, so that none runs twice.
 	planning sync.Mutex
+	taken    []string
 }
 
 type conversationKey struct{ name, token, id string }
@@ -137,7 +137,7 @@ func (a *Agent) lookUp(c devices.Caller, id string) (*job, record, error) {
 func (a *Agent) Cancel(ctx context.Context, c devices.Caller, id string) (Result, error) {
 	a.jobs.planning.Lock()
 	j, r, err := a.lookUp(c, id)
-	if err == nil && j == nil && r.Outcome == Planned {
+	if err == nil && j == nil && r.Outcome == Planned && !slices.Contains(a.jobs.taken, id) {
 		r.Outcome, r.Reply = Declined, "The plan was cancelled. Nothing changed."
 		a.archive.add(r, false)
 	}
@@ -154,67 +154,6 @@ func (a *Agent) Cancel(ctx context.Context, c devices.Caller, id string) (Result
 	}
 }
 
-// Run carries out a planned task, once. Every check is made anew, and a model's plan stays an agent's.
-func (a *Agent) Run(ctx context.Context, c devices.Caller, id string) (Result, error) {
-	j, err := a.takePlan(c, id)
-	if err != nil {
-		return Result{}, err
-	}
-	return j.attend(ctx, j.runPlan), nil
-}
-
-func (a *Agent) takePlan(c devices.Caller, id string) (*job, error) {
-	a.jobs.planning.Lock()
-	defer a.jobs.planning.Unlock()
-	_, r, err := a.lookUp(c, id)
-	now, _ := a.house.Now()
-	switch {
-	case err != nil:
-		return nil, err
-	case r.Outcome != Planned:
-		return nil, devices.Errorf(devices.ErrInvalid, "only a planned task can be run, and this one is %s", r.Outcome)
-	case r.Abridged || len(r.Writes) == 0 || now.Sub(r.Time).Abs() > planLasts:
-		return nil, devices.Errorf(devices.ErrInvalid, "this plan is older than an hour, or is not a list of up to %d writes; ask again", maxKept)
-	case c.Mode == devices.ModePlan || c.Rights.ReadOnly:
-		return nil, devices.Errorf(devices.ErrForbidden, "%s may not write, and so cannot run a plan", c.Name)
-	}
-	if c.Task, c.Began = id, r.Caller.Began; !r.Caller.IsPerson() {
-		c.Role = devices.Agent
-	}
-	j := a.newJob(&task{id: id, caller: c, ask: Ask{Text: r.Text}, writes: r.Writes}, r.Engine)
-	j.Time, j.Steps, j.Usage = r.Time, slices.Clone(r.Steps), r.Usage
-	return j, a.admit(j)
-}
-
-// runPlan keeps the plan's order where it can matter: for guarded writes, and for two to one device.
-func (j *job) runPlan() {
-	plan, house := j.writes, j.house()
-	j.writes = slices.DeleteFunc(slices.Clone(plan), func(r devices.Receipt) bool { return r.Outcome == devices.Planned })
-	j.step(stepNote, j.caller.Name+" runs the plan")
-	j.checkpoint()
-	var batch []devices.Request
-	send := func() {
-		if len(batch) > 0 && j.ctx.Err() == nil {
-			j.step(stepResult, receiptLines(j.agent.write(j.ctx, j.task, batch)))
-		}
-		batch = nil
-	}
-	for _, r := range plan {
-		if r.Outcome != devices.Planned {
-			continue
-		}
-		start, stop := j.agent.house.Guarded(house[r.Device].Device, r.Request())
-		if start || (!stop && slices.ContainsFunc(batch, func(req devices.Request) bool { return req.Device == r.Device })) {
-			send()
-		}
-		if batch = append(batch, r.Request()); start || stop {
-			send()
-		}
-	}
-	send()
-	j.Concluded = j.ctx.Err() == nil
-}
-
 // keep files a task that the grammar took, and follows it if it waits for a person.
 func (a *Agent) keep(t *task, result Result) {
 	j := a.newJob(t, Grammar)
@@ -224,6 +163,7 @@ func (a *Agent) keep(t *task, result Result) {
 	}
 	j.step(stepOutcome, string(result.Outcome)+": "+result.Reply)
 	j.Result, j.Concluded, j.progress = result, true, nil
+	j.Deferred, j.Unfinished = t.goesOn, t.incomplete
 	a.jobs.remember(j.record, t.ask.Conversation)
 	if result.Outcome != AwaitingApproval || a.admit(j) != nil {
 		a.archive.add(j.record, false)
