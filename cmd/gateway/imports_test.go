@@ -37,6 +37,7 @@ func forbidden(pkg, imported string) string {
 			return "it uses only the standard library"
 		}
 	case pkg == "drivers/drivertest", top == "simulators" && target == "drivers": // the interfaces, and no driver's code
+	case pkg == "drivers/homekit" && target == "internal/hapconn": // the connection layer, which the bridge shares
 	case core && targetTop != top && !slices.Contains(allowed, targetTop):
 		return "the core's imports point one way"
 	case isDriver && !core && !slices.Contains(knowDrivers, pkg):
