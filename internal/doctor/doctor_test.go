@@ -20,10 +20,13 @@ import (
 	"readback/internal/simhouse"
 )
 
-const persist = "sys/module/pinctrl_bcm2835/parameters/persist_gpio_outputs"
+const (
+	persist = "sys/module/pinctrl_bcm2835/parameters/persist_gpio_outputs"
+	board   = "sys/firmware/devicetree/base/compatible"
+)
 
 func patient(t *testing.T, yaml string, files map[string]string) doctor.Patient {
-	root := fstest.MapFS{}
+	root := fstest.MapFS{board: {Data: []byte("raspberrypi,4-model-b\x00brcm,bcm2711")}}
 	for name, text := range files {
 		root[name] = &fstest.MapFile{Data: []byte(text)}
 	}
@@ -80,7 +83,9 @@ devices:
 		"warn gate: it gives no evidence", "warn drip: with the gateway dead only the stop hook", "note low17: it shuts when the Pi loses power")
 	examine(t, patient(t, house, map[string]string{persist: "N\n", "boot/config.txt": "gpio=6,16-18=op,dh\n"}),
 		"note low17: GPIO17 is pulled down", "warn high6", "ok gpio: the kernel lets go", "warn freezer: it is essential")
-	examine(t, patient(t, house, map[string]string{persist: "N\n", "sys/firmware/devicetree/base/compatible": "brcm,bcm2712"}), "does not say whether")
+	examine(t, patient(t, house, map[string]string{persist: "N\n", board: "raspberrypi,5-model-b\x00brcm,bcm2712"}), "does not say whether")
+	examine(t, patient(t, house, map[string]string{persist: "N\n", board: "linux,dummy-virt"}), "does not say whether")
+	examine(t, patient(t, house+"  - {id: fan, kind: fan, driver: {type: gpio, pwm_pin: GPIO18}}", map[string]string{persist: "N\n"}), "PWM and other chips may run on")
 
 	p := patient(t, house, nil)
 	p.Machine.InspectPin = func(u gpio.Use) error { return fmt.Errorf("%s is busy; stop that program", u.Pin) }

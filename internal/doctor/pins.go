@@ -113,9 +113,13 @@ func listsPin(list string, pin int) bool {
 
 // persistence is Y if the kernel keeps a dead program's outputs driven, N if it lets go, and empty if it does not say.
 func (e *exam) persistence() string {
+	// A kernel for many boards has each one's setting, so only that of this board's own controller counts.
 	module := "pinctrl_bcm2835"
-	if board, _ := fs.ReadFile(e.Machine.Root, "sys/firmware/devicetree/base/compatible"); strings.Contains(string(board), "bcm2712") {
+	switch board, _ := fs.ReadFile(e.Machine.Root, "sys/firmware/devicetree/base/compatible"); {
+	case strings.Contains(string(board), "brcm,bcm2712"):
 		module = "pinctrl_rp1"
+	case !strings.Contains(string(board), "raspberrypi,"):
+		return ""
 	}
 	value, _ := fs.ReadFile(e.Machine.Root, "sys/module/"+module+"/parameters/persist_gpio_outputs") // missing is unknown
 	return strings.TrimSpace(string(value))
@@ -125,14 +129,27 @@ func (e *exam) afterCrash(uses []config.PinUse, bootFile string) []Finding {
 	if !slices.ContainsFunc(uses, func(u config.PinUse) bool { return u.Role != gpio.Sensed }) {
 		return nil
 	}
-	switch e.persistence() {
+	persistence := e.persistence()
+	if persistence == "N" && slices.ContainsFunc(uses, outlastsACrash) {
+		return append(essentialRelays(uses), Finding{Warn, "gpio", "the kernel lets go of header lines when the gateway dies, but PWM and other chips may run on",
+			"run the gateway as the packaged service, whose stop hook ends them"})
+	}
+	switch persistence {
 	case "Y":
 		return []Finding{{Warn, "gpio", "the kernel keeps outputs driven after a crash, until the stop hook has run", "add dtparam=strict_gpiod to " + bootFile + " and reboot"}}
 	case "":
 		return []Finding{{Warn, "gpio", "the kernel does not say whether it keeps outputs driven after a crash, so assume that it does",
 			"run the gateway as the packaged service, whose stop hook releases them, and fit a watchdog relay on gpio.heartbeat"}}
 	}
-	findings := []Finding{{OK, "gpio", "the kernel lets go of outputs when the gateway dies", ""}}
+	return append(essentialRelays(uses), Finding{OK, "gpio", "the kernel lets go of outputs when the gateway dies", ""})
+}
+
+func outlastsACrash(use config.PinUse) bool {
+	_, onHeader := use.Pin.Number()
+	return use.Role == gpio.Modulated || (use.Role != gpio.Sensed && !onHeader)
+}
+
+func essentialRelays(uses []config.PinUse) (findings []Finding) {
 	for _, use := range uses {
 		if use.Role == gpio.Held && use.Device.Essential {
 			findings = append(findings, Finding{Warn, use.Owner(), "it is essential, and its relay drops whenever the gateway stops",
