@@ -20,6 +20,12 @@ import (
 // patience is long, since the guest is emulated.
 const patience = 5 * time.Minute
 
+// masked units would take the serial line, or only slow the boot.
+var masked = []string{
+	"serial-getty@ttyAMA0.service", "getty.target", "timers.target", "systemd-udev-trigger.service", "ldconfig.service",
+	"systemd-hwdb-update.service", "systemd-journal-catalog-update.service", "systemd-logind.service",
+}
+
 // guest is a booted machine: a shell inside it, and its hardware as seen from outside.
 type guest struct {
 	t             *testing.T
@@ -44,7 +50,7 @@ func boot(t *testing.T, files map[string]string, machine ...string) *guest {
 		"-accel", "tcg", "-nic", "none", "-display", "none", "-monitor", "none", "-no-reboot",
 		"-serial", "unix:"+serial.Addr().String(), "-qtest", "unix:"+qtest.Addr().String(), "-qtest-log", "none",
 		"-kernel", filepath.Join(debian(t), "kernel"), "-initrd", initrd(t, files),
-		"-append", "console=ttyAMA0 quiet panic=-1 systemd.mask=serial-getty@ttyAMA0.service systemd.mask=getty.target systemd.firstboot=0",
+		"-append", "console=ttyAMA0 quiet panic=-1 systemd.firstboot=0 systemd.mask="+strings.Join(masked, " systemd.mask="),
 	)...))
 	accept := func(listener *net.UnixListener) conversation {
 		must(t, listener.SetDeadline(time.Now().Add(time.Minute)))
@@ -89,9 +95,9 @@ func (g *guest) end(wantCode int) string {
 	g.t.Helper()
 	out, code := g.until(g.serial, regexp.MustCompile(`^ended=(\d+)`))
 	if code[1] != strconv.Itoa(wantCode) {
-		g.begin("journalctl --no-pager -u readback -n 30")
+		g.begin("journalctl --no-pager -n 40")
 		log, _ := g.until(g.serial, regexp.MustCompile(`^ended=`))
-		g.t.Fatalf("exit code %s, want %d:\n%s\nthe service's log:\n%s", code[1], wantCode, out, log)
+		g.t.Fatalf("exit code %s, want %d:\n%s\nthe system's log:\n%s", code[1], wantCode, out, log)
 	}
 	return strings.TrimSpace(out)
 }
@@ -140,5 +146,5 @@ const asMember = "setpriv --reuid 1000 --regid 1000 --groups readback "
 
 func (g *guest) install() {
 	g.t.Helper()
-	g.run("dpkg -i /proof/readback.deb 2>&1 | grep -v 'files list'; systemctl is-active readback")
+	g.run("timeout 200 dpkg -i /proof/readback.deb || systemctl list-jobs; systemctl is-active readback")
 }
