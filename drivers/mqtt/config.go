@@ -188,6 +188,8 @@ func (c Config) check(d devices.Device) error {
 			errs = append(errs, fmt.Errorf("timer: %w", err))
 		}
 	}
+	fail(c.hearsItself(), "a state_topic must differ from each topic that is sent to, or a command would verify itself")
+	fail(c.Read != nil && c.Stop != nil && *c.Read == *c.Stop, "read must not be a command: it is sent at any time")
 	fail(c.Read != nil && c.Pulse != nil && *c.Read == *c.Pulse, "read must not be a command: it is sent at any time")
 	fail(c.Read != nil && c.Properties[d.Properties[0].Name].StateTopic == "", "read needs a state_topic for its answer")
 	fail(c.Timer != nil && d.Kind.Power() == "", "timer is for a device that can be on or open")
@@ -198,6 +200,23 @@ func (c Config) check(d devices.Device) error {
 	return errors.Join(errs...)
 }
 
+func (c Config) hearsItself() bool {
+	mappings := slices.Collect(maps.Values(c.Properties))
+	if c.Timer != nil {
+		mappings = append(mappings, *c.Timer)
+	}
+	sent := map[string]bool{}
+	for _, m := range mappings {
+		sent[m.CommandTopic] = true
+	}
+	for _, message := range []*Message{c.Read, c.Stop, c.Pulse} {
+		if message != nil {
+			sent[message.Topic] = true
+		}
+	}
+	return slices.ContainsFunc(mappings, func(m Mapping) bool { return m.StateTopic != "" && sent[m.StateTopic] })
+}
+
 func (m Mapping) check(spec devices.Spec, needsCommand, needsState bool) error {
 	var errs []error
 	if needsCommand || m.CommandTopic != "" {
@@ -205,9 +224,6 @@ func (m Mapping) check(spec devices.Spec, needsCommand, needsState bool) error {
 	}
 	if needsState || m.StateTopic != "" {
 		errs = append(errs, drivers.CheckTopic("state_topic", m.StateTopic))
-	}
-	if m.StateTopic != "" && m.StateTopic == m.CommandTopic {
-		errs = append(errs, errors.New("state_topic must differ from command_topic, or each command would verify itself"))
 	}
 	if len(m.Range) != 0 && (len(m.Range) != 2 || m.Range[0] == m.Range[1] || spec.Unit != "%") {
 		errs = append(errs, errors.New("range is for a percentage, and needs the device's numbers for 0 and 100, like [0, 255]"))

@@ -4,6 +4,7 @@
 package mqttsim
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -106,16 +107,14 @@ func (d *Device) announce(state devices.State) {
 func (d *Device) publish(state devices.State) {
 	var out outbox
 	target, moving := d.body.Heading()
-	if d.Motion != nil {
-		word := "stopped"
-		if moving && d.Motion.States["true"] != "" {
-			word = d.Motion.States["true"]
-		} else if moving && target > state[devices.Position].Number() {
-			word = "opening"
-		} else if moving {
-			word = "closing"
-		}
-		out.add(*d.Motion, word)
+	travel := "closing"
+	if target > state[devices.Position].Number() {
+		travel = "opening"
+	}
+	if d.Motion != nil && moving {
+		out.add(*d.Motion, cmp.Or(d.Motion.States["true"], travel))
+	} else if d.Motion != nil {
+		out.add(*d.Motion, "stopped")
 	}
 	if d.Timer != nil {
 		out.add(*d.Timer, d.Timer.say("", devices.Number(d.body.TimerLeft().Seconds())))
@@ -125,7 +124,11 @@ func (d *Device) publish(state devices.State) {
 	}
 	for _, spec := range slices.Backward(d.body.Device.Properties) {
 		p := d.Properties[spec.Name]
-		out.add(p, p.say(spec.Name, state[spec.Name]))
+		if spec.Name == devices.Position && moving && p.States["100"] != "" {
+			out.add(p, travel)
+		} else {
+			out.add(p, p.say(spec.Name, state[spec.Name]))
+		}
 	}
 	out.send(d.wire)
 }

@@ -16,6 +16,8 @@ const (
 	LastReask = 2500 * time.Millisecond
 	// answerLasts is how long a question or a command may still be answered.
 	answerLasts = 10 * time.Second
+	// maxDue bounds the answers that a read sits out, since many are lost or never sent.
+	maxDue = 8
 )
 
 // Asker reads a device whose answers look like its other reports. Answers come in the order of
@@ -34,7 +36,8 @@ type Asker struct {
 type question struct {
 	// read is nil for a command.
 	read *read
-	at   time.Time
+	// at is when it was asked, and until when it may still be answered.
+	at, until time.Time
 }
 
 type read struct {
@@ -59,7 +62,11 @@ func Names(d devices.Device) []devices.Property {
 }
 
 // Commanded must precede each command, whose acknowledgement is no answer to a read.
-func (a *Asker) Commanded() { a.expect(nil) }
+// Neither is a second copy of that, which MQTT may deliver.
+func (a *Asker) Commanded() {
+	a.expect(nil)
+	a.expect(nil)
+}
 
 // Reconnected forgets what a device that has just connected will never answer.
 func (a *Asker) Reconnected() {
@@ -72,12 +79,13 @@ func (a *Asker) expect(r *read) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, name := range a.properties {
-		a.due[name] = append(a.stillDue(name), question{r, time.Now()})
+		due := a.stillDue(name)
+		a.due[name] = append(due[max(len(due)-maxDue, 0):], question{r, time.Now(), time.Now().Add(answerLasts)})
 	}
 }
 
 func (a *Asker) stillDue(name devices.Property) []question {
-	return slices.DeleteFunc(a.due[name], func(q question) bool { return time.Since(q.at) > answerLasts })
+	return slices.DeleteFunc(a.due[name], func(q question) bool { return time.Now().After(q.until) })
 }
 
 // Hear takes a live message, and reports whether it holds news that no read returns.
@@ -87,13 +95,20 @@ func (a *Asker) Hear(state devices.State) (news bool) {
 	defer a.mu.Unlock()
 	for name, value := range state {
 		var answers *read
+		var took time.Duration
 		due := a.stillDue(name)
 		if len(due) > 0 {
-			answers, due = due[0].read, due[1:]
+			answers, took, due = due[0].read, time.Since(due[0].at), due[1:]
 		}
 		a.due[name] = due
 		if answers != nil && answers == a.open {
 			answers.state[name] = value
+			// The device has shown its pace, so this read's spare questions need not be waited for long.
+			for i := range due {
+				if due[i].read == answers {
+					due[i].until = time.Now().Add(min(time.Second+4*took, answerLasts))
+				}
+			}
 		} else if a.last[name] != value {
 			news = true
 		}
