@@ -16,8 +16,10 @@ import (
 const (
 	// maxList bounds the bridge's lists, which hold every device's full definition.
 	maxList = 16 << 20
-	// replayLasts is how long after its start, or Home Assistant's, the bridge may replay its cache.
-	replayLasts = 45 * time.Second
+	// The bridge replays its cache when it starts, and 30 seconds after Home Assistant has.
+	// replayLasts allows for a slow bridge, and birthDelay for a fast clock.
+	replayLasts = 20 * time.Second
+	birthDelay  = 25 * time.Second
 )
 
 // Bridge is what the drivers of one Zigbee2MQTT instance share. It listens while any of them is started.
@@ -27,15 +29,16 @@ type Bridge struct {
 	// Polls wait in a lane of their own, so that they do not delay the check of a write.
 	polls, checks lane
 
-	mu       sync.Mutex
-	drivers  map[*Driver]bool
-	cancels  []func()
-	offline  bool
-	replayAt time.Time
-	nodes    map[string]node
-	settings *settings
-	groups   []group
-	batches  map[string]*batch
+	mu      sync.Mutex
+	drivers map[*Driver]bool
+	cancels []func()
+	offline bool
+	// startedAt and bornAt are when the two replays may begin.
+	startedAt, bornAt time.Time
+	nodes             map[string]node
+	settings          *settings
+	groups            []group
+	batches           map[string]*batch
 }
 
 // NewBridge returns the bridge under a base topic, without I/O.
@@ -105,7 +108,7 @@ func (b *Bridge) noteState(m drivers.Message) bool {
 	}
 	b.mu.Lock()
 	if b.offline = !online; online && !m.Retained {
-		b.replayAt = time.Now()
+		b.startedAt = time.Now()
 	}
 	b.mu.Unlock()
 	for _, d := range b.started() {
@@ -118,7 +121,7 @@ func (b *Bridge) noteBirth(m drivers.Message) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if string(m.Payload) == "online" && !m.Retained {
-		b.replayAt = time.Now()
+		b.bornAt = time.Now().Add(birthDelay)
 	}
 }
 
@@ -154,8 +157,14 @@ func (b *Bridge) isOffline() bool {
 	return b.offline
 }
 
-func (b *Bridge) mayReplay() bool {
+// replay is when the replay that may be under way began, or zero if there is none.
+func (b *Bridge) replay() (began time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return time.Since(b.replayAt) < replayLasts
+	for _, at := range []time.Time{b.startedAt, b.bornAt} {
+		if since := time.Since(at); since >= 0 && since < replayLasts && at.After(began) {
+			began = at
+		}
+	}
+	return began
 }

@@ -29,6 +29,8 @@ type Driver struct {
 	// published is what the bridge last said, and read what the device last answered, at readAt.
 	published, read devices.State
 	readAt          time.Time
+	// replay is the bridge's last replay in which the device has had its message.
+	replay time.Time
 	// sent is the last command, from sentAt.
 	sent   devices.State
 	sentAt time.Time
@@ -119,7 +121,7 @@ func (d *Driver) reportLink() {
 // receive takes a state message, which is whole unless each attribute has its own topic.
 func (d *Driver) receive(fields talk.Object, retained, whole bool) (understood bool) {
 	state, understood := d.decodeState(fields)
-	method, mayReplay := d.method(), d.bridge.mayReplay()
+	method, replay := d.method(), d.bridge.replay()
 	news := method == readGet && !retained && d.asker.Hear(state)
 	state = talk.Known(state)
 
@@ -129,6 +131,11 @@ func (d *Driver) receive(fields talk.Object, retained, whole bool) (understood b
 	before := d.published
 	d.published = before.With(state)
 	changed := !maps.Equal(before, d.published)
+	// A replay is one message, and holds no change. Only a sensor's reports come through the cache.
+	replayed := len(state) > 0 && !retained && !d.settable() && replay.After(d.replay) && (!changed || len(before) == 0)
+	if len(state) > 0 && !retained && !replay.IsZero() {
+		d.replay = replay
+	}
 	// The cache may hold the echo of a command that failed, and then a true change looks like none.
 	first := d.device.Properties[0]
 	disagrees := !state[first.Name].IsZero() && !first.Matches(state[first.Name], d.read[first.Name]) &&
@@ -137,7 +144,7 @@ func (d *Driver) receive(fields talk.Object, retained, whole bool) (understood b
 
 	var obs devices.Observation
 	switch {
-	case method == readReports && len(state) > 0 && !retained && (!mayReplay || (changed && len(before) > 0)):
+	case method == readReports && len(state) > 0 && !retained && !replayed:
 		obs = devices.Observation{State: state, Evidence: devices.Reported}
 	case method == readReports || retained || news || (method != readGet && (changed || disagrees)):
 		obs = talk.Hint(state)

@@ -34,7 +34,7 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	case readReports, readNone:
 		err = devices.ErrNoRead
 	default:
-		err = ErrNoEvidence
+		err = errNoEvidence
 		if d.device.Traits.Sleepy {
 			err = devices.ErrNoRead
 		}

@@ -155,8 +155,8 @@ func (o options) fresh(keys []string, settable bool) bool {
 	return !cached && (!settable || !o.echoes()) && o.Debounce == 0 && o.Throttle == 0
 }
 
-// ErrNoEvidence is what a read returns for a device whose bridge settings hide what it really does.
-var ErrNoEvidence = errors.New("with its Zigbee2MQTT options, an answer cannot be told from an echo or the cache")
+var errNoEvidence = errors.New("its answers cannot be told from an echo or the cache; " +
+	"in Zigbee2MQTT, give it optimistic: false and a filtered_cache for its state")
 
 // method is the best way to evidence that the config and the bridge's settings leave, or "" if there is none.
 func (d *Driver) method() string {

@@ -29,7 +29,7 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	d.sent, d.sentAt = cmd.Set, time.Now()
 	if timed {
 		d.timer = timer{ends: time.Now().Add(cmd.Timer)}
-		talk.Put(payload, "on_time", math.Ceil(cmd.Timer.Seconds()*10)/10)
+		talk.Put(payload, "on_time", max(math.Ceil(cmd.Timer.Seconds()*10)/10, 1)) // some models round to seconds, and 0 is no limit
 	} else if !on || cmd.Timer != 0 {
 		d.timer = timer{}
 	}
