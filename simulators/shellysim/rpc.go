@@ -36,7 +36,7 @@ func (d *Device) receiveCall(_ string, payload []byte) {
 	if on := d.Board.on(name); len(on) == 0 || on[0] != d || (verb != "getstatus" && d.body.Device.Kind == devices.Sensor) {
 		return
 	}
-	d.body.Receive(verb != "getstatus", func() {
+	d.body.Receive(!strings.HasPrefix(verb, "get"), func() {
 		frame := object{"id": c.ID, "src": d.ID, "dst": c.Src}
 		if result, problem := d.run(name, verb, c); problem != "" {
 			frame["error"] = object{"code": -109, "message": problem}
@@ -60,6 +60,8 @@ func (d *Device) run(name, verb string, c call) (result any, problem string) {
 			}
 		}
 		return status, ""
+	case verb == "getconfig":
+		return object{"id": d.Channel, "initial_state": "restore_last", "auto_on": false}, ""
 	case verb == "set" && !isCover && c.Params.On != nil:
 		return d.set(c), ""
 	case verb == "stop" && isCover:

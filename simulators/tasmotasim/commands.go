@@ -34,6 +34,12 @@ func (d *Device) run(word string, index int, value string) {
 		value = d.variable
 		d.mu.Unlock()
 		d.result("Var", fmt.Sprintf(`"Var%d":%q`, index, value))
+	case word == "poweronstate":
+		d.result(word, `"PowerOnState":3`) // as it ships, and as a body reboots: in its last state
+	case word == "buttonretain":
+		d.result(word, fmt.Sprintf(`"ButtonRetain":%q`, d.word(d.ButtonRetain)))
+	case word == "switchretain":
+		d.result(word, fmt.Sprintf(`"SwitchRetain":%q`, d.word(false)))
 	case word == "power":
 		if index == d.Relay {
 			d.power(value)

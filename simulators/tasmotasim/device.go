@@ -30,6 +30,8 @@ type Settings struct {
 	SetOptions []int
 	// NoRules is a build without Var, such as the minimal or the lite one.
 	NoRules bool
+	// ButtonRetain is only reported.
+	ButtonRetain bool
 }
 
 // Device is running firmware.

@@ -134,8 +134,10 @@ func (d *Device) leaveStaleState() {
 	d.bridge.send(d.Name, d.node.cache, true)
 }
 
-func (d *Device) receiveGet(string, []byte) {
-	if !d.Vendor {
+func (d *Device) receiveGet(_ string, payload []byte) {
+	if strings.Contains(string(payload), "power_on_behavior") {
+		d.body.Receive(false, func() { d.publish(message{"power_on_behavior": "previous"}) })
+	} else if !d.Vendor {
 		d.body.Receive(false, d.report)
 	}
 }

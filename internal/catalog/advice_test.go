@@ -1,0 +1,63 @@
+package catalog_test
+
+import (
+	"strings"
+	"testing"
+
+	"readback/devices"
+	"readback/internal/catalog"
+	"readback/internal/rig/rigtest"
+	"readback/simulators"
+	"readback/simulators/zigbeesim"
+)
+
+func problems(t *testing.T, h *rigtest.House) string {
+	u, text := h.Options.Config.House.Units[0], ""
+	for _, advice := range (&catalog.Env{Bus: h.Bus}).Advise(t.Context(), u.Device, u.Wiring) {
+		text += advice.Problem + " -> " + advice.Fix + "\n"
+	}
+	return text
+}
+
+func TestAdvice(t *testing.T) {
+	for _, c := range []struct{ device, retained, want string }{
+		{`preset: pump, driver: {type: tasmota, topic: a}`, "", "can switch on again by itself, past every safety check -> in its console, enter: Backlog PowerOnState 0"},
+		{`preset: pump, driver: {type: tasmota, topic: a, invert: true}`, "", "PowerOnState 1"},
+		{`preset: pump, driver: {type: shelly, topic: a}`, "", "can switch on again by itself"},
+		{`preset: pump, driver: {type: shelly, topic: a, gen: 1}`, "", "did not say"},
+		{`preset: pump, driver: {type: zigbee2mqtt, topic: a}`, "", "power_on_behavior to off"},
+		{`preset: pump, driver: {type: zigbee2mqtt, topic: a}`, "", "ten times too long"},
+		{`preset: main_shutoff, driver: {type: zigbee2mqtt, topic: a}`, "", ""},
+		{`kind: light, driver: {type: tasmota, topic: a}`, "", ""},
+		{`kind: cover, driver: {type: zigbee2mqtt, topic: a}`, "", ""},
+		{`kind: light, driver: {type: tasmota, topic: a}`, "cmnd/a/POWER", `retained on "cmnd/a/POWER"`},
+		{`kind: light, driver: {type: tasmota, topic: a}`, "cmnd/tasmotas/POWER", `retained on "cmnd/tasmotas/POWER"`},
+		{`kind: light, driver: {type: zigbee2mqtt, topic: a}`, "zigbee2mqtt/a/set", "retained"},
+		{`kind: light, driver: {type: shelly, topic: a}`, "a/rpc", "retained"},
+		{`kind: light, driver: {type: shelly, topic: a, gen: 1}`, "shellies/a/relay/0/command", "retained"},
+		{`kind: light, driver: {type: mqtt, command_topic: a}`, "a", "retained"},
+	} {
+		rigtest.RunStopped(t, "devices: [{id: a, "+c.device+"}]", func(t *testing.T, h *rigtest.House) {
+			if c.retained != "" {
+				h.Must(h.Bus.Send(c.retained, []byte("OFF"), true))
+			}
+			if got := problems(t, h); !strings.Contains(got, c.want) || (c.want == "") != (got == "") {
+				t.Errorf("%s: got %q, want %q", c.device, got, c.want)
+			}
+			if len(h.Body("a").History()) > 1 {
+				t.Errorf("%s: the advice moved it", c.device)
+			}
+		})
+	}
+}
+
+func TestAdviceSpotsACoverThatCountsTheOtherWayRound(t *testing.T) {
+	rigtest.RunStopped(t, `devices: [{id: a, kind: cover, driver: {type: zigbee2mqtt, topic: a}}]`, func(t *testing.T, h *rigtest.House) {
+		h.House.Close()
+		body := simulators.NewBody(h.Body("a").Device, devices.State{devices.Position: devices.Number(20)})
+		defer zigbeesim.NewBridge(zigbeesim.Options{}, h.Bus).Add(zigbeesim.Settings{Name: "a", Invert: true}, body).Stop()
+		if got := problems(t, h); !strings.Contains(got, "invert: true") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
