@@ -1,5 +1,143 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"time"
 
-func (a *app) discoverCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"readback/devices"
+	"readback/drivers"
+	"readback/internal/config"
+	"readback/internal/discover"
+	"readback/internal/mqttconn"
+	"readback/internal/yamlfile"
+)
+
+const (
+	passwordVariable = "MQTT_PASSWORD"
+	brokerWait       = 10 * time.Second
+)
+
+// scanFlags are those that discover and init share.
+type scanFlags struct {
+	broker, username, ca string
+	options              discover.Options
+}
+
+func (f *scanFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.broker, "broker", "", "the MQTT broker, like 192.168.1.10 or mqtts://host:8883")
+	flags.StringVar(&f.username, "username", "", "the broker's user; its password is read from $"+passwordVariable)
+	flags.StringVar(&f.ca, "ca", "", "a PEM file with the authority that signed the broker's certificate")
+	flags.DurationVar(&f.options.Wait, "wait", 3*time.Second, "how long to listen for devices")
+	flags.StringVar(&f.options.HomeAssistant, "discovery-prefix", "homeassistant", "Home Assistant's discovery prefix")
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			f.broker = args[0]
+		}
+		if f.options.Wait <= 0 || f.options.Wait > 10*time.Minute {
+			return devices.Errorf(devices.ErrInvalid, "--wait must be above 0 and at most 10m")
+		}
+		if err := drivers.CheckTopic("--discovery-prefix", f.options.HomeAssistant); err != nil {
+			return devices.Errorf(devices.ErrInvalid, "%s", err)
+		}
+		return nil
+	}
+}
+
+// mqtt checks the flags as the config's own section is checked, and moves credentials out of the address.
+func (f *scanFlags) mqtt() (config.MQTT, error) {
+	section, _ := json.Marshal(config.MQTT{URL: f.broker, TLS: config.MQTTTLS{CA: f.ca}}) // it holds only text
+	cfg, err := config.Parse("gateway.yaml", fmt.Appendf(nil, "{devices: [], mqtt: %s}", section), config.Options{})
+	if problems := (yamlfile.Problems{}); errors.As(err, &problems) {
+		return config.MQTT{}, devices.Errorf(devices.ErrInvalid, "the broker: %s", problems[0].Message)
+	} else if err != nil {
+		return config.MQTT{}, err
+	}
+	m := cfg.MQTT
+	if m.Username = cmp.Or(f.username, m.Username); m.Username != "" {
+		m.Password = cmp.Or(m.Password, os.Getenv(passwordVariable))
+	}
+	return m, nil
+}
+
+func (a *app) discoverCommands() []*cobra.Command {
+	var flags scanFlags
+	cmd := &cobra.Command{
+		Use: "discover [BROKER]", Short: "Find devices on a broker, and print config for them",
+		Long: "Find Zigbee2MQTT, Tasmota and Shelly devices and those announced to Home Assistant, and print config for them.\n" +
+			"It moves nothing. Without a broker it uses the config's, and leaves out the devices that the config has.",
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.discover(cmd.Context(), flags) },
+	}
+	flags.addTo(cmd)
+	return []*cobra.Command{a.initCommand(), cmd}
+}
+
+func (a *app) discover(ctx context.Context, flags scanFlags) error {
+	m, err := flags.mqtt()
+	if flags.broker == "" {
+		m, err = a.configuredBroker(&flags.options)
+	}
+	if err != nil {
+		return err
+	}
+	found, err := scan(ctx, m, flags.options)
+	if err != nil {
+		return err
+	}
+	return show(a, found, func() {
+		a.printf("%s", found.YAML())
+		_, _ = fmt.Fprintln(a.errOut, summary(found))
+	})
+}
+
+func (a *app) configuredBroker(options *discover.Options) (config.MQTT, error) {
+	cfg, err := a.loadConfig(config.Options{})
+	if errors.Is(err, devices.ErrNotFound) {
+		err = devices.Errorf(devices.ErrNotFound, "there is no config %s to take the broker from; name one, like: gateway discover 192.168.1.10", a.findConfig())
+	}
+	if err != nil {
+		return config.MQTT{}, err
+	}
+	m := cfg.MQTT
+	options.Known = cfg.House.Units
+	if m.URL == "" && m.Listen == "" {
+		return m, devices.Errorf(devices.ErrInvalid, "the config has no broker that devices can reach; set mqtt.url or mqtt.listen, or name one, like: gateway discover 192.168.1.10")
+	}
+	if m.URL == "" {
+		local, _ := url.Parse(config.HTTP{Listen: m.Listen}.LocalURL()) // the config's check has parsed it
+		m.URL = "tcp://" + local.Host
+	}
+	return m, nil
+}
+
+func scan(ctx context.Context, m config.MQTT, options discover.Options) (discover.Result, error) {
+	tls, err := m.TLS.Load()
+	if err != nil {
+		return discover.Result{}, err
+	}
+	conn := mqttconn.Dial(mqttconn.Options{URL: m.URL, Username: m.Username, Password: m.Password, TLS: tls, Name: "discover"})
+	defer conn.Close()
+	if err := conn.AwaitFirstTry(brokerWait); err != nil {
+		return discover.Result{}, fmt.Errorf("no connection to the broker %s: %w; check the address, --username and $%s", m.URL, err, passwordVariable)
+	}
+	return discover.Scan(ctx, conn, options)
+}
+
+func summary(found discover.Result) string {
+	undecided := 0
+	for _, d := range found.Devices {
+		if d.Decide != "" {
+			undecided++
+		}
+	}
+	return fmt.Sprintf("Devices found: %d. Marked DECIDE, as a possible pump, valve or door: %d. Left out: %d.", len(found.Devices), undecided, len(found.Skipped))
+}

@@ -1,0 +1,133 @@
+// Package discover finds the devices that announce themselves on a broker, and writes config for them.
+// It only listens and asks: nothing that it sends can move a device.
+package discover
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"readback/drivers"
+	"readback/reconcile"
+)
+
+const (
+	// maxMessages and maxBytes bound what one scan keeps.
+	maxMessages = 50_000
+	maxBytes    = 64 << 20
+	// askEvery is how often newly seen Shellies are asked what they are.
+	askEvery = 100 * time.Millisecond
+)
+
+// Options say how to scan.
+type Options struct {
+	// Wait is how long devices have to answer.
+	Wait time.Duration
+	// HomeAssistant is the discovery prefix.
+	HomeAssistant string
+	// Known are the devices of the config, which are left out and whose ids are not used again.
+	Known []reconcile.Unit
+}
+
+// scan is the last message on each topic of interest.
+type scan struct {
+	bus drivers.Bus
+	// source is where Shellies send their replies.
+	source string
+
+	mu       sync.Mutex
+	messages map[string][]byte
+	bytes    int
+	dropped  int
+	// asked has the prefixes that were sent RPC calls, in the order of the calls' ids.
+	asked   []string
+	replies map[int][]byte
+
+	found   []Device
+	skipped []Skipped
+}
+
+// Scan listens for opts.Wait, and returns what it has found.
+func Scan(ctx context.Context, bus drivers.Bus, opts Options) (Result, error) {
+	s := &scan{bus: bus, source: "readback-" + strings.ToLower(rand.Text()[:10]), messages: map[string][]byte{}, replies: map[int][]byte{}}
+	prefix := cmp.Or(opts.HomeAssistant, "homeassistant")
+	if err := s.listen(ctx, prefix, opts.Wait); err != nil {
+		return Result{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.zigbee()
+	s.tasmota()
+	s.shellyGen2()
+	s.shellyGen1()
+	s.homeAssistant(prefix)
+	if s.dropped > 0 {
+		s.skip(fmt.Sprint(s.dropped, " messages"), "they were too large or too many")
+	}
+	return s.finish(opts.Known), nil
+}
+
+func (s *scan) listen(ctx context.Context, prefix string, wait time.Duration) error {
+	filters := []string{"tasmota/discovery/+/+", "shellies/#", prefix + "/+/+/config", prefix + "/+/+/+/config"}
+	for _, levels := range []string{"+/", "+/+/", "+/+/+/"} {
+		filters = append(filters, levels+"bridge/devices", levels+"online", levels+"announce", levels+"events/rpc")
+	}
+	for _, filter := range filters {
+		defer s.bus.Subscribe(filter, s.keep)()
+	}
+	defer s.bus.Subscribe(s.source+"/rpc", s.keepReply)()
+	for _, word := range []string{"announce", "update"} {
+		if err := s.bus.Publish(ctx, "shellies/command", []byte(word)); err != nil {
+			return err
+		}
+	}
+	for end := time.Now().Add(wait); time.Now().Before(end); {
+		select {
+		case <-time.After(askEvery):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if err := s.askShellies(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scan) keep(m drivers.Message) {
+	topic := m.Topic
+	if topic == "shellies/announce" { // all of them answer on this one
+		topic = "shellies/" + decode[announcement](m.Payload).ID + "/announce"
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	growth := len(m.Payload) - len(s.messages[topic])
+	tooLarge := len(m.Payload) > drivers.MaxPayload && !strings.HasSuffix(topic, "/bridge/devices")
+	switch {
+	case len(m.Payload) == 0:
+		delete(s.messages, topic)
+	case tooLarge || len(s.messages) >= maxMessages || s.bytes+growth > maxBytes:
+		s.dropped++
+		return
+	default:
+		s.messages[topic] = m.Payload
+	}
+	s.bytes += growth
+}
+
+// topics lists those with a prefix and a suffix, in order.
+func (s *scan) topics(prefix, suffix string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.messages)), func(topic string) bool {
+		return !strings.HasPrefix(topic, prefix) || !strings.HasSuffix(topic, suffix)
+	})
+}
+
+func (s *scan) skip(what, why string) {
+	s.skipped = append(s.skipped, Skipped{plain(what), plain(why)})
+}
