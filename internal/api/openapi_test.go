@@ -2,9 +2,10 @@ package api_test
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"slices"
@@ -45,6 +46,8 @@ type described struct {
 		Paths      map[string]map[string]describedRoute
 		Components struct{ Schemas map[string]*jsonschema.Schema }
 	}
+	// all has every schema as a property, since resolving each by itself is slow.
+	all *jsonschema.Resolved
 	// routes finds a request's pattern, and tried has those that have been called.
 	routes *http.ServeMux
 	tried  map[string]bool
@@ -53,8 +56,8 @@ type described struct {
 type describedRoute struct {
 	Summary     string
 	Parameters  []struct{ Name, In string }
-	RequestBody *describedBody
-	Responses   map[string]*describedBody
+	RequestBody describedBody
+	Responses   map[string]describedBody
 }
 
 type describedBody struct {
@@ -77,21 +80,30 @@ func describe(t *testing.T, c *client.Client) *described {
 	for _, schema := range d.doc.Components.Schemas {
 		schema.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	}
+	all := &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{}, Defs: d.doc.Components.Schemas}
 	for path, methods := range d.doc.Paths {
-		for method := range methods {
+		for method, route := range methods {
 			d.routes.Handle(strings.ToUpper(method)+" "+path, http.NotFoundHandler())
+			for _, body := range append(slices.Collect(maps.Values(route.Responses)), route.RequestBody) {
+				if schema := body.Content["application/json"].Schema; schema != nil {
+					all.Properties[schemaKey(schema)] = schema
+				}
+			}
 		}
 	}
+	all.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	var err error
+	d.all, err = all.Resolve(nil)
+	d.must(err)
 	return d
 }
 
+func schemaKey(schema *jsonschema.Schema) string { return fmt.Sprintf("%p", schema) }
+
 func (d *described) validate(schema *jsonschema.Schema, data []byte) error {
-	root := &jsonschema.Schema{AllOf: []*jsonschema.Schema{schema}, Defs: d.doc.Components.Schemas}
-	resolved, err := root.Resolve(nil)
-	d.must(err)
 	var value any
 	d.must(json.Unmarshal(data, &value))
-	return resolved.Validate(value)
+	return d.all.Validate(map[string]any{schemaKey(schema): value})
 }
 
 // try makes a request, holds it and its answer to the description, and returns a text field of the answer by its name.
@@ -117,7 +129,11 @@ func (d *described) try(request, body string, status int) (field func(name strin
 		data, err = io.ReadAll(resp.Body)
 		d.must(err)
 	}
-	content, known := cmp.Or(route.Responses[strconv.Itoa(status)], route.Responses["default"]).Content[mediaType]
+	response, listed := route.Responses[strconv.Itoa(status)]
+	if !listed {
+		response = route.Responses["default"]
+	}
+	content, known := response.Content[mediaType]
 	if resp.StatusCode != status || !known {
 		d.t.Fatalf("%s: %d as %s: %s; want %d as described", request, resp.StatusCode, mediaType, data, status)
 	}

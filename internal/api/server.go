@@ -166,7 +166,7 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 func Body[T any](call *Call) (body T, err error) {
 	control := http.NewResponseController(call.Writer)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // a test's writer has no deadlines
-	data, err := io.ReadAll(io.LimitReader(call.Request.Body, MaxBody+1))
+	data, err := io.ReadAll(io.LimitReader(call.Body, MaxBody+1))
 	switch {
 	case len(data) > MaxBody:
 		return body, errTooLarge

@@ -213,7 +213,7 @@ func (g gateway) runRoutine(t *testing.T, b browser) {
 	b.seesNo("[data-card^=notice]", "drafter drafted")
 	b.click(".routines button", "Reading")
 	b.click(".routines input", "")
-	b.do(chromedp.KeyEvent(kb.End+"\b\b45\r"))
+	b.do(chromedp.KeyEvent(kb.End + "\b\b45\r"))
 	b.sees(tile("kitchen_light")+" .reading", "45%")
 	g.truly(t, "kitchen_light", "brightness=45")
 	b.click(".routines button", "Cancel Reading")
