@@ -158,8 +158,10 @@ func (c claim) equal(other claim) bool {
 // judge passes the job through the finish gate, and writes its result from what that finds.
 func (j *job) judge() {
 	ctx := context.WithoutCancel(j.ctx)
-	if j.agent.life.Err() != nil {
-		ctx = ended(ctx) // the shut-offs of a clean stop must not wait for a silent device
+	if j.agent.life.Err() != nil { // the shut-offs of a clean stop must not wait for a silent device
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, checkpointWait)
+		defer cancel()
 	}
 	j.awaitStops(ctx)
 	v := j.agent.examine(ctx, j.task, j.Claims)

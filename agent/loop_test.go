@@ -255,8 +255,8 @@ func TestTheFirstTurnStaysSmallInABigHouse(t *testing.T) {
 	withModelIn(t, bigHouse(""), func(t *testing.T, s *script) {
 		s.ask("make the aquarium shine", agent.Declined, calls(`list_devices {"area":"room 29","kind":"light"}`, `list_devices {}`), finishes())
 		first := s.requests()[0]
-		if t.Logf("the first request has %d bytes: %s", len(first), first); len(first) > 6500 {
-			t.Error("that is more than 2,000 tokens of 3.25 bytes")
+		if t.Logf("the first request has %d bytes: %s", len(first), first); len(first) > 5800 {
+			t.Error("that is more than 2,000 tokens of 2.9 bytes")
 		}
 		contains(t, first, `x1: light \"Aquarium glow\"`, "more: use list_devices", "set_light")
 		s.told("set_lock", "set_motor", "dispense", "thing_297: light", "275 more: narrow the search, or use offset 25")
@@ -274,7 +274,7 @@ func TestALongTaskIsCompactedAndAskedToCheckItself(t *testing.T) {
 		s.told("Request: make the aquarium shine", "Older turns are left out", "verified: x1 on=true")
 		heard := s.requests()
 		for i, request := range heard {
-			if len(request) > 3072*7/2 {
+			if len(request) > 3072*3 {
 				t.Errorf("request %d has %d bytes", i, len(request))
 			}
 		}

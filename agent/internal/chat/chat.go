@@ -28,8 +28,8 @@ const (
 	attempts     = 4
 	firstBackoff = 500 * time.Millisecond
 	maxCalls     = 64
-	// bytesPerToken is on the safe side for English and JSON.
-	bytesPerToken = 3.3
+	// bytesPerToken is what a small model's tokenizer makes of a request. Larger ones need fewer tokens.
+	bytesPerToken = 2.9
 )
 
 // ErrTooLong means that the request does not fit the model's window.
