@@ -48,7 +48,7 @@ func (env *Env) Advise(ctx context.Context, d devices.Device, encoded string) []
 	for _, topic := range retained(ctx, env.Bus, a.commandFilters(d)) {
 		advice = append(advice, Advice{
 			fmt.Sprintf("a command is retained on %.200q, and runs again whenever the device reconnects", topic),
-			"clear it with an empty retained message (mosquitto_pub -r -n -t TOPIC) while the device is offline, and switch off retain in whatever sent it",
+			"clear it with an empty retained message on that topic while the device is offline, and switch off retain in whatever sent it",
 		})
 	}
 	return append(advice, a.advise(ctx, env.Bus, d)...)

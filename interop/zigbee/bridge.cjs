@@ -33,14 +33,30 @@ class Radio extends EventEmitter {
   async sendZclFrameToEndpoint(address, _short, endpoint, frame) {
     const records = await transmit({ address, endpoint }, frame);
     if (frame.command.name !== "read") return undefined;
-    return this.receive(address, endpoint, Zcl.FrameType.GLOBAL, frame.header.transactionSequenceNumber, "readRsp", frame.cluster.ID, records);
+    return this.receive(
+      address,
+      endpoint,
+      Zcl.FrameType.GLOBAL,
+      frame.header.transactionSequenceNumber,
+      "readRsp",
+      frame.cluster.ID,
+      records,
+    );
   }
 
   /** @param {string} address @param {number} endpoint @param {number} type @param {number} sequence
    * @param {string} command @param {number | string} cluster @param {unknown} payload */
   receive(address, endpoint, type, sequence, command, cluster, payload) {
     const frame = Zcl.Frame.create(type, Zcl.Direction.SERVER_TO_CLIENT, true, undefined, sequence, command, cluster, payload, {});
-    const received = { address, endpoint, clusterID: frame.cluster.ID, header: frame.header, data: frame.toBuffer(), linkquality: 99, groupID: 0 };
+    const received = {
+      address,
+      endpoint,
+      clusterID: frame.cluster.ID,
+      header: frame.header,
+      data: frame.toBuffer(),
+      linkquality: 99,
+      groupID: 0,
+    };
     this.emit("zclPayload", received);
     return received;
   }

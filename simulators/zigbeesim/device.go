@@ -174,12 +174,12 @@ func (d *Device) echo(request message) {
 func (d *Device) set(request message) {
 	device, set := d.body.Device, devices.State{}
 	word, _ := request["state"].(string)
-	switch {
-	case word == "STOP":
+	switch word {
+	case "STOP":
 		d.body.Halt()
-	case word == "LOCK" || word == "UNLOCK":
+	case "LOCK", "UNLOCK":
 		set[devices.Locked] = devices.Bool(word == "LOCK")
-	case word == "ON" || word == "OFF":
+	case "ON", "OFF":
 		set[device.Kind.Power()] = devices.Bool(word == "ON")
 	}
 	if position, ok := request["position"].(float64); ok {

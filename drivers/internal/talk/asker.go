@@ -68,12 +68,9 @@ func (a *Asker) Commanded() {
 	a.expect(nil)
 }
 
-// Reconnected forgets what a device that has just connected will never answer.
-func (a *Asker) Reconnected() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	clear(a.due)
-}
+// Reconnected sits out the state that a device publishes when it connects. Questions stay due,
+// since those that were on their way may still be answered.
+func (a *Asker) Reconnected() { a.expect(nil) }
 
 func (a *Asker) expect(r *read) {
 	a.mu.Lock()
