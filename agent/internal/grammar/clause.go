@@ -130,7 +130,7 @@ func readClause(s span) *clause {
 			c.states = addOnce(c.states, it.value)
 			c.fillAct(it)
 		case roleVerb, roleWant, roleAsk, roleCheck, rolePlease, roleObject, roleIs, roleAsked, roleDone, roleAgain, roleTo, roleBy,
-			roleFully, roleHint, roleVague, roleArticle, roleClock:
+			roleFully, roleHint, roleVague, roleArticle, roleClock, roleNow:
 			if c.value(it.role) == "" {
 				c.slots[it.role] = it
 			}
@@ -201,7 +201,7 @@ func (c *clause) ownMood() mood {
 		return remark
 	case c.has(roleAct, roleWeak, roleState) || c.has(valueRoles...), c.value(roleProp) == "state", c.value(roleWant) == "not":
 		news := c.has(roleDone) && !c.has(rolePlease, roleWant) && (!c.has(roleObject) || !c.endsSomething())
-		c.guess = c.guess || news || (c.questionMark && !polite)
+		c.guess = c.guess || news || (c.questionMark && !c.has(rolePlease, roleObject))
 		return order
 	case c.has(roleProp) && !c.has(roleVerb) && c.alone:
 		return question
@@ -309,8 +309,6 @@ func (c *clause) readLevel(ch *Change) (unclear role) {
 		ch.step = c.slots[roleAmount].n
 	case c.has(roleAmount):
 		return roleAmount
-	case c.has(roleClock) && from == roleValue && n <= 24:
-		return from
 	case from == roleValue && (ch.prop == "temperature" || ch.prop == "color_temp") && !c.has(roleBy):
 		ch.kelvin = n
 	case ch.prop == "temperature", ch.prop == "color_temp":

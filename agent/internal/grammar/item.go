@@ -44,6 +44,7 @@ const (
 	roleUnit      role = "unit" // of time, in seconds
 	roleHalf      role = "half"
 	roleDuration  role = "duration"
+	roleNow       role = "now" // a filler, unless the sentence has a time too
 	roleDelay     role = "delay"
 )
 

@@ -147,8 +147,11 @@ func shareSlots(group []*clause) {
 	// A time is said once, at either end, for all who share the act.
 	for _, c := range group {
 		for _, other := range []*clause{group[len(group)-1], group[0]} {
-			if c.mood == order && c.act() == other.act() {
-				c.inherit(other, roleDuration, roleDelay)
+			if c.mood != order || c.act() != other.act() {
+				continue
+			}
+			if c.inherit(other, roleDuration); !c.has(roleNow) {
+				c.inherit(other, roleDelay)
 			}
 		}
 	}

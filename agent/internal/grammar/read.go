@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// lastHour is the highest number that "at" may make a time of day.
+const lastHour = 24
+
 // reader plans one sentence.
 type reader struct {
 	*House
@@ -60,7 +63,11 @@ func (r *reader) steps(items []item) ([]Step, *Refusal) {
 		return nil, refusal
 	}
 	for _, s := range spans {
-		r.clauses = append(r.clauses, readClause(s))
+		c := readClause(s)
+		if hour := c.slots[roleValue]; c.has(roleClock) && hour.n <= lastHour {
+			return nil, &Refusal{Reason: Timed, Words: hour.text}
+		}
+		r.clauses = append(r.clauses, c)
 	}
 	if len(r.clauses) == 0 {
 		return nil, &Refusal{Reason: Unclear}
@@ -96,7 +103,7 @@ func (r *reader) followUp() {
 // else is asked. Otherwise a remark only says what the next clause is about.
 func (r *reader) heedRemarks() {
 	for _, c := range r.clauses {
-		if c.mood == fragment && c.has(roleWant) && c.value(roleWant) == "" && !c.has(roleVerb) && c.alone && slices.Equal(c.target.types, []string{"light"}) && !c.has(roleProp, roleAmount) {
+		if c.mood == fragment && c.has(roleWant) && c.value(roleWant) != "get" && !c.has(roleVerb) && c.alone && slices.Equal(c.target.types, []string{"light"}) && !c.has(roleProp, roleAmount) {
 			c.mood, c.guess, c.slots[roleAct] = order, true, item{role: roleAct, value: actOn} // "I need some light"
 		}
 	}
@@ -146,7 +153,8 @@ func (r *reader) sequence() (steps []Step, refusal *Refusal) {
 		case fragment:
 			refusal = r.explainFragment(c)
 		case remark:
-			if _, refusal = r.question(c); len(c.states) == 0 && !c.has(roleFeel) {
+			// A bare "garage open" beside an order may be an order too.
+			if _, refusal = r.question(c); !c.has(roleFeel) && (len(c.states) == 0 || !c.has(roleIs)) {
 				refusal = &Refusal{Reason: Unclear}
 			}
 		case order:

@@ -138,6 +138,9 @@ func (s *search) isHere(d *device) bool {
 
 func (s *search) run() found {
 	all := s.candidates()
+	if len(s.places) == 1 && len(s.terms) == 0 { // a room that is called "My room"
+		s.area = s.places[0]
+	}
 	if s.here || (s.room && len(s.terms) == 0) {
 		if s.area == "" && !s.in.isOneRoom() {
 			return s.ask(filter(all, s.isUsual))

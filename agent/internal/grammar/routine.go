@@ -39,7 +39,7 @@ func asksToRun(rest []item) bool {
 	polite := has(rest, rolePlease)
 	return !slices.ContainsFunc(rest, func(it item) bool {
 		starts := it.role == roleAct && (it.value == actOn || (it.value == actOpen && has(rest, roleVerb)))
-		harmless := it.is(rolePlease, roleWant, roleObject, roleComma, roleEnd, roleVerb, roleRoutine) && (it.value != "question" || polite)
+		harmless := it.is(rolePlease, roleWant, roleObject, roleComma, roleEnd, roleVerb, roleVague, roleRoutine) && (it.value != "question" || polite)
 		return it.typo || (!starts && !harmless)
 	})
 }

@@ -57,6 +57,9 @@ func split(items []item) ([]span, *Refusal) {
 	if s.cut(""); s.open.conditional {
 		return nil, &Refusal{Reason: Unclear}
 	}
+	if last := len(s.spans) - 1; last >= 0 && (s.open.join == roleAnd || s.open.join == roleThen) {
+		s.spans[last].items = append(s.spans[last].items, item{role: roleGuess}) // it was cut short
+	}
 	spans, unclear := mergeAsides(s.spans)
 	if unclear != "" || s.unclear != "" {
 		return nil, &Refusal{Reason: Unknown, Words: unclear + s.unclear}

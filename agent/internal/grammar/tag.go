@@ -96,6 +96,8 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 		token := tokens[p.from]
 		inName := p.name != nil || (p.to == p.from+1 && h.words[singular(token)])
 		switch {
+		case p.entry != nil && p.name != nil && only(p.entry.items, roleHouse): // a room that is called "Flat"
+			items = append(items, item{role: roleName, name: p.name})
 		case p.entry != nil && (!inName || !has(p.entry.items, roleSpare)):
 			items = append(items, p.entry.items...)
 			if only(p.entry.items, roleThing, roleWord, roleRoom) {
@@ -117,7 +119,9 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 			items[i].text, items[i].plural, items[i].typo = text, singular(final) != final, slices.Contains(typos[p.from:p.to], true)
 		}
 	}
-	items = joinDurations(without(items, roleFiller, roleSpare))
+	if items = joinDurations(without(items, roleFiller, roleSpare)); !has(items, roleDuration) {
+		items = without(items, roleNow)
+	}
 	for i := 1; i < len(items); i++ {
 		// Where a name has the word, "the blue lamp" says which lamp.
 		if last := &items[i-1]; last.role == roleColor && items[i].is(roleThing, roleWord) && h.words[last.text] {

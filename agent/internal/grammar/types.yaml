@@ -7,6 +7,7 @@
 device: {kinds: [light, switch, fan, valve, motor, cover, lock, dispenser, sensor], carrier: true}
 light: {kinds: [light], named: [switch], classes: [light]}
 lamp: {named: [light, switch], classes: [lamp], part_of: light, near: light}
+bulb: {named: [light, switch], part_of: light, near: light}
 switch: {kinds: [switch], carrier: true}
 plug: {named: [switch, light], classes: [outlet, plug, socket], carrier: true}
 fan: {kinds: [fan], named: [switch, motor], classes: [fan]}

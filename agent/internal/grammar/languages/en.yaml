@@ -15,9 +15,10 @@ notes: (please |)(remember|note) that
 words:
   # What a device is
   thing=light: >-
-    light, lighting, lite, illumination, light (bulb|fixture|fitting|system), lighting system, bulb, lightbulb, led light,
+    light, lighting, lite, illumination, light (fixture|fitting|system), lighting system, led light,
     (philips|phillips|) hue (light|lighting|bulb|lamp)
   thing=lamp: lamp
+  thing=bulb: bulb, light bulb, lightbulb
   word=chandelier thing=light: chandelier
   word=spot thing=light: spotlight, spot light
   word=flood thing=light: floodlight, flood light
@@ -115,15 +116,18 @@ words:
   # What to do
   verb: turn, set, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, give, use, apply, select, choose, become
   verb=change: change, alter, swap
-  verb=power: power
+  verb=power: power, power supply, electricity
   verb=change weak=toggle: toggle, flip, flick, toggled, toggle of
   verb=change weak=toggle prop=turning: reverse
   act=on: on, back on
-  act=off: off, out, back off
-  verb act=on: activate, enable, start, run, launch, energize, fire up, boot up, execute, trigger, turnon, switchon, poweron
+  act=off: off, back off
+  act=off vague: out
+  act=off guess: offf, oof, ofg
+  verb act=on: activate, enable, energize, turnon, switchon, poweron
+  verb act=on vague: start, run, launch, fire up, boot up, execute, trigger, (supply|connect|restore) (the|) (power|electricity) to
   verb act=off: >-
     deactivate, disable, extinguish, kill, douse, shutdown, shutoff, turnoff, switchoff, poweroff, shut (down|off), disconnect, no more
-  verb act=off vague: cut, cut (the|) power (to|of|from|on)
+  verb act=off vague: cut, (cut|remove|disconnect) (the|) (power|electricity) (to|of|from|on)
   verb act=off guess: (turn|switch|shut|power|put) of, unplug
   verb act=on hint=light: illuminate, light up, let there be
   verb act=open: open
@@ -189,7 +193,7 @@ words:
 
   # Values
   prop=brightness: brightness, intensity, luminosity
-  prop=color: color, colour, colors, colours, hue, tone, tint, toned, colored, coloured, color scheme
+  prop=color: color, colour, colors, colours, hue, tone, tint, toned, colored, coloured, color scheme, scheme, theme
   prop=color_temp: (color|colour) (temperature|temp), warmth
   prop=temperature: temperature, temp
   prop=speed: speed
@@ -247,19 +251,23 @@ words:
   # Small words
   glue=of: of
   glue=the: the, my, our
-  glue: a, an, your, some, inside (of|), within, throughout, across, with
+  glue: a, an, your, some, throughout, across, with
+  glue=within: within, inside (of|)
   adjective: smart, wifi, wi fi, electric, electrical, connected
+  current: current
   there: there
   because: because, since, as
-  spare display: display, displaying, glow (in|), shine (in|)
+  spare display: display, displaying, glow (in|), shine (in|), look, appear
   pm: pm
-  in: in
+  colon: ":"
+  in: in, (im|i am|we are) in
   at: at
   to: to, into
   for: for, for (the next|about|another)
   from: from
   by: by
   after: after
+  now: now, right (now|away), immediately, at once, asap
   later: later, from now
   poss: "'s"
   and: and, &, plus, as well as, along with, and also
@@ -280,7 +288,7 @@ words:
   please: >-
     please, pls, plz, kindly, (can|could|would|will) (you|u), (can|could|shall) we, (can|could|may) i (ask|request) you to, would you mind,
     is it possible (for you|) to, (i|we) (want|need|would like) you to, (id|wed) like you to, go ahead and, be sure to, help me (to|),
-    if (you can|you could|you would|you will|you please|you dont mind|possible), (its|it's|it is|) time to, do (it|that|this), do me a favor (and|),
+    if (you can|you could|you would|you will|you please|you dont mind|possible), (its|it's|it is|) time to, do (it|that|this), do me a (favor|favour) (and|), be so kind (as|) to, (its|it's|it is|) time for,
     (i|we) (want|need|would like|wish) to, (id|wed) like to, i wanna, lets, let 's, let us, you (can|may)
   want: >-
     (i|we) (want|need|would like|would love|prefer|would prefer), (id|wed) (like|love|prefer), (can|could|may) (i|we) (have|get), (lets|let 's) (have|get),
@@ -288,9 +296,9 @@ words:
   want=get: get
   want=get guess: let
   have: have
-  want=sure: make (sure|certain) (that|), ensure (that|), see to it that
+  want=sure: make (sure|certain) (that|), ensure (that|), see (to it|) that
   can: can, could
-  want=not guess: (i|we) (dont|do not|no longer) need
+  want=not guess: (i|we) (dont|do not|no longer) need (any|), (im|i am|we are) (done|finished) with
   is: is, are, theres, seems, looks, feels
   it is: its, it 's
   do: do, does, did, (do|did|have) (i|we|you) (have|leave|), has
@@ -298,28 +306,28 @@ words:
   ask=what prop=brightness: how bright
   ask=what prop=temperature: how (warm|hot|cold)
   ask=what prop=speed: how fast
-  ask=list: which, how many, which (one|ones), list
+  ask=list: which, how many, which (one|ones), list (all|the|my)
   any: any
   check: >-
     check (on|out|), tell me (about|), show (me|), (i want|i need|id like|i would like) to know, let me know, look at, see, do you know, any idea,
     find out, report, verify, i wonder
   chat: >-
-    doing, happening, going, going on, looking, latest, current, actually, really, still, securely, working, having, indicated, measured, or something,
+    doing, happening, going, going on, looking, latest, actually, really, still, securely, working, having, indicated, measured, or something,
     or not, opening, closing, locking, unlocking, jammed, showing, amount, concentration, total, like, blowing
   spare chat: air, word, news
   greeting: (hey|hi|hello) (there|), ok, okay, yo, dear, alright, all right
   spare wake: alexa, siri, google, olly, ollie, jarvis, computer, readback, gateway, assistant, cortana, pda
   filler: >-
-    uh, um, er, oh, so, well, just, simply, now, right (now|away), immediately, at once, asap, quickly, quick, currently, at the moment, again, be, to be,
-    thanks, thank you (very much|), cheers, for (me|us), good (night|morning|evening), goodnight, (its|it 's|it is|) (bedtime|bed time),
-    (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (im|i am|we are) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
+    uh, um, er, oh, so, well, just, simply, quickly, quick, currently, at the moment, again, be, to be,
+    thanks, thank you (very much|so much|), thanks (a lot|so much), thx, for the night, cheers, for (me|us), good (night|morning|evening), goodnight, (its|it 's|it is|) (bedtime|bed time),
+    (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (as|because|since|) (im|i am|we are) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
     (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
     nice, lovely, anymore, any more
   block=negated: not, dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, nor, nothing, avoid, unless, stop (turning|opening|switching)
   block=reported: said, says, say, told, tells, asked, asks, wants, thought, think, pretend, imagine, suppose, remember, remind, quote
   block=timed: >-
     when, whenever, while, until, till, before, tomorrow, tonight, today, yesterday, morning, evening, night, afternoon, noon, midnight, sunset, sunrise, dusk, dawn,
-    oclock, o clock, am, p.m., a.m., :, (every|each) (day|night|morning|evening|time|week|hour), daily, always, soon, ago, schedule, timer, how long, in a (bit|while|moment|second),
+    oclock, o clock, am, p.m., a.m., (every|each) (day|night|morning|evening|time|week|hour), daily, always, soon, ago, schedule, timer, how long, in a (bit|while|moment|second),
     for a (bit|while|moment|second|little while), monday, tuesday, wednesday, thursday, friday, saturday, sunday, weekend, weekdays, was, were, last
   block=unknown_word: why, who, how (do|can|should|would) (i|we|you), how to, instead, rather, wait, i mean, maybe, perhaps, should, would, might, leave, keep, only, else, otherwise, other, another, slowly, gradually, twice, some of, sorry
 
@@ -353,7 +361,11 @@ rules:
   - thing|here|act|setting [it] is => comma it
   - ^ [no] thing=light $ => verb act=off guess
   - comma [word=right] end=question =>
-  - number [pm] => block=timed
+  - number [pm|colon] => block=timed
+  - '[colon] => comma'
+  - '[current] thing|prop =>'
+  - act=on|act=off [prop=position|routine] =>
+  - percent_sign [verb=power] =>
   - '[pm] => word=pm'
 
   # Words that are nouns and verbs
@@ -432,14 +444,16 @@ rules:
   - '[in|after duration] later? => delay=*'
   - delay [later] =>
   - '[duration later] => delay=*'
+  - '[glue=within] duration => block=timed'
+  - ^ [duration] verb => block=timed
   - '[for] duration =>'
   - '[after|later] => block=timed'
   - '[at|by number] prop => to value=*'
-  - prop [at] number => to clock
+  - '[at] number => to clock'
   - act=up|act=down|weak|prop|noun [by number] $ => by clock value=*
-  - '[at|by] number => block=timed'
+  - '[by] number => block=timed'
   - '[at] glue? percent|level|kelvin|white|color => to'
-  - to|prop [number] => value=*
+  - to|prop|clock [number] => value=*
   - '[number] prop=brightness|prop=speed => value=*'
   - to|in|thing glue? [thing=light] color => shade=light
   - '[to] glue? noun =>'
@@ -455,7 +469,7 @@ rules:
   - '[for] glue? all? noun => glue'
   - noun [glue=of] $ => act=off guess
   - and [glue=the] thing => article
-  - '[or|there|display] => chat'
+  - '[or|there|display|current] => chat'
 
 replies:
   # Joining

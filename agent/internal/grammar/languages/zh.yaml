@@ -11,7 +11,7 @@ notes: (请|帮我|请帮我|)记住
 
 words:
   # What a device is
-  thing=light: 灯, 燈, 灯光, 燈光, 电灯, 電燈, 照明, 照明灯, 灯具, 灯泡, 光线, 光, 灯火, 照明(设备|系统), 光源
+  thing=light: 灯, 燈, 电灯泡, 灯光, 燈光, 电灯, 電燈, 照明, 照明灯, 灯具, 灯泡, 光线, 光, 灯火, 照明(设备|系统), 光源
   word=desk thing=lamp: 台灯, 檯燈
   word=floor thing=lamp: 落地灯
   word=bedside thing=light: 床头灯
@@ -113,7 +113,7 @@ words:
   that: 这, 那, (这|那)(个|些|盏|扇)
 
   # What to do. A generic verb both opens and switches on.
-  verb: 调, 調, 设, 设置, 设定, 調整, 调整, 调节, 改, 更改, 改变, 修改, 换, 更换, 变, 弄, 转换, 转, 搞
+  verb: 调, 調, 设, 设置, 设定, 調整, 调整, 调节, 改, 更改, 改变, 修改, 换, 更换, 变, 弄, 转换, 转, 搞, 用, 使用, 选择
   verb to: (调|设|设置|设定|调整|调节|改|更改|改变|修改|换|更换|变|弄|转换|转|切换|切|調|設)(到|成|为|至|為)
   verb=change weak=toggle: 切换
   verb=generic act=open: 开, 開, 打开, 打開, 开启, 開啟, 开开, 开起来, 开起, 开上
@@ -162,10 +162,10 @@ words:
   is=generic state=close: 关着, 關著, 关闭着, 已(经|)(关闭|关掉|关上|关)
   is=generic state=open guess: 没关, 还没关
   is=generic state=close guess: 没开, 还没开
-  state=on: 亮着, 在运行, 运行中, 在转, 转着, 亮了
-  state=off: 灭着
-  state=lock: 锁着, 已(经|)(上锁|锁上|锁好|锁), 上着锁
-  state=unlock: 已(经|)解锁, (未|没|没有)(上锁|锁)
+  is state=on: 亮着, 在运行, 运行中, 在转, 转着, 亮了
+  is state=off: 灭着
+  is state=lock: 锁着, 已(经|)(上锁|锁上|锁好|锁), 上着锁
+  is state=unlock: 已(经|)解锁, (未|没|没有)(上锁|锁)
   state=wet: 湿了, 漏水了
   feel=dark: (太|好|很|真|有点|有点儿|有些|这么|比较)(暗|黑|昏暗), 不够亮, (我|)看不(清|见|清楚), 漆黑
   feel=glare: (太|有点|有点儿|有些|过于)(亮|刺眼), (好|很|)刺眼, 太强
@@ -227,7 +227,9 @@ words:
   duration=900: 一刻钟
 
   # Small words
-  glue: 的, 在, 里, 裡, 里面, 里边, 中, 内, 们, 个, 盏, 扇, 号, 我的, 我们的, 处于, 那里, 那边
+  glue=at: 在
+  glue=within: 里, 裡, 里面, 里边, 中, 内, 以内, 之内
+  glue: 的, 们, 个, 盏, 扇, 号, 我的, 我们的, 处于, 那里, 那边
   adjective: 智能, 智慧, 无线
   spare supply: 电源, 电
   me: 我, 我们, 咱们, 咱
@@ -236,6 +238,7 @@ words:
   from: 从, 由
   for: 持续
   wait_for: 过, 等, 再过
+  now: 现在, 马上, 立刻, 立即
   later: 后, 以后, 之后, 後
   and: 和, 跟, 与, 及, 以及, 并, 并且, 同时, 顺便, 还有, 另外, 而且, 、
   then: 然后, 接着, 随后, 然後
@@ -255,9 +258,9 @@ words:
   # What kind of sentence
   please: 请, 請, 麻烦, 麻烦你, 请你, 帮我, 幫我, 帮忙, 帮, 给我, 替我, 为我, 劳驾, 拜托, 该, 是时候, 能不能, 可不可以, 能否, 可否, (好|行|可以)(吗|么|嘛), 好不好, 行不行, 吧, 一下, 下
   object: 把, 将, 將, 给, 让, 使
-  want: (我|我们|)(想要|想|要|需要|希望), 来(点|一点|些|个)
-  want=sure: 确保
-  want=not guess: (我|我们|)不需要
+  want: (我|我们|)(想|要|需要), 来(点|一点|些|个)
+  want=sure: 确保, (我|我们|)(想要|希望)
+  want=not guess: (我|我们|)不(再|)需要
   can: 能, 可以, 能够
   is: 是, 现在是
   ask=whether: 是不是, 是否, 请问
@@ -274,8 +277,8 @@ words:
   chat: 还, 已经, 正在, 当前, 目前
   spare wake: 小爱(同学|), 小度(小度|), 天猫精灵, 小艺, 管家, 助手, 奥利
   filler: >-
-    你, 您, 你好, 嘿, 嗨, 哎, 嗯, 呃, 啊, 呀, 啦, 哦, 哈, 嘛, 喔, 谢谢, 谢谢你, 多谢, 现在, 马上, 立刻, 立即, 赶紧, 赶快, 先, 去, 来, 起来, 掉, 得, 一起, 一并,
-    晚安, 早上好, 早安, 我(要|想|准备|该|)(睡觉|睡|休息|出门|走|回来|回家|到家)了, 该睡觉了, 我(要|想)(睡觉|看书|休息)
+    你, 您, 你好, 嘿, 嗨, 哎, 嗯, 呃, 啊, 呀, 啦, 哦, 哈, 嘛, 喔, 谢谢, 谢谢你, 多谢, 赶紧, 赶快, 先, 去, 来, 起来, 掉, 得, 一起, 一并,
+    晚安, 早上好, 早安, 我(要|想|准备|该|)(睡觉|睡|休息|出门|走|回来|回家|到家)了, 该睡觉了, 天(黑|亮)了, 天太黑了, 我(要|想)(睡觉|看书|休息)
   block=negated: 不, 别, 別, 不要, 不用, 不必, 不许, 不准, 不能, 不想, 勿, 请勿, 没, 没有, 未, 无需, 甭, 禁止, 除非
   block=reported: 说, 他, 她, 记住, 记得, 提醒, 假装, 以为, 听说
   block=timed: >-
@@ -295,6 +298,7 @@ rules:
   - '[supply] => vague'
   - ^ [verb act=feed hint=feeder] comma|please|object =>
   - '[me] glue? noun => glue'
+  - '[glue=at] verb => is'
   - ^ [thing=lock] please? all? noun => verb act=lock
   - noun|all [thing=lock] please $ => verb act=lock
   - '[that] room|house => glue'
@@ -315,6 +319,7 @@ rules:
   - '[from percent|level|kelvin|white|color] verb|to =>'
   - '[wait_for duration later?] => delay=*'
   - '[duration later] => delay=*'
+  - duration [glue=within] => block=timed
   - '[for] duration =>'
   - ^ [duration] verb|object|noun => block=timed
   - '[later|wait_for] => block=timed'
