@@ -3,6 +3,7 @@ package agent
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"readback/agent/internal/grammar"
 	"readback/devices"
@@ -109,7 +110,9 @@ func (v voice) sayings(said buckets[saying]) []string {
 	var parts []string
 	for _, key := range said.keys {
 		list, reply := said.devices[key], key.reply
-		if plural := reply + "_plural"; len(list) > 1 && v.Replies[plural] != "" {
+		name := v.name(list[0])
+		blinds := list[0].Kind == devices.Cover && v.Writes(name) && strings.HasSuffix(name, "s")
+		if plural := reply + "_plural"; (len(list) > 1 || blinds) && v.Replies[plural] != "" {
 			reply = plural
 		}
 		parts = append(parts, v.Say(reply, v.names(list), key.detail))

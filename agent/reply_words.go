@@ -81,10 +81,6 @@ func (v voice) duration(d time.Duration) string {
 
 func figure(n float64) string { return strconv.FormatFloat(math.Round(n*1000)/1000, 'f', -1, 64) }
 
-func describeState(d devices.Device, s devices.State) string {
-	return voice{grammar.Default()}.state(d, s)
-}
-
 // state words a state, with those of its details that are asked for.
 func (v voice) state(d devices.Device, s devices.State, details ...devices.Property) string {
 	either := func(p devices.Property, yes, no string) string {

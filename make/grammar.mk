@@ -7,7 +7,7 @@ eval: build
 
 fuzz-grammar: FUZZTIME ?= 1m
 fuzz-grammar:
-	$(GO) test -run '^$$' -fuzz FuzzUnderstand -fuzztime $(FUZZTIME) ./agent/internal/grammar
+	$(GO) test -run '^$$' -fuzz FuzzUnderstand -fuzztime $(FUZZTIME) -fuzzminimizetime 1x ./agent/internal/grammar
 
 bench-grammar:
 	$(GO) test -run '^$$' -bench . -benchmem ./agent/internal/grammar

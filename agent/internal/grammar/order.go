@@ -197,8 +197,13 @@ func (r *reader) recall(c *clause, s search) found {
 		f.doubt = slices.ContainsFunc(f.devices, (*device).delicate) && !c.secures()
 		f.devices = filter(f.devices, func(d *device) bool { return !d.Essential })
 	}
-	// A bare "open" is too little for a door.
-	c.guess = c.guess || (r.recalled && !s.it && !s.reads && c.act() != actStop)
+	// A bare "open" is too little for a door, and "it" too little for what is essential.
+	bare := r.recalled && !s.it && !s.reads
+	c.guess = c.guess || (bare && c.act() != actStop)
+	f.doubt = f.doubt || (!s.reads && slices.ContainsFunc(f.devices, func(d *device) bool { return d.Essential }))
+	if bare && c.act() == actStop && r.memory.last.mood != order {
+		return found{} // nothing was started
+	}
 	if len(f.devices) == 0 {
 		f.unable = r.about
 	}

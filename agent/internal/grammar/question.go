@@ -119,6 +119,9 @@ func (r *reader) question(c *clause) (Step, *Refusal) {
 	if s.isEmpty() && !s.it && test != nil && asks != "" && asks != "whether" {
 		s.types, s.anywhere = []string{"device"}, true // "what is on?"
 	}
+	if s.isEmpty() && !s.it && c.value(roleProp) == "state" && len(r.about) == 0 {
+		s.types, s.all = []string{"device"}, true
+	}
 	f, refusal := r.findAsked(c, s, test)
 	if tolerant && len(s.named) > 0 && !s.common && (refusal != nil || len(f.devices) > 1) {
 		s.phrase = phrase{}
@@ -147,17 +150,20 @@ func (r *reader) question(c *clause) (Step, *Refusal) {
 		step.Test = nil
 	}
 	step.Devices = plain(f.devices)
-	r.passDoubt(c)
+	r.passDoubt(c, s, f)
 	return step, nil
 }
 
 // maxSmallTalk is how many unknown words a question may have.
 const maxSmallTalk = 4
 
-// passDoubt keeps a misspelt name in a question or a condition from steering an order for a delicate device.
-func (r *reader) passDoubt(c *clause) {
+// passDoubt keeps a misspelt or partial name in a question or a condition from steering an order for a delicate device.
+func (r *reader) passDoubt(c *clause, s search, f found) {
+	partial := !s.isEmpty() && !s.all && !s.plural && slices.ContainsFunc(f.devices, func(d *device) bool {
+		return d.delicate() && !s.namesFully(d) && !s.locates(d) && r.answers[r.at] == nil
+	})
 	for _, later := range r.clauses[r.at+1:] {
-		later.guess = later.guess || c.guess
+		later.guess = later.guess || c.guess || (partial && !later.target.hasPlace())
 	}
 }
 

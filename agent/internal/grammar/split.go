@@ -95,7 +95,7 @@ func (s *splitter) takeExceptions(except item, rest []item) (taken int) {
 			s.unclear = except.text
 			return taken
 		}
-		s.open.except, taken = append(s.open.except, rest[taken:end]), end
+		s.open.except = append(s.open.except, rest[taken:end])
 		if end < len(rest) && rest[end].role == roleExceptEnd {
 			return end + 1
 		}

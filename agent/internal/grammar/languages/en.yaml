@@ -139,6 +139,7 @@ words:
   verb act=stop: stop, halt
   verb act=feed hint=feeder: feed, dispense
   verb act=on hint=sprinkler: irrigate, water the plants
+  verb act=on word=kettle: boil the kettle
   weak=up: up
   weak=down: down
   verb act=up: raise, lift
@@ -291,8 +292,9 @@ words:
     if (you can|you could|you would|you will|you please|you dont mind|possible), (its|it's|it is|) time to, do (it|that|this), do me a (favor|favour) (and|), be so kind (as|) to, (its|it's|it is|) time for,
     (i|we) (want|need|would like|wish) to, (id|wed) like to, i wanna, lets, let 's, let us, you (can|may)
   want: >-
-    (i|we) (want|need|would like|would love|prefer|would prefer), (id|wed) (like|love|prefer), (can|could|may) (i|we) (have|get), (lets|let 's) (have|get),
+    (i|we) (want|need|would like|would love|prefer|would prefer), (id|wed) (like|love|prefer), (lets|let 's) (have|get),
     (should|must|needs to|need to|has to|have to) be, (give|get) (me|us), (i|we) could use, (im|i am|we are) in the mood for
+  please want: (can|could|may) (i|we) (have|get)
   want=get: get
   want=get guess: let
   have: have
@@ -312,7 +314,7 @@ words:
     check (on|out|), tell me (about|), show (me|), (i want|i need|id like|i would like) to know, let me know, look at, see, do you know, any idea,
     find out, report, verify, i wonder
   chat: >-
-    doing, happening, going, going on, looking, latest, actually, really, still, securely, working, having, indicated, measured, or something,
+    doing, happening, going, going on, looking, latest, actually, really, still, securely, working, using, having, indicated, measured, or something,
     or not, opening, closing, locking, unlocking, jammed, showing, amount, concentration, total, like, blowing
   spare chat: air, word, news
   greeting: (hey|hi|hello) (there|), ok, okay, yo, dear, alright, all right
@@ -324,6 +326,7 @@ words:
     (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
     nice, lovely, anymore, any more
   block=negated: not, dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, nor, nothing, avoid, unless, stop (turning|opening|switching)
+  block=help: help, what can (i say|you do)
   block=reported: said, says, say, told, tells, asked, asks, wants, thought, think, pretend, imagine, suppose, remember, remind, quote
   block=timed: >-
     when, whenever, while, until, till, before, tomorrow, tonight, today, yesterday, morning, evening, night, afternoon, noon, midnight, sunset, sunrise, dusk, dawn,
@@ -377,6 +380,7 @@ rules:
   - ^ [word=water] glue|word|name|all => verb act=on hint=sprinkler
   - noun|act [thing=switch] act=on|act=off glue|noun => verb=change
   - noun|act [thing=lock] glue|all => verb act=lock
+  - ask [verb=power] => word=power
   - noun [poss verb=power] =>
   - noun [verb=power] =>
   - verb act? glue? [verb=power to?] => vague
@@ -586,6 +590,7 @@ replies:
   unable: "{1} cannot do that, so I changed nothing."
   conflicting: That asks two different things of {1}, so I changed nothing.
   too_long: That is too much for one sentence, so I changed nothing.
+  help: I switch, dim, open, lock, water and feed, and I answer questions. Try "turn off all the lights", "dim the bedroom a bit", "what is on?" or "undo".
   cancelled: Nothing changed.
   try: Try "{1}".
   try_light: turn off {1}
