@@ -86,10 +86,14 @@ func (a *app) evalOptions(engine agent.Engine) (eval.Options, error) {
 	case agent.Model, agent.Auto:
 		// Only the llm section is used, so the house's other secrets need not be set.
 		cfg, err := a.loadConfig(config.Options{Simulated: true})
-		if err == nil {
-			opts.LLM, opts.Transport = cfg.LLM, http.DefaultTransport
+		if err != nil {
+			return opts, err
 		}
-		return opts, err
+		if cfg.LLM.BaseURL == "" || cfg.LLM.Model == "" {
+			return opts, devices.Errorf(devices.ErrInvalid, "--engine %s needs llm.base_url and llm.model in %s", engine, cfg.Path)
+		}
+		opts.LLM, opts.Transport = cfg.LLM, http.DefaultTransport
+		return opts, nil
 	}
 	return opts, devices.Errorf(devices.ErrInvalid, "unknown engine %.40q; use grammar, model or auto", engine)
 }
