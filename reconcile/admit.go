@@ -27,6 +27,9 @@ func (e *Engine) admit(w *write) {
 	}
 	situation := e.situation(u, plan)
 	denial, ask := safety.Permit(plan, situation)
+	if pump := u.supply; ask == "" && pump != nil && w.activates() && !pump.delivers() && pump.Limits.Approve == safety.ApproveAlways {
+		ask = "the config says approve: always for its supply"
+	}
 	var grant safety.Grant
 	if denial == nil {
 		grant, denial = safety.Check(plan, situation)
@@ -65,6 +68,8 @@ func (e *Engine) obstacle(w *write) *safety.Denial {
 		return &safety.Denial{Rule: "busy", Reason: "busy: a pulse or dose is under way; lifts when it is over"}
 	case w.keyUnchecked && w.Receipt.Action == devices.Dispense:
 		return &safety.Denial{Rule: "storage", Reason: "storage: the journal cannot say whether this key was used; lifts when it answers"}
+	case w.forZone && !u.hasOpenZone():
+		return &safety.Denial{Rule: "requires", Reason: "requires: its zone has closed; lifts when one opens"}
 	case u.supply == nil || !w.activates() || u.supply.delivers():
 		return nil
 	}
@@ -215,16 +220,20 @@ func (e *Engine) begin(w *write) {
 	u := w.unit
 	w.cfg = u.Unit
 	w.ctx, w.cancel = context.WithCancel(e.ctx)
+	w.graceFrom = time.Now()
 	w.Receipt.Outcome, w.Receipt.Reason, w.Receipt.Before = devices.Pending, "", u.verified
 	if old := u.active; old != nil {
 		if old.Move == safety.Stop {
-			old.heir = w
+			old.heir, w.graceFrom = w, old.graceFrom
 		}
 		old.interrupt(devices.Superseded, "write "+w.Receipt.ID+" by "+w.Caller.Name+" took over")
 	}
 	u.active = w
 	if u.polling {
 		u.cancelPoll()
+	}
+	if u.arming {
+		u.cancelArming()
 	}
 	e.pending.Sync = e.pending.Sync || (w.needsSync() && !u.Device.OneShot())
 	e.journal(w)

@@ -74,7 +74,7 @@ func (e *Engine) awaitDependants(w *write) {
 	e.mu.Unlock()
 	for _, stop := range stops {
 		grace := cmp.Or(stop.cfg.Limits.StopGrace.Std(), defaultStopGrace)
-		timer := time.NewTimer(grace - time.Since(stop.began))
+		timer := time.NewTimer(grace - time.Since(stop.graceFrom))
 		select {
 		case <-stop.confirmed:
 		case <-stop.done:
@@ -127,7 +127,7 @@ func (e *Engine) lookBeforePulse(w *write) *result {
 		}
 	}
 	if weight != nil {
-		before, err := e.weigh(w.ctx, weight)
+		before, err := e.weigh(weight, func(scale *unit) (devices.Observation, error) { return e.current(w.ctx, scale) })
 		if err != nil {
 			return denied("fresh_read", "a dose needs a fresh reading of "+weight.Device+"; lifts when it answers")
 		}
@@ -266,6 +266,9 @@ func (e *Engine) beforeFirstSend(w *write) {
 	w.heard, u.written = u.heard, true
 	if u.witness != nil {
 		w.witnessHeard = u.witness.heard
+	}
+	if weight := w.cfg.Verify.Weight; weight != nil && e.units[weight.Device] != nil {
+		w.witnessHeard = e.units[weight.Device].heard
 	}
 	if n := len(u.Starts); n > 0 && u.Starts[n-1] == w.reservation.start {
 		u.Starts[n-1], w.reservation.start = now, now

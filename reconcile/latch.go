@@ -75,10 +75,7 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 				stops = append(stops, w)
 			}
 		case u.guarded():
-			u.stops++
-			if w := u.active; w != nil && w.Move == safety.Start && !w.Receipt.Sent && !w.Caller.IsPerson() {
-				w.interrupt(devices.Superseded, "the emergency stop cancelled it")
-			}
+			u.cutShort("the emergency stop cancelled it")
 		}
 	}
 	e.unlock()
@@ -87,6 +84,15 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 		receipts[i] = e.outcome(ctx, c, w)
 	}
 	return receipts, nil
+}
+
+// cutShort is all that can be done for a device without a stop: a start that is still being
+// sent goes no further. A person's unlocking or opening always does.
+func (u *unit) cutShort(reason string) {
+	w := u.active
+	if w != nil && w.Move == safety.Start && !w.Receipt.Sent && (!w.Caller.IsPerson() || !safety.LetsPeopleThrough(u.Device, w.Target)) {
+		w.interrupt(devices.Superseded, reason)
+	}
 }
 
 // Resume lifts the emergency stop and the latch of a lost journal. It starts nothing.

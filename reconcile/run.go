@@ -110,6 +110,8 @@ func (e *Engine) setDeadline(u *unit, until time.Time) {
 		defer e.unlock()
 		switch {
 		case u.Run != run || !run.Until.Equal(until) || u.gone:
+		case !run.live && u.active != nil && u.active.activates() && u.expected.write != u.active.Receipt.ID:
+			// Its time runs from the first send, which sets the deadline again.
 		case run.asked:
 			e.oweQuietly(u, "its time is up")
 		default:
@@ -149,7 +151,14 @@ func (e *Engine) trackRun(u *unit, timerArmed bool) {
 func (e *Engine) endRunIfOff(u *unit) {
 	running, known := u.Device.Running(u.state)
 	run := u.Run
-	if run == nil || run.Owed || running || !known || u.active != nil {
+	if run == nil || running || !known || u.active != nil {
+		return
+	}
+	if run.Owed {
+		// A witness that cannot be asked has nothing new to say about a valve that was shut already.
+		if u.pursuits > 0 && u.misses == 0 && u.witness != nil && u.witness.cannotBeAsked() && e.testimony(u) == agrees {
+			e.endRun(u)
+		}
 		return
 	}
 	now := e.time.now()
@@ -274,6 +283,13 @@ func (e *Engine) afterFailedStop(w *write) {
 	}
 	if !w.cfg.givesNoEvidence() {
 		u.pursuits++
+	}
+	select {
+	case <-w.confirmed:
+		if e.endRunIfOff(u); u.Run == nil {
+			return
+		}
+	default:
 	}
 	e.raise(devices.AlertShutOff, u.Device.ID,
 		u.Device.Name+" should be off and has not confirmed it: "+w.Receipt.Reason+". The gateway keeps trying.")

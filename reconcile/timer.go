@@ -130,14 +130,16 @@ func (e *Engine) syncTimer(u *unit) {
 		}
 		run.timerTries++
 	}
-	u.arming = true
-	limit := u.readTimeout()
-	e.spawn(func() { e.sendTimer(u, limit) })
+	// Any write cancels this, so that it never holds up a stop.
+	ctx, cancel := context.WithTimeout(e.ctx, 2*u.readTimeout())
+	u.arming, u.cancelArming = true, cancel
+	e.spawn(func() {
+		defer cancel()
+		e.sendTimer(ctx, u)
+	})
 }
 
-func (e *Engine) sendTimer(u *unit, limit time.Duration) {
-	ctx, cancel := context.WithTimeout(e.ctx, limit)
-	defer cancel()
+func (e *Engine) sendTimer(ctx context.Context, u *unit) {
 	var timer time.Duration
 	err := e.deliver(ctx, u, func() (devices.Command, bool) {
 		if u.active == nil {
@@ -145,7 +147,7 @@ func (e *Engine) sendTimer(u *unit, limit time.Duration) {
 		}
 		return devices.Command{Timer: timer}, timer != 0
 	})
-	obs, readErr := e.readBriefly(e.ctx, u)
+	obs, readErr := e.readBriefly(ctx, u)
 
 	e.mu.Lock()
 	defer e.unlock()

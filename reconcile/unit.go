@@ -40,11 +40,12 @@ type unit struct {
 	expected    expectation
 	enforced    []time.Time
 
-	deadline    *time.Timer
-	nextPursuit time.Time
-	pursuits    int
-	arming      bool
-	meterUntil  time.Time
+	deadline     *time.Timer
+	nextPursuit  time.Time
+	pursuits     int
+	arming       bool
+	cancelArming context.CancelFunc
+	meterUntil   time.Time
 
 	polling, pollAgain bool
 	cancelPoll         context.CancelFunc

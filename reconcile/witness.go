@@ -29,7 +29,8 @@ func (e *Engine) testimony(u *unit) testimony {
 	sees, known := u.Verify.Witness.Test(u.witness.Device, u.witness.state)
 	stale := e.world().Judge(*u.Verify.Witness, safety.AsObserved) == safety.Unsure
 	othersRun := slices.ContainsFunc(u.witness.witnessed, func(other *unit) bool {
-		return other != u && (other.Run != nil || other.seenRunning() || other.active != nil)
+		return other != u && (other.seenRunning() || (other.Run != nil && other.Run.live) ||
+			(other.active != nil && other.active.activates()))
 	})
 	switch {
 	case !known || (stale && !u.witness.available):
@@ -96,7 +97,7 @@ func (e *Engine) askWitness(ctx context.Context, w *write, found *finding) {
 // askScale accepts a dose whose weight is within half a portion of what was asked.
 func (e *Engine) askScale(ctx context.Context, w *write, found *finding) {
 	weight := w.cfg.Verify.Weight
-	now, err := e.weigh(ctx, weight)
+	now, err := e.weigh(weight, func(scale *unit) (devices.Observation, error) { return e.evidenceSince(ctx, scale, w.witnessHeard) })
 	if err != nil || w.weightBefore == nil {
 		found.why = "the scale " + weight.Device + " has no reading to compare"
 		if ctx.Err() != nil {
@@ -118,14 +119,14 @@ func (e *Engine) askScale(ctx context.Context, w *write, found *finding) {
 	e.step(w, StageWitness, found.why)
 }
 
-func (e *Engine) weigh(ctx context.Context, weight *Weight) (float64, error) {
+func (e *Engine) weigh(weight *Weight, read func(scale *unit) (devices.Observation, error)) (float64, error) {
 	e.mu.Lock()
 	scale := e.units[weight.Device]
 	e.mu.Unlock()
 	if scale == nil {
 		return 0, errNoAnswer
 	}
-	obs, err := e.current(ctx, scale)
+	obs, err := read(scale)
 	if err == nil && obs.State[devices.Measured].Type() != devices.TypeNumber {
 		err = errNoAnswer
 	}

@@ -30,6 +30,8 @@ type write struct {
 	cfg   *Unit
 	cause devices.Cause
 	began time.Time
+	// graceFrom is when a stop, or the first that it took over from, began to hold up what it depends on.
+	graceFrom time.Time
 
 	ctx    context.Context
 	cancel context.CancelFunc

@@ -122,7 +122,7 @@ func Check(w Write, s Situation) (Grant, *Denial) {
 
 func latches(w Write, s Situation) *Denial {
 	person := w.Caller.IsPerson()
-	if person && letsPeopleThrough(w.Device, w.Target) {
+	if person && LetsPeopleThrough(w.Device, w.Target) {
 		return nil
 	}
 	running, switches := w.Device.Running(w.Target)

@@ -21,7 +21,7 @@ const (
 
 // Guarded reports whether the device's starts and stops are treated as such.
 func Guarded(d devices.Device, l Limits) bool {
-	return d.Kind != devices.Sensor && (d.Risk == devices.Irreversible || d.Essential ||
+	return d.Kind != devices.Sensor && (d.Risk == devices.Irreversible || d.Essential || d.OneShot() ||
 		d.Kind == devices.Valve || d.Kind == devices.Motor || (d.Kind == devices.Switch && l.MaxOn.Limit() > 0))
 }
 
@@ -43,8 +43,8 @@ func Classify(d devices.Device, l Limits, action devices.Action, target devices.
 	return Stop
 }
 
-// letsPeopleThrough reports whether the write unlocks or opens a way in or out.
-func letsPeopleThrough(d devices.Device, target devices.State) bool {
+// LetsPeopleThrough reports whether the write unlocks or opens a way in or out.
+func LetsPeopleThrough(d devices.Device, target devices.State) bool {
 	if d.Kind == devices.Lock {
 		return !target[devices.Locked].Bool()
 	}

@@ -38,7 +38,7 @@ func Permit(w Write, s Situation) (denial *Denial, ask string) {
 // onlyAPerson gives the reason, if any, that no mode or setting can waive.
 func onlyAPerson(w Write, s Situation) string {
 	switch {
-	case isDoor(w.Device) && !letsPeopleThrough(w.Device, w.Target) && !w.Limits.ObstructionSensor:
+	case isDoor(w.Device) && !LetsPeopleThrough(w.Device, w.Target) && !w.Limits.ObstructionSensor:
 		return "only a person closes a door that has no obstruction sensor"
 	case s.Interrupted:
 		return "it was stopped, or the gateway restarted, after this work began"

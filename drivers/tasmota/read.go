@@ -133,14 +133,20 @@ func (d *Driver) answer(obs devices.Observation, payload string) {
 	// Counting a copy would give each later answer to the question after its own.
 	mayBeCopy := payload == d.last && time.Since(d.lastAt) < copyGap && len(d.asked) > 0 && d.asked[0].behind
 	d.last, d.lastAt = payload, time.Now()
-	var answers *read
+	var answered question
 	if len(d.asked) > 0 && !mayBeCopy {
-		answers, d.asked = d.asked[0].read, d.asked[1:]
+		answered, d.asked = d.asked[0], d.asked[1:]
 	}
 	r := d.open
 	switch {
 	case r == nil:
-	case r.passed || answers == r:
+	case r.passed || answered.read == r:
+		// The device keeps up, so repeats that stay unanswered much longer than this one were lost.
+		// Kept for their whole life, they would make every later read ask as often again.
+		life := min(max(4*time.Since(answered.at), firstReask), answerLasts)
+		for i := range d.asked {
+			d.asked[i].at = time.Now().Add(life - answerLasts)
+		}
 		obs.Time, obs.TimerArmed = time.Now(), d.pulseTime > 0 && d.pulseAck == nil
 		d.open = nil
 		r.answer <- obs

@@ -72,6 +72,9 @@ func (c *checker) device(node *yaml.Node) {
 	unit := reconcile.Unit{Limits: entry.Safety, Verify: entry.Verify, SuppliedBy: entry.SuppliedBy, Enforce: entry.Enforce}
 	unit.Limits.ObstructionSensor = unit.Limits.ObstructionSensor || entry.ObstructionSensor
 	described := c.wire(entry, node, &d, &unit)
+	if d.Traits.Pulsed && entry.Risk == "" {
+		d.Risk = devices.Irreversible
+	}
 	unit.Device = d
 	if described {
 		c.limits(unit, node, c.Count() == before)

@@ -53,7 +53,9 @@ type Options struct {
 
 // Conn implements drivers.Bus and simulators.Wire.
 type Conn struct {
-	opts    Options
+	opts Options
+	// id stays the same, so that a new connection ends a half-open one before its will can come late.
+	id      string
 	router  topics.Router
 	ignored atomic.Int64
 	cancel  context.CancelFunc
@@ -77,6 +79,7 @@ func Dial(opts Options) *Conn {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &Conn{
+		id:   "readback-" + opts.Name + "-" + strings.ToLower(rand.Text()[:6]),
 		opts: opts, cancel: cancel, problem: errDown, filters: map[string]int{}, unsent: map[string]bool{},
 		done: make(chan struct{}), tried: make(chan struct{}), wake: make(chan struct{}, 1),
 	}
@@ -137,7 +140,7 @@ func (c *Conn) run(ctx context.Context) {
 func (c *Conn) session(ctx context.Context, connected func()) error {
 	lost := make(chan error, 1)
 	options := paho.NewClientOptions().AddBroker(c.opts.URL).
-		SetClientID("readback-" + c.opts.Name + "-" + strings.ToLower(rand.Text()[:6])).
+		SetClientID(c.id).
 		SetUsername(c.opts.Username).SetPassword(c.opts.Password).SetTLSConfig(c.opts.TLS).
 		SetProtocolVersion(4).SetCleanSession(true).SetAutoReconnect(false).SetConnectRetry(false).
 		SetKeepAlive(keepAlive).SetPingTimeout(ioTimeout).SetConnectTimeout(ioTimeout).SetWriteTimeout(ioTimeout).
