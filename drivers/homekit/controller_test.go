@@ -99,6 +99,12 @@ func TestNothingIsPairedIfTheKeysCannotBeKept(t *testing.T) {
 	}
 }
 
+func TestPairingWithoutACodeAsksForOne(t *testing.T) {
+	if _, err := NewController(t.TempDir()).Pair(t.Context(), plugID, ""); err == nil || !strings.Contains(err.Error(), "eight digits") {
+		t.Fatalf("got %v", err)
+	}
+}
+
 func TestDoubtfulAnswersAreNoEvidence(t *testing.T) {
 	lock := devices.Device{Kind: devices.Lock, Properties: devices.Lock.Specs()}
 	leak := devices.Device{Kind: devices.Sensor, Class: "leak", Properties: []devices.Spec{{Name: devices.Measured, Type: devices.TypeBool}}}

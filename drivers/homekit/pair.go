@@ -60,7 +60,7 @@ func (c *Controller) Pair(ctx context.Context, idOrAddress, code string) ([]Offe
 		return nil, devices.Errorf(devices.ErrInvalid, "%.60q is neither an id from gateway homekit discover nor an address like 192.168.1.20:51826", idOrAddress)
 	}
 	if idErr == nil {
-		if offers, err := c.offers(ctx, id); err == nil || code == "" {
+		if offers, err := c.offers(ctx, id); err == nil || (code == "" && !errors.Is(err, devices.ErrNotFound)) {
 			return offers, err
 		}
 	}

@@ -26,7 +26,7 @@ async def carry_out(controller: Any, command: Json) -> Json:
         found = await controller.async_find(command["id"], 45)
         finish = await found.async_start_pairing("bridge")
         paired = await finish(command["pin"])
-        paired.dispatcher_connect(lambda event: event and say({"events": listed(event)}))
+        paired.dispatcher_connect(lambda event: say({"events": listed(event)}))
         return {}
     pairing = controller.pairings["bridge"]
     values = command.get("values", [])
