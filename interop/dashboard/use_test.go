@@ -134,8 +134,14 @@ func (g gateway) askInWords(t *testing.T, b browser) {
 
 func (g gateway) approveValve(t *testing.T, b browser) {
 	assistant := g.token(t, "assistant", devices.Agent)
+	eval[bool](b, `!new MutationObserver(() => {
+		globalThis.atFirst ??= document.querySelector(".card .primary")?.ariaDisabled;
+	}).observe(document.body, {subtree: true, childList: true})`)
 	write(t, assistant, "front_door", `{"set": {"locked": false}}`)
 	b.sees(approvals, "Unlock Front door")
+	if eval[string](b, "atFirst") != "true" {
+		t.Error("a card that has just come looks ready to take a yes")
+	}
 	b.click(approvals+" button", "Deny")
 	b.seesNo(approvals, "")
 	g.truly(t, "front_door", "locked=true")

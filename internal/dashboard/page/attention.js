@@ -260,7 +260,6 @@ function noticeMovement(cards) {
     steady = true;
     redraw();
   }, steadyAfter);
-  redraw();
 }
 
 /** @param {string} first The approval that a link led to. */
@@ -283,8 +282,8 @@ function cards(first) {
 export function attention(first) {
   // Once an approval is taken, its outcome comes in the stream. Waiting on would hold a connection that a stop may need.
   for (const [id, control] of deciding) if (!isWaiting(id)) control.abort();
-  const shown = cards(first);
-  noticeMovement(shown);
+  noticeMovement(cards(first));
+  const shown = cards(first); // again, so that no button looks ready in the frame in which it moved
   return h("section.cards", { "aria-label": t("Needs attention"), "aria-live": "polite" }, shown);
 }
 
