@@ -85,7 +85,7 @@ func TestWhatANewcomerSaysInTheDemo(t *testing.T) {
 func TestEachKindHasItsOwnVerbs(t *testing.T) {
 	converse(t, demoHouse, func(c *talk) {
 		c.says("turn off the front door", agent.Declined, `Front door cannot do that, so I changed nothing. Try "lock Front door" or "unlock Front door".`)
-		c.says("lock the front door", agent.Done, "Front door is locked.")
+		c.says("lock our front door", agent.Done, "Front door is locked.")
 		c.Truly("front_door locked=true")
 		c.says("close the garage", agent.Done, "Garage door is closed.")
 		c.Pass(time.Minute)

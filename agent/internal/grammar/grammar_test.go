@@ -148,7 +148,7 @@ func TestEveryLanguageHasEveryReply(t *testing.T) {
 	}
 }
 
-func TestANewLanguageIsOnlyAFile(t *testing.T) {
+func TestANewLanguageIsOnlyData(t *testing.T) {
 	folder := fstest.MapFS{"languages/de.yaml": {Data: []byte(`
 code: de
 script: Latin
@@ -158,8 +158,8 @@ words:
   thing=light: licht
   word=kitchen: küche
   glue: das, der
-`)}}
-	for _, path := range []string{"types.yaml", "languages/en.yaml"} {
+`)}, "replies/de.yaml": {Data: []byte("nothing: Nichts geändert")}}
+	for _, path := range []string{"types.yaml", "languages/en.yaml", "replies/en.yaml"} {
 		data, err := files.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -278,7 +278,7 @@ func BenchmarkSentenceToPlan(b *testing.B) {
 	list := mansion()
 	house := NewHouse(list)
 	for _, c := range [][2]string{
-		{"one", "turn off the kitchen light"},
+		{"one", "kill the kitchen light"},
 		{"typo", "please trun the bedroom lamp down a bit"},
 		{"condition", "if the living room is too bright dim it, and check the bedroom"},
 		{"chinese", "帮我把客厅的灯调暗一点"},

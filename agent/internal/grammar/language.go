@@ -18,10 +18,10 @@ import (
 	"readback/devices"
 )
 
-//go:embed types.yaml languages/*.yaml
+//go:embed types.yaml languages/*.yaml replies/*.yaml
 var files embed.FS
 
-// Language is one file in languages/.
+// Language is a file in languages/, with the one of the same name in replies/.
 type Language struct {
 	Code   string `yaml:"code"`
 	Script string `yaml:"script"`
@@ -36,7 +36,7 @@ type Language struct {
 	ShortNumbers bool              `yaml:"short_numbers"`
 	Classes      map[string]string `yaml:"classes"`
 	Rules        []string          `yaml:"rules"`
-	Replies      map[string]string `yaml:"replies"`
+	Replies      map[string]string `yaml:"-"`
 
 	rules []rule
 }
@@ -112,6 +112,9 @@ func readLexicon(files fs.FS) (*lexicon, error) {
 	for _, path := range paths {
 		language := &Language{}
 		if err := decode(files, path, language); err != nil {
+			return nil, err
+		}
+		if err := decode(files, "replies/"+language.Code+".yaml", &language.Replies); err != nil {
 			return nil, err
 		}
 		if err := lex.add(language); err != nil {
