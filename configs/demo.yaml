@@ -120,3 +120,11 @@ trips:
   - id: leak
     when: {device: leak, is: {value: true}}
     stop: [main_water, pump]
+
+routines:
+  - id: good_night
+    name: Good night
+    aliases: [晚安]
+    steps:
+      - {kind: light, set: {on: false}}
+      - {device: front_door, set: {locked: true}}

@@ -105,6 +105,8 @@ func (d *Driver) interpret(name string, m drivers.Message) (obs devices.Observat
 		return obs, true
 	case name == "LWT":
 		return d.link(m), true
+	case !isJSON && strings.HasPrefix(name, "POWER") && d.status != "11":
+		return obs, true // the relay of a shutter, a door or a dispenser is not its state
 	case !isJSON && strings.HasPrefix(name, "POWER"):
 		word, _ := json.Marshal(string(m.Payload)) // a string always encodes
 		return hint(d.outputs(object{name: word})), true
