@@ -49,6 +49,7 @@ func resumeTimeline(clock Clock, last anchor) timeline {
 		t.base = t.base.Add(max(t.uptime-last.Uptime, 0))
 	case t.gap == nil:
 		t.gap = &last
+		t.base = t.base.Add(time.Microsecond) // nothing of this boot may pass for the last one's
 	}
 	return t
 }

@@ -56,7 +56,11 @@ func (a *app) chaosCommand() *cobra.Command {
 
 func (a *app) runCampaign(ctx context.Context, campaign chaos.Campaign, baselines, reproduce bool) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(400)) // a campaign makes much garbage and keeps little
+	told := 0
 	campaign.Progress = func(r chaos.Report) {
+		for ; r.Variant == campaign.Variant && told < len(r.Findings); told++ {
+			_, _ = fmt.Fprintf(a.errOut, "found in seed %d: %s on %s\n", r.Findings[told].Seed, r.Findings[told].Breach, r.Findings[told].Device)
+		}
 		if r.Seeds%50 == 0 {
 			_, _ = fmt.Fprintf(a.errOut, "%s: %d seeds, %d writes, %d seeds failing\n", r.Variant, r.Seeds, r.Writes, r.Failing)
 		}

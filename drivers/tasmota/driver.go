@@ -154,7 +154,7 @@ func (d *Driver) link(m drivers.Message) devices.Observation {
 	case m.Retained:
 		return devices.Observation{Link: devices.Online}
 	}
-	// Whatever was asked before it connected will never be answered, and it may have other firmware now.
-	d.asked, d.fenced, d.probes = nil, false, 0
+	// It may have other firmware now. The open questions stay, since some may have reached it after it connected.
+	d.fenced, d.probes = false, 0
 	return devices.Observation{Link: devices.Rebooted}
 }

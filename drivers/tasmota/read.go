@@ -88,11 +88,20 @@ func (d *Driver) beginRead() (r *read, probe bool) {
 	defer d.mu.Unlock()
 	d.open = &read{answer: make(chan devices.Observation, 1), again: make(chan struct{}, 1)}
 	if d.fenced {
-		d.open.token = "rb" + rand.Text()[:10]
+		d.open.token = newToken()
 	} else if probe = d.probes < maxProbes && (d.cfg.Fence == nil || *d.cfg.Fence); probe {
 		d.probes++
 	}
 	return d.open, probe
+}
+
+func newToken() string { return "rb" + rand.Text()[:10] }
+
+func (r *read) askAgain() {
+	select {
+	case r.again <- struct{}{}:
+	default:
+	}
 }
 
 func (d *Driver) endRead() {
@@ -102,13 +111,14 @@ func (d *Driver) endRead() {
 }
 
 func (d *Driver) ask(ctx context.Context, r *read) error {
-	if r.token != "" {
-		return d.command(ctx, "Backlog0", "Var16 "+r.token+"; Status "+d.status)
-	}
 	d.mu.Lock()
+	token := r.token
 	d.dropOldQuestions()
 	d.asked = append(d.asked, question{r, time.Now(), len(d.asked) > 0})
 	d.mu.Unlock()
+	if token != "" {
+		return d.command(ctx, "Backlog0", "Var16 "+token+"; Status "+d.status)
+	}
 	return d.command(ctx, "Status", d.status)
 }
 
@@ -122,8 +132,14 @@ func (d *Driver) noteFence(fields object) {
 		return
 	}
 	d.fenced = d.probes > 0
-	if r := d.open; r != nil && r.token != "" && r.token == token {
-		r.passed = true
+	switch r := d.open; {
+	case r == nil:
+	case r.token != "":
+		r.passed = r.passed || r.token == token
+	case d.fenced:
+		// Answers to the gateway's last life may still be on their way, and no count knows of them.
+		r.token = newToken()
+		r.askAgain()
 	}
 }
 
@@ -140,7 +156,7 @@ func (d *Driver) answer(obs devices.Observation, payload string) {
 	r := d.open
 	switch {
 	case r == nil:
-	case r.passed || answered.read == r:
+	case r.passed || (r.token == "" && answered.read == r):
 		// The device keeps up, so repeats that stay unanswered much longer than this one were lost.
 		// Kept for their whole life, they would make every later read ask as often again.
 		life := min(max(4*time.Since(answered.at), firstReask), answerLasts)
@@ -151,9 +167,6 @@ func (d *Driver) answer(obs devices.Observation, payload string) {
 		d.open = nil
 		r.answer <- obs
 	case r.token == "":
-		select { // the earlier question may have been lost, and this was our answer after all
-		case r.again <- struct{}{}:
-		default:
-		}
+		r.askAgain() // the earlier question may have been lost, and this was our answer after all
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"readback/reconcile"
 )
 
-// maxTries bounds the runs that are spent on making a scenario shorter.
-const maxTries = 400
+// How much is spent on making a scenario shorter.
+const maxTries, maxShrinking = 400, 30 * time.Second
 
 // Reproduce returns a scenario file with the finding's breach in it, and as few steps as could be found.
 func (c Campaign) Reproduce(ctx context.Context, f Finding) (string, error) {
@@ -26,6 +26,7 @@ func (c Campaign) Reproduce(ctx context.Context, f Finding) (string, error) {
 		return "", err
 	}
 	s := shrinker{Campaign: c, ctx: ctx, cfg: cfg, want: f.Violation, steps: c.steps(cfg, f.Seed)}
+	s.began = time.Now()
 	s.shrink()
 	if ctx.Err() != nil {
 		return "", ctx.Err()
@@ -67,12 +68,13 @@ type shrinker struct {
 	want     oracle.Violation
 	steps    []scenario.Step
 	tries    int
+	began    time.Time
 	repeated bool
 }
 
 // try keeps the steps if they still lead to the same kind of breach on the same device.
 func (s *shrinker) try(steps []scenario.Step) bool {
-	if s.tries++; s.tries > maxTries || len(steps) == 0 {
+	if s.tries++; s.tries > maxTries || (s.repeated && time.Since(s.began) > maxShrinking) || len(steps) == 0 {
 		return false
 	}
 	steps = joinWaits(steps)
@@ -97,8 +99,16 @@ func (s *shrinker) shrink() {
 	}); end < 0 || !s.try(s.steps[:end+1]) {
 		s.try(s.steps)
 	}
+	alone := s.steps
 	for _, unit := range s.cfg.House.Units {
-		s.try(s.without(unit))
+		if unit.Device.ID != s.want.Device {
+			alone = without(alone, unit)
+		}
+	}
+	if !s.try(alone) {
+		for _, unit := range s.cfg.House.Units {
+			s.try(without(s.steps, unit))
+		}
 	}
 	// Waits go last, since taking one out moves everything after it.
 	for _, waits := range []bool{false, true} {
@@ -115,10 +125,10 @@ func (s *shrinker) shrink() {
 }
 
 // without leaves out everything that is done to one device.
-func (s *shrinker) without(unit reconcile.Unit) []scenario.Step {
+func without(all []scenario.Step, unit reconcile.Unit) []scenario.Step {
 	about := func(text string) bool { return strings.HasPrefix(text+" ", unit.Device.ID+" ") }
 	var steps []scenario.Step
-	for _, step := range s.steps {
+	for _, step := range all {
 		asked := len(step.Set)
 		step.Set = slices.DeleteFunc(slices.Clone(step.Set), about)
 		if (asked == 0 || len(step.Set) > 0) && !about(step.Approve+step.Deny+step.Hold+step.Release+step.Reset+step.Fault+step.Heal+step.Press) {

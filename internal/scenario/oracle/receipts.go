@@ -117,7 +117,7 @@ func (j *judge) causes(d *device) {
 		}
 	}
 	for _, w := range d.admitted {
-		if d.guarded() && w.Move == safety.Start && w.Receipt.ApprovedBy == "" && needsApproval(d, w.Caller) {
+		if d.guarded() && w.Move == safety.Start && !w.approved && needsApproval(d, w.Caller) {
 			j.breach(LimitBroken, d.id, w.admitted, "approve: %s was let through for %s without a person", w.Receipt.Request(), w.Caller.Name)
 		}
 	}

@@ -37,6 +37,8 @@ type write struct {
 	reconcile.Record
 	// admitted is zero for a write that never got leave to send, and ended for one without an outcome.
 	admitted, ended time.Time
+	// approved is as it was at admission, which a crash may have kept out of the journal.
+	approved bool
 }
 
 // claim is a final receipt. A write has two if a power cut lost the first.
@@ -197,6 +199,7 @@ func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
 	switch {
 	case receipt.Outcome == devices.Pending && w.admitted.IsZero():
 		w.admitted, d.admitted = now, append(d.admitted, w)
+		w.approved = receipt.ApprovedBy != ""
 	case receipt.Outcome.Final():
 		if w.ended.IsZero() {
 			w.ended = now

@@ -201,8 +201,11 @@ func (r *Record) end(w *write) time.Time {
 	if i := slices.IndexFunc(r.crashes, w.admitted.Before); i >= 0 {
 		end = sooner(end, r.crashes[i])
 	}
-	return end
+	return end.Add(time.Duration(w.Receipt.Portions) * portionTime)
 }
+
+// portionTime lets a dose that has begun run to its end.
+const portionTime = time.Second
 
 // flight is the longest time from a send to its effect.
 func (r *Record) flight() time.Duration { return r.lateness + simulators.SlowDelay + time.Second }
