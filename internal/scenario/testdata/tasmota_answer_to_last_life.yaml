@@ -4,13 +4,11 @@ config:
     - {id: lamp, kind: light, driver: {type: tasmota, topic: lamp}}
 promises: true
 steps:
-  - set: lamp on=false
-  - fault: lamp slow
+  - network: {delay: 2s, seed: 1}
   - {set: lamp on=false, background: true}
-  - wait: 100ms
-  - {set: lamp on=true, background: true}
-  - wait: 100ms
+  - wait: 2s
   - fault: lamp deaf
+  - press: lamp on=true
   - {set: lamp on=false, background: true}
   - wait: 10ms
   - gateway: crash
