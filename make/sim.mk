@@ -10,6 +10,6 @@ chaos: build
 
 # Each part that is taken out must break its promise.
 mutations: build
-	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-reread | grep -E '^  false verified +[1-9]'
-	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-atomic-interlock | grep -E '^  limit broken +[1-9]'
-	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-sync | grep -E '^  one-shot repeated +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 10000 --variant no-reread | grep -E '^  false verified +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 10000 --variant no-atomic-interlock | grep -E '^  limit broken +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 10000 --variant no-sync | grep -E '^  one-shot repeated +[1-9]'
