@@ -150,7 +150,7 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v voice, plan grammar.
 	if err != nil {
 		return t.result(Declined, v.sentences(v.Say("not_run", name, err.Error()))), true
 	}
-	t.writes = append(t.writes, run.Writes...)
+	t.writes, t.goesOn = append(t.writes, run.Writes...), run.Outcome == AwaitingApproval
 	if len(run.Writes) == 0 || (run.Outcome != Done && v.Language == grammar.Default()) {
 		return t.result(run.Outcome, run.Report), true
 	}

@@ -60,6 +60,7 @@ func (p *performance) run(ctx context.Context, steps []grammar.Step) Result {
 			sentences = append(sentences, v.answer(step, p.read(ctx, t, deviceIDs(step.Devices)))...)
 		}
 	}
+	t.goesOn, t.incomplete = promise != nil, p.fellShort
 	return t.result(p.outcome(findings, promise != nil), v.sentences(sentences...))
 }
 

@@ -184,8 +184,8 @@ words:
   want state=unlock: needs unlocking
   want state=close: needs closing
   want state=open: needs opening
-  feel=dark: (too|so|very|really|quite|pretty|rather|getting|kind of) (dark|dim|gloomy), gloomy, pitch (dark|black), not bright enough, not enough light
-  dark: dark
+  feel=dark: (too|so|very|really|quite|pretty|rather|getting|kind of) (dark|dim|gloomy), pitch (dark|black), not bright enough, not enough light
+  dark: dark, gloomy
   feel=glare: (too|so|way too) bright, blinding, too much light
   bright: bright
   cannot_see: (i|we) (cant|cannot|can not|can barely|can hardly) (even|) see (anything|a thing|well|my hands|my hand|)
@@ -256,6 +256,7 @@ words:
   glue=within: within, inside (of|)
   adjective: smart, wifi, wi fi, electric, electrical, connected
   current: current
+  be: be, to be
   there: there
   because: because, since, as
   spare display: display, displaying, glow (in|), shine (in|), look, appear
@@ -320,7 +321,7 @@ words:
   greeting: (hey|hi|hello) (there|), ok, okay, yo, dear, alright, all right
   spare wake: alexa, siri, google, olly, ollie, jarvis, computer, readback, gateway, assistant, cortana, pda
   filler: >-
-    uh, um, er, oh, so, well, just, simply, quickly, quick, currently, at the moment, again, be, to be,
+    uh, um, er, oh, so, well, just, simply, quickly, quick, currently, at the moment, again,
     thanks, thank you (very much|so much|), thanks (a lot|so much), thx, for the night, cheers, for (me|us), good (night|morning|evening), goodnight, (its|it 's|it is|) (bedtime|bed time),
     (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (as|because|since|) (im|i am|we are) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
     (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
@@ -352,6 +353,8 @@ rules:
   - check [if|whether] =>
   - '[yes if|whether] => check'
 
+  - '[be] feel|dark => block=unknown_word'
+  - '[be] =>'
   - please [gerund] => verb
   - '[again gerund] => please verb'
   - please [have] => want
