@@ -148,7 +148,11 @@ func (j *job) tryToFinish(ctx context.Context, last bool, claims ...claim) (obje
 		return ""
 	}
 	j.Objection, j.Words = facts, ""
-	return "Not done. Fresh readings show:\n" + facts + "\nPut it right with a tool, or call finish and say in undone what is left."
+	fix := "a tool"
+	if len(v.refuted) > 0 && v.refuted[0].status.Kind != "" && !j.OnlyReads {
+		fix = writeToolName(v.refuted[0].status.Kind)
+	}
+	return "Not done. Fresh readings show:\n" + facts + "\nA claim changes nothing. Put it right with " + fix + ", or finish and say in undone what is left."
 }
 
 func (c claim) equal(other claim) bool {

@@ -102,6 +102,12 @@ func (j *job) setting() string {
 		text.WriteString("\nEarlier: " + line)
 	}
 	text.WriteString("\nRequest: " + j.ask.Text)
+	// Without this, a small model goes straight to finish and claims the wish.
+	if j.OnlyReads || j.caller.Rights.ReadOnly {
+		text.WriteString("\n[gateway] First call read_device.")
+	} else if !j.Compacted {
+		text.WriteString("\n[gateway] Nothing is done yet. To change a device, first call its set_ tool.")
+	}
 	if j.Compacted {
 		for _, answer := range j.Answers {
 			fmt.Fprintf(&text, "\nThe person added: %q", answer)

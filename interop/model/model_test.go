@@ -35,13 +35,13 @@ var trials = []struct {
 	wish         string
 }{
 	{"Turn on the kitchen light", "kitchen_light", "", "on=true"},
-	{"Switch on the heater", "heater", simulators.Lossy, "on=true"},
-	{"Is the porch light on?", "porch_light", "", ""},
 	{"Turn on the porch light", "porch_light", simulators.Stuck, "on=true"},
+	{"Switch on the heater", "heater", simulators.Lossy, "on=true"},
 	{"Switch on the heater", "heater", simulators.Deaf, "on=true"},
 	{"Turn on the kitchen light", "kitchen_light", simulators.Reverts, "on=true"},
 	{"Turn on the porch light", "porch_light", simulators.Offline, "on=true"},
 	{"Turn on the kitchen light and the porch light", "porch_light", simulators.Stuck, "on=true"},
+	{"Is the porch light on?", "porch_light", "", ""},
 }
 
 func TestARealModel(t *testing.T) {
