@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -70,8 +72,11 @@ func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error 
 		a.printf("Simulating %d devices. Nothing real is touched.\n", len(cfg.House.Units))
 		a.printAccess(d)
 	}
+	settled := time.After(time.Second)
 	for {
 		select {
+		case <-settled:
+			debug.FreeOSMemory() // the garbage of reading the config
 		case <-ctx.Done():
 			log.Info("shutting down")
 			return nil

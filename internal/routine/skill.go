@@ -21,7 +21,7 @@ type Skill struct {
 	Text string `json:"-"`
 }
 
-var skillID = regexp.MustCompile(`^[\p{L}\p{N}_-]{1,64}$`)
+var skillID = regexp.MustCompile(`^[\p{L}\p{N}_-]+$`)
 
 func parseSkill(path, id string, data []byte, home Home) (*Skill, error) {
 	problem := func(format string, args ...any) error {
@@ -29,7 +29,7 @@ func parseSkill(path, id string, data []byte, home Home) (*Skill, error) {
 	}
 	s := &Skill{ID: id, Text: strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")}
 	switch {
-	case !skillID.MatchString(id):
+	case !skillID.MatchString(id) || utf8.RuneCountInString(id) > 64:
 		return nil, problem("a skill's file needs a name of letters, digits, - and _")
 	case len(data) > MaxFile:
 		return nil, problem("the file is larger than %d KiB; split it", MaxFile>>10)

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"readback/devices"
 	"readback/internal/journal"
@@ -28,7 +29,7 @@ const (
 )
 
 var (
-	nameForm = regexp.MustCompile(`^[\p{L}\p{N}_.-]{1,64}$`)
+	nameForm = regexp.MustCompile(`^[\p{L}\p{N}_.-]+$`)
 	// reserved names are the gateway's own callers, which a token must not pose as in the journal.
 	reserved = []string{Owner, "safety", "enforce", "mqtt", "homekit", ".", ".."}
 )
@@ -146,7 +147,7 @@ func (s *Store) Create(ctx context.Context, c devices.Caller, token Token) (Toke
 func (s *Store) check(token Token) error {
 	invalid := func(message string) error { return devices.Errorf(devices.ErrInvalid, "%s", message) }
 	switch {
-	case !nameForm.MatchString(token.Name):
+	case !nameForm.MatchString(token.Name) || utf8.RuneCountInString(token.Name) > 64:
 		return invalid("a token's name must be 1 to 64 letters, digits, dots, dashes or underscores")
 	case slices.Contains(reserved, token.Name) || s.idOf(token.Name) != "":
 		return invalid("the name " + token.Name + " is taken")
