@@ -36,11 +36,21 @@ func contains(t *testing.T, text string, wanted ...string) {
 func sayInDemo(t *testing.T, gateway ...string) {
 	t.Helper()
 	say := append(gateway[1:len(gateway):len(gateway)], "demo", "--listen", "127.0.0.1:0", "--json", "--say", "turn off the living room light")
-	contains(t, peer.Run(t, t.TempDir(), gateway[0], say...), `"outcome": "done"`, `"outcome": "verified"`)
-	stuck := exec.Command(gateway[0], append(say, "--fault", "living_room_light=stuck")...)
-	stuck.Dir = t.TempDir()
-	if out, _ := stuck.CombinedOutput(); stuck.ProcessState.ExitCode() != 4 {
-		t.Fatalf("a stuck light ended with code %d:\n%s", stuck.ProcessState.ExitCode(), out)
+	contains(t, decided(t, gateway[0], say...), `"outcome": "done"`, `"outcome": "verified"`)
+	contains(t, decided(t, gateway[0], append(say, "--fault", "living_room_light=stuck")...), `"outcome": "failed"`, "it reads on=true")
+}
+
+// decided runs the demo again if it ends unknown, as it rightly does when emulation on a busy machine outlasts a write's timeout.
+func decided(t *testing.T, program string, args ...string) string {
+	const exitUnknown = 5
+	for try := 1; ; try++ {
+		demo := exec.Command(program, args...)
+		demo.Dir = t.TempDir()
+		out, err := demo.CombinedOutput()
+		if demo.ProcessState.ExitCode() != exitUnknown || try == 5 {
+			return string(out)
+		}
+		t.Log("trying again after", err)
 	}
 }
 

@@ -68,7 +68,7 @@ func bootVirt(t *testing.T) *board {
 		t.Fatalf("no PL061 in:\n%s", objects)
 	}
 	b := &board{device: "/machine/unattached" + string(device[1]), trace: filepath.Join(dir, "trace")}
-	b.guest = boot(t, map[string]string{"gateway.yaml": house}, append(machine[:6], "-dtb", tree, "-trace", "pl061_set_output", "-D", b.trace)...)
+	b.guest = boot(t, map[string]string{"proof/gateway.yaml": house}, "systemd.unit=multi-user.target", append(machine[:6], "-dtb", tree, "-trace", "pl061_set_output", "-D", b.trace)...)
 	trace, err := os.ReadFile(b.trace)
 	must(t, err)
 	b.resetTrace = len(trace)

@@ -80,10 +80,10 @@ func archive(t *testing.T, root string) []byte {
 	return []byte(peer.Run(t, root, "sh", "-c", "find . -mindepth 1 | cpio --quiet -o -H newc -R 0:0"))
 }
 
-// initrd is the system with the package and some more files in /proof.
+// initrd is the system with some more files, and the package in /proof.
 func initrd(t *testing.T, files map[string]string) string {
 	extra := t.TempDir()
-	write(t, filepath.Join(extra, "proof"), files)
+	write(t, extra, files)
 	peer.Run(t, "", "cp", dist(t, "readback_arm64.deb"), filepath.Join(extra, "proof/readback.deb"))
 	system, err := os.ReadFile(filepath.Join(debian(t), "system.cpio"))
 	must(t, err)

@@ -37,7 +37,7 @@ type conversation struct {
 	*bufio.Reader
 }
 
-func boot(t *testing.T, files map[string]string, machine ...string) *guest {
+func boot(t *testing.T, files map[string]string, kernelOptions string, machine ...string) *guest {
 	qemu, dir := peer.Apt(t, "qemu-system-aarch64", "qemu-system-arm"), t.TempDir()
 	listen := func(name string) *net.UnixListener {
 		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(dir, name)})
@@ -50,7 +50,7 @@ func boot(t *testing.T, files map[string]string, machine ...string) *guest {
 		"-accel", "tcg", "-nic", "none", "-display", "none", "-monitor", "none", "-no-reboot",
 		"-serial", "unix:"+serial.Addr().String(), "-qtest", "unix:"+qtest.Addr().String(), "-qtest-log", "none",
 		"-kernel", filepath.Join(debian(t), "kernel"), "-initrd", initrd(t, files),
-		"-append", "console=ttyAMA0 quiet panic=-1 systemd.firstboot=0 systemd.mask="+strings.Join(masked, " systemd.mask="),
+		"-append", "console=ttyAMA0 quiet panic=-1 systemd.firstboot=0 "+kernelOptions+" systemd.mask="+strings.Join(masked, " systemd.mask="),
 	)...))
 	accept := func(listener *net.UnixListener) conversation {
 		must(t, listener.SetDeadline(time.Now().Add(time.Minute)))
