@@ -102,7 +102,7 @@ func (j *job) setting() string {
 		text.WriteString("\nEarlier: " + line)
 	}
 	text.WriteString("\nRequest: " + j.ask.Text)
-	// Without this, a small model goes straight to finish and claims the wish.
+	// A small model tends to go straight to finish, and to claim the wish.
 	if j.OnlyReads || j.caller.Rights.ReadOnly {
 		text.WriteString("\n[gateway] First call read_device.")
 	} else if !j.Compacted {
