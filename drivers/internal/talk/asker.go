@@ -64,6 +64,15 @@ func Names(d devices.Device) []devices.Property {
 // Commanded must precede each command, whose acknowledgement is no answer to a read.
 // Neither is a second copy of that, which MQTT may deliver.
 func (a *Asker) Commanded() {
+	// The count may be behind, and the acknowledgement would then be taken for the answer
+	// to a question that was asked before the command. So those no longer count.
+	a.mu.Lock()
+	for _, due := range a.due {
+		for i := range due {
+			due[i].read = nil
+		}
+	}
+	a.mu.Unlock()
 	a.expect(nil)
 	a.expect(nil)
 }
