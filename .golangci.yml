@@ -6,6 +6,8 @@ linters:
   default: standard
   enable: [errorlint, misspell, unconvert]
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     staticcheck:
       dot-import-whitelist: [readback/internal/rig/rigtest]
 formatters:

@@ -270,7 +270,7 @@ func (e *Engine) beforeFirstSend(w *write) {
 	if weight := w.cfg.Verify.Weight; weight != nil && e.units[weight.Device] != nil {
 		w.witnessHeard = e.units[weight.Device].heard
 	}
-	if n := len(u.Starts); n > 0 && u.Starts[n-1] == w.reservation.start {
+	if n := len(u.Starts); n > 0 && u.Starts[n-1].Equal(w.reservation.start) {
 		u.Starts[n-1], w.reservation.start = now, now
 	}
 	if run := u.Run; w.activates() && run != nil && !run.live {

@@ -147,10 +147,10 @@ func (x *exchange) run(ctx context.Context, tools []Tool) (Reply, error) {
 }
 
 func (c Client) request(messages []Message, tools []Tool) openai.ChatCompletionRequest {
-	req := openai.ChatCompletionRequest{Model: c.Model, MaxTokens: c.MaxTokens, ReasoningEffort: c.ReasoningEffort}
+	req := openai.ChatCompletionRequest{Model: c.Model, MaxTokens: c.MaxTokens, ReasoningEffort: c.ReasoningEffort} //nolint:staticcheck // most providers know only max_tokens
 	refused := errors.Is(openai.NewReasoningValidator().Validate(req), openai.ErrReasoningModelMaxTokensDeprecated)
 	if refused || c.TokenField == "max_completion_tokens" || (c.TokenField == "" && strings.HasPrefix(c.BaseURL, "https://api.openai.com/")) {
-		req.MaxTokens, req.MaxCompletionTokens = 0, c.MaxTokens
+		req.MaxTokens, req.MaxCompletionTokens = 0, c.MaxTokens //nolint:staticcheck // as above
 	}
 	for _, m := range messages {
 		message := openai.ChatCompletionMessage{Role: m.Role, Content: m.Content, ToolCallID: m.CallID}
