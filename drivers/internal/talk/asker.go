@@ -18,6 +18,8 @@ const (
 	answerLasts = 10 * time.Second
 	// maxDue bounds the answers that a read sits out, since many are lost or never sent.
 	maxDue = 8
+	// copyGap is how soon a second copy of a message follows the first.
+	copyGap = 2 * time.Millisecond
 )
 
 // Asker reads a device whose answers look like its other reports. Answers come in the order of
@@ -31,6 +33,8 @@ type Asker struct {
 	due  map[devices.Property][]question
 	open *read
 	last devices.State
+	// counted is when a message was last taken for an answer, by property.
+	counted map[devices.Property]time.Time
 }
 
 type question struct {
@@ -49,7 +53,10 @@ type read struct {
 
 // NewAsker returns an Asker whose reads wait for each of the properties. The first one is essential.
 func NewAsker(properties []devices.Property) *Asker {
-	return &Asker{properties: properties, gate: make(chan struct{}, 1), due: map[devices.Property][]question{}}
+	return &Asker{
+		properties: properties, gate: make(chan struct{}, 1),
+		due: map[devices.Property][]question{}, counted: map[devices.Property]time.Time{},
+	}
 }
 
 // Names lists a device's properties.
@@ -103,7 +110,9 @@ func (a *Asker) Hear(state devices.State) (news bool) {
 		var answers *read
 		var took time.Duration
 		due := a.stillDue(name)
-		if len(due) > 0 {
+		// Counting a copy would give each later answer to the question after its own.
+		if mayBeCopy := a.last[name] == value && time.Since(a.counted[name]) < copyGap; len(due) > 0 && !mayBeCopy {
+			a.counted[name] = time.Now()
 			answers, took, due = due[0].read, time.Since(due[0].at), due[1:]
 		}
 		a.due[name] = due
@@ -145,6 +154,7 @@ func (a *Asker) Read(ctx context.Context, ask func(context.Context) error) (devi
 	defer timer.Stop()
 	for wait, again, overdue := FirstReask, true, 0; ; {
 		if again {
+			Sleep(ctx, a.untilNoCopy())
 			a.expect(r)
 			if err := ask(ctx); err != nil {
 				return nil, err
@@ -172,6 +182,16 @@ func (a *Asker) Read(ctx context.Context, ask func(context.Context) error) (devi
 		}
 		again = timedOut || heard // an earlier question may have been lost, and that was our answer
 	}
+}
+
+// untilNoCopy is how long a question must wait for its answer not to look like a copy.
+func (a *Asker) untilNoCopy() (wait time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, at := range a.counted {
+		wait = max(wait, copyGap-time.Since(at))
+	}
+	return wait
 }
 
 func (a *Asker) setOpen(r *read) {
