@@ -123,7 +123,7 @@ func (v voice) sayings(said buckets[saying]) []string {
 func (v voice) saying(f finding, excused bool) saying {
 	r, d := f.receipt, f.status.Device
 	now := v.state(d, f.status.State, r.Set.Properties()...)
-	switch portions := v.Say("portions", strconv.Itoa(r.Portions)); {
+	switch portions := v.portions(r.Portions); {
 	case f.standing == holds && r.Action == devices.Dispense:
 		return saying{"did_dispense", portions}
 	case f.standing == holds && r.Action == devices.Stop:

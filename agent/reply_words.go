@@ -168,7 +168,7 @@ func (v voice) measurement(d devices.Device, s devices.State) string {
 // wish words a request that has not been carried out, by one of two replies.
 func (v voice) wish(d devices.Device, req devices.Request, toSet, toDispense string) string {
 	if req.Action == devices.Dispense {
-		return v.Say(toDispense, v.name(d), v.Say("portions", strconv.Itoa(req.Portions)))
+		return v.Say(toDispense, v.name(d), v.portions(req.Portions))
 	}
 	return v.Say(toSet, v.name(d), v.goal(d, req))
 }
@@ -187,4 +187,11 @@ func (v voice) timed(state string, runFor devices.Duration) string {
 		return state
 	}
 	return v.Say("for", state, v.duration(runFor.Std()))
+}
+
+func (v voice) portions(count int) string {
+	if count == 1 {
+		return v.Say("portion")
+	}
+	return v.Say("portions", strconv.Itoa(count))
 }

@@ -90,9 +90,11 @@ func (e *Engine) timerToSend(u *unit) time.Duration {
 
 func (e *Engine) noteTimer(u *unit, armed bool) {
 	run := u.Run
-	if run.timerEnds.IsZero() || u.arming {
+	if u.arming || (run.timerEnds.IsZero() && !run.Armed) {
 		return
 	}
+	// A timer that the device has outlived has not worked, whatever the device says of it.
+	armed = armed && e.time.now().Before(run.timerEnds.Add(timerLead))
 	if run.Armed != armed {
 		run.Armed = armed
 		e.saveGuard(u)

@@ -48,7 +48,8 @@ blue: blue
 purple: purple
 pink: pink
 for: "{1} for {2}"
-portions: "{1} portion(s)"
+portion: one portion
+portions: "{1} portions"
 
 # Evidence
 is: "{1} is {2}"

@@ -48,6 +48,7 @@ blue: 蓝色
 purple: 紫色
 pink: 粉色
 for: "{1}，持续{2}"
+portion: 1份
 portions: "{1}份"
 
 # Evidence
