@@ -138,8 +138,9 @@ func (h *Hub) Reload(cfg *config.Config) error {
 	if err := h.Reconfigure(cfg.House); err != nil {
 		return err
 	}
-	cfg.DataDir = h.Config().DataDir
-	h.config.Store(cfg)
+	next := *cfg
+	next.DataDir = h.Config().DataDir
+	h.config.Store(&next)
 	h.reloadRoutines()
 	return nil
 }

@@ -75,7 +75,8 @@ func (f *Front) write(m drivers.Message, e envelope, body api.Write) (err error)
 	// A stop waits for nothing. If an earlier write is being submitted at this moment
 	// and might come out behind it, the stop is repeated after that one.
 	if f.dropQueued(status.ID) {
-		f.spawn(func() { f.submit(q) })
+		atOnce := q
+		f.spawn(func() { f.submit(atOnce) })
 		q.request.Key = ""
 	}
 	return f.enqueue(q)

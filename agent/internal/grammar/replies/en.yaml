@@ -48,7 +48,7 @@ blue: blue
 purple: purple
 pink: pink
 for: "{1} for {2}"
-portion: one portion
+portion: 1 portion
 portions: "{1} portions"
 
 # Evidence
