@@ -217,9 +217,10 @@ func (w *writer) writeItem(item Item) error {
 func (w *writer) prune(opts Options) (more bool, err error) {
 	oldest := time.Now().Add(-opts.Keep).UnixMilli()
 	for table, finished := range map[string]string{"writes": "outcome NOT IN ('pending', 'awaiting_approval')", "feed": "1"} {
-		result, err := w.db.Exec(fmt.Sprintf(`DELETE FROM %[1]s
-			WHERE n IN (SELECT n FROM %[1]s ORDER BY n LIMIT ?1) AND %[2]s
-			AND (n <= (SELECT max(n) FROM %[1]s) - ?2 OR (time < ?3 AND n <= (SELECT max(n) FROM %[1]s) - ?4))`, table, finished),
+		// The chunk is empty unless the oldest row is due, which makes the usual case cheap.
+		due := fmt.Sprintf("(n <= (SELECT max(n) FROM %[1]s) - ?2 OR (time < ?3 AND n <= (SELECT max(n) FROM %[1]s) - ?4))", table)
+		result, err := w.db.Exec(fmt.Sprintf(`DELETE FROM %[1]s WHERE %[2]s AND %[3]s AND n IN (SELECT n FROM %[1]s ORDER BY n
+			LIMIT coalesce((SELECT ?1 * %[3]s FROM %[1]s WHERE %[2]s ORDER BY n LIMIT 1), 0))`, table, finished, due),
 			pruneChunk, opts.MaxRows*rowsPer[table], oldest, keptWhateverTheClockSays)
 		if err != nil {
 			return false, err
