@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
 const (
@@ -73,7 +74,7 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 		case obs := <-r.answer:
 			return obs, nil
 		case <-r.again:
-			wait(ctx, copyGap) // so that the next answer cannot be taken for a copy
+			talk.Sleep(ctx, copyGap) // so that the next answer cannot be taken for a copy
 		case <-timer.C:
 			patience = min(2*patience, answerLasts/4)
 			timer.Reset(patience)

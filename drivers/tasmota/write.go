@@ -3,7 +3,6 @@ package tasmota
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
 const (
@@ -33,18 +33,10 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	}
 	for i, c := range d.commands(cmd) {
 		if err := d.command(ctx, c.name, c.payload); err != nil {
-			return partly(i > 0, err)
+			return talk.Partly(i > 0, err)
 		}
 	}
 	return nil
-}
-
-// partly keeps a write of several messages from claiming that nothing was sent.
-func partly(begun bool, err error) error {
-	if begun {
-		return errors.New("only in part: " + err.Error())
-	}
-	return err
 }
 
 func whole(n float64) string { return strconv.Itoa(int(math.Round(n))) }
@@ -124,15 +116,15 @@ func (d *Driver) pulses(ctx context.Context, count int) error {
 	}
 	for i := range count {
 		if i > 0 {
-			wait(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
+			talk.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
 		}
 		if err := d.command(ctx, "Power"+d.relay, "1"); err != nil {
-			return partly(i > 0, err)
+			return talk.Partly(i > 0, err)
 		}
 		d.mu.Lock()
 		d.leftAt = time.Now()
 		d.mu.Unlock()
-		wait(ctx, length)
+		talk.Sleep(ctx, length)
 		_ = d.command(context.WithoutCancel(ctx), "Power"+d.relay, "0") // PulseTime has ended it already
 	}
 	return nil
@@ -152,11 +144,4 @@ func (d *Driver) confirmPulseTime(ctx context.Context, length time.Duration) err
 		}
 	}
 	return fmt.Errorf("%w: the device did not confirm that it would end the pulse", devices.ErrNotSent)
-}
-
-func wait(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/gpio"
+	"readback/internal/atomicfile"
 	"readback/internal/catalog"
 	"readback/internal/config"
 	"readback/reconcile"
@@ -142,15 +143,7 @@ func (p Plan) Save(dir string) error {
 		return nil
 	}
 	// Only its owner may read it, since it may hold the broker's password.
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Write(path, data, 0o600)
 }
 
 // Load returns the plan of the first directory that has a sound one. Empty names are passed over.
