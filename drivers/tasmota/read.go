@@ -12,9 +12,7 @@ import (
 
 const (
 	firstReask = 300 * time.Millisecond
-	// answerLasts is how long an unanswered Status may still be answered.
-	answerLasts = 10 * time.Second
-	maxProbes   = 3
+	maxProbes  = 3
 	// copyGap is how closely the second copy of a message follows the first.
 	copyGap = 5 * time.Millisecond
 )
@@ -24,10 +22,11 @@ const (
 // Firmware with rules repeats a token before it answers, which proves the order. For
 // other firmware the driver counts: answers come in the order of the questions.
 type reads struct {
-	fenced bool
-	probes int
-	asked  []question
-	open   *read
+	fenced    bool
+	probes    int
+	asked     []question
+	open      *read
+	leftovers talk.Leftovers
 	// last is the latest answer, by which a second copy of it is known.
 	last   string
 	lastAt time.Time
@@ -44,6 +43,9 @@ type read struct {
 	// token is empty for a read without a fence, and passed is true once it has come back.
 	token  string
 	passed bool
+	began  time.Time
+	// spare is how many of its answers a read without a fence has yet to pass over.
+	spare  int
 	answer chan devices.Observation
 	again  chan struct{}
 }
@@ -66,7 +68,7 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	}
 	timer := time.NewTimer(firstReask)
 	defer timer.Stop()
-	for patience := firstReask; ; {
+	for patience, burst := firstReask, true; ; {
 		if err := d.ask(ctx, r); err != nil {
 			return devices.Observation{}, err
 		}
@@ -74,9 +76,13 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 		case obs := <-r.answer:
 			return obs, nil
 		case <-r.again:
+			if burst {
+				d.askForSpares(ctx, r)
+			}
+			burst = false
 			talk.Sleep(ctx, copyGap) // so that the next answer cannot be taken for a copy
 		case <-timer.C:
-			patience = min(2*patience, answerLasts/4)
+			patience = min(2*patience, talk.LastReask)
 			timer.Reset(patience)
 		case <-ctx.Done():
 			return devices.Observation{}, ctx.Err()
@@ -84,13 +90,26 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	}
 }
 
+// askForSpares saves a slow device a round trip for each answer that is to be passed over.
+func (d *Driver) askForSpares(ctx context.Context, r *read) {
+	d.mu.Lock()
+	count := r.spare
+	d.mu.Unlock()
+	for ; count > 0 && talk.Sleep(ctx, talk.BurstGap); count-- {
+		_ = d.ask(ctx, r) // the question after these fails too
+	}
+}
+
 func (d *Driver) beginRead() (r *read, probe bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.open = &read{answer: make(chan devices.Observation, 1), again: make(chan struct{}, 1)}
+	d.open = &read{began: time.Now(), answer: make(chan devices.Observation, 1), again: make(chan struct{}, 1)}
 	if d.fenced {
 		d.open.token = newToken()
-	} else if probe = d.probes < maxProbes && (d.cfg.Fence == nil || *d.cfg.Fence); probe {
+		return d.open, false
+	}
+	d.open.spare = d.leftovers.Spare()
+	if probe = d.probes < maxProbes && (d.cfg.Fence == nil || *d.cfg.Fence); probe {
 		d.probes++
 	}
 	return d.open, probe
@@ -124,7 +143,7 @@ func (d *Driver) ask(ctx context.Context, r *read) error {
 }
 
 func (d *Driver) dropOldQuestions() {
-	d.asked = slices.DeleteFunc(d.asked, func(q question) bool { return time.Since(q.at) > answerLasts })
+	d.asked = slices.DeleteFunc(d.asked, func(q question) bool { return time.Since(q.at) > talk.AnswerLasts })
 }
 
 func (d *Driver) noteFence(fields object) {
@@ -138,8 +157,7 @@ func (d *Driver) noteFence(fields object) {
 	case r.token != "":
 		r.passed = r.passed || r.token == token
 	case d.fenced:
-		// Answers to the gateway's last life may still be on their way, and no count knows of them.
-		r.token = newToken()
+		r.token, r.spare = newToken(), 0
 		r.askAgain()
 	}
 }
@@ -157,13 +175,17 @@ func (d *Driver) answer(obs devices.Observation, payload string) {
 	r := d.open
 	switch {
 	case r == nil:
+	case r.spare > 0 && answered.read == r:
+		r.spare--
+		r.askAgain()
 	case r.passed || (r.token == "" && answered.read == r):
 		// The device keeps up, so repeats that stay unanswered much longer than this one were lost.
 		// Kept for their whole life, they would make every later read ask as often again.
-		life := min(max(4*time.Since(answered.at), firstReask), answerLasts)
+		life := min(max(4*time.Since(answered.at), firstReask), talk.AnswerLasts)
 		for i := range d.asked {
-			d.asked[i].at = time.Now().Add(life - answerLasts)
+			d.asked[i].at = time.Now().Add(life - talk.AnswerLasts)
 		}
+		d.leftovers.Answered(time.Since(r.began))
 		obs.Time, obs.TimerArmed = time.Now(), d.pulseTime > 0 && d.pulseAck == nil
 		d.open = nil
 		r.answer <- obs

@@ -2,7 +2,6 @@ package talk
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -14,38 +13,28 @@ const (
 	FirstReask = 400 * time.Millisecond
 	// LastReask is the longest such wait.
 	LastReask = 2500 * time.Millisecond
-	// answerLasts is how long a question or a command may still be answered.
-	answerLasts = 10 * time.Second
-	// maxDue bounds the answers that a read sits out, since many are lost or never sent.
-	maxDue = 8
-	// copyGap is how soon a second copy of a message follows the first.
-	copyGap = 2 * time.Millisecond
 )
 
 // Asker reads a device whose answers look like its other reports. Answers come in the order of
 // the questions and commands, so it counts those that are still due, and takes none of them for
-// the answer to a later read.
+// the answer to a later read. In doubt it does not count a message, which only costs a question.
 type Asker struct {
 	properties []devices.Property
 	gate       chan struct{}
 
-	mu   sync.Mutex
-	due  map[devices.Property][]question
-	open *read
-	last devices.State
-	// counted is when a message was last taken for an answer, by property.
-	counted map[devices.Property]time.Time
-}
-
-type question struct {
-	// read is nil for a command.
-	read *read
-	// at is when it was asked, and until when it may still be answered.
-	at, until time.Time
+	mu          sync.Mutex
+	tallies     map[devices.Property]*tally
+	last        devices.State
+	open        *read
+	leftovers   Leftovers
+	commandedAt time.Time
 }
 
 type read struct {
 	state devices.State
+	// answers counts by property. The first spare of them are passed over, in case the count is ahead.
+	answers map[devices.Property]int
+	spare   int
 	// heard is true if the device has spoken since the last question.
 	heard bool
 	wake  chan struct{}
@@ -53,10 +42,11 @@ type read struct {
 
 // NewAsker returns an Asker whose reads wait for each of the properties. The first one is essential.
 func NewAsker(properties []devices.Property) *Asker {
-	return &Asker{
-		properties: properties, gate: make(chan struct{}, 1),
-		due: map[devices.Property][]question{}, counted: map[devices.Property]time.Time{},
+	a := &Asker{properties: properties, gate: make(chan struct{}, 1), tallies: map[devices.Property]*tally{}}
+	for _, name := range properties {
+		a.tallies[name] = &tally{}
 	}
+	return a
 }
 
 // Names lists a device's properties.
@@ -69,36 +59,30 @@ func Names(d devices.Device) []devices.Property {
 }
 
 // Commanded must precede each command, whose acknowledgement is no answer to a read.
-// Neither is a second copy of that, which MQTT may deliver.
 func (a *Asker) Commanded() {
-	// The count may be behind, and the acknowledgement would then be taken for the answer
-	// to a question that was asked before the command. So those no longer count.
 	a.mu.Lock()
-	for _, due := range a.due {
-		for i := range due {
-			due[i].read = nil
-		}
+	defer a.mu.Unlock()
+	a.commandedAt = time.Now()
+	if r := a.open; r != nil {
+		clear(r.answers)
+		r.spare = max(r.spare, 1)
 	}
-	a.mu.Unlock()
-	a.expect(nil)
-	a.expect(nil)
+	for _, t := range a.tallies {
+		t.disown()
+		t.expect(question{report: true})
+	}
 }
 
 // Reconnected sits out the state that a device publishes when it connects. Questions stay due,
 // since those that were on their way may still be answered.
-func (a *Asker) Reconnected() { a.expect(nil) }
+func (a *Asker) Reconnected() { a.expect(question{report: true}) }
 
-func (a *Asker) expect(r *read) {
+func (a *Asker) expect(q question) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, name := range a.properties {
-		due := a.stillDue(name)
-		a.due[name] = append(due[max(len(due)-maxDue, 0):], question{r, time.Now(), time.Now().Add(answerLasts)})
+	for _, t := range a.tallies {
+		t.expect(q)
 	}
-}
-
-func (a *Asker) stillDue(name devices.Property) []question {
-	return slices.DeleteFunc(a.due[name], func(q question) bool { return time.Now().After(q.until) })
 }
 
 // Hear takes a live message, and reports whether it holds news that no read returns.
@@ -107,32 +91,31 @@ func (a *Asker) Hear(state devices.State) (news bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for name, value := range state {
-		var answers *read
-		var took time.Duration
-		due := a.stillDue(name)
-		// Counting a copy would give each later answer to the question after its own.
-		if mayBeCopy := a.last[name] == value && time.Since(a.counted[name]) < copyGap; len(due) > 0 && !mayBeCopy {
-			a.counted[name] = time.Now()
-			answers, took, due = due[0].read, time.Since(due[0].at), due[1:]
+		last, known := a.last[name]
+		changed := !known || last != value
+		t, r := a.tallies[name], a.open
+		if t == nil {
+			news = news || changed
+			continue
 		}
-		a.due[name] = due
-		if answers != nil && answers == a.open {
-			answers.state[name] = value
-			// The device has shown its pace, so this read's spare questions need not be waited for long.
-			for i := range due {
-				if due[i].read == answers {
-					due[i].until = time.Now().Add(min(time.Second+4*took, answerLasts))
-				}
-			}
-		} else if a.last[name] != value {
-			news = true
+		answered := t.count(changed, value.Type() == devices.TypeNumber)
+		if r == nil {
+			news = news || changed
+			continue
 		}
-		if r := a.open; r != nil {
-			r.heard = r.heard || (answers != r && name == a.properties[0])
-			select {
-			case r.wake <- struct{}{}:
-			default:
-			}
+		if answered.read == r {
+			r.answers[name]++
+		}
+		if _, has := r.state[name]; answered.read == r && r.answers[name] > r.spare {
+			r.state[name] = value
+			t.settle(time.Since(answered.at))
+		} else {
+			news = news || changed
+			r.heard = r.heard || name == a.properties[0] || (!has && len(r.state) > 0)
+		}
+		select {
+		case r.wake <- struct{}{}:
+		default:
 		}
 	}
 	a.last = a.last.With(state)
@@ -147,18 +130,14 @@ func (a *Asker) Read(ctx context.Context, ask func(context.Context) error) (devi
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	r := &read{state: devices.State{}, wake: make(chan struct{}, 1)}
-	a.setOpen(r)
-	defer a.setOpen(nil)
+	began := time.Now()
+	r, burst := a.begin()
+	defer a.end()
 	timer := time.NewTimer(FirstReask)
 	defer timer.Stop()
-	for wait, again, overdue := FirstReask, true, 0; ; {
-		if again {
-			Sleep(ctx, a.untilNoCopy())
-			a.expect(r)
-			if err := ask(ctx); err != nil {
-				return nil, err
-			}
+	for wait, questions, overdue := FirstReask, 1, 0; ; {
+		if err := a.ask(ctx, r, questions, ask); err != nil {
+			return nil, err
 		}
 		timedOut := false
 		select {
@@ -172,32 +151,73 @@ func (a *Asker) Read(ctx context.Context, ask func(context.Context) error) (devi
 		a.mu.Lock()
 		state, heard := r.state.With(nil), r.heard
 		r.heard = false
-		a.mu.Unlock()
 		if _, essential := state[a.properties[0]]; essential && timedOut {
 			overdue++
 		}
 		// A property that the device keeps quiet about must not hide the others for good.
-		if len(state) == len(a.properties) || overdue > 1 {
-			return Known(state), nil
+		done := len(state) == len(a.properties) || overdue > 1
+		if done {
+			a.leftovers.Answered(time.Since(began))
 		}
-		again = timedOut || heard // an earlier question may have been lost, and that was our answer
+		a.mu.Unlock()
+		switch {
+		case done:
+			return Known(state), nil
+		case heard: // an earlier question may have been lost, and that was our answer
+			questions, burst = 1+burst, 0
+		case timedOut:
+			questions = 1
+		default:
+			questions = 0
+		}
 	}
 }
 
-// untilNoCopy is how long a question must wait for its answer not to look like a copy.
+// begin opens a read, and says how many more questions it needs for certain.
+func (a *Asker) begin() (r *read, burst int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.open = &read{
+		state: devices.State{}, answers: map[devices.Property]int{}, spare: a.leftovers.Spare(), wake: make(chan struct{}, 1),
+	}
+	// A periodic report cannot be told from an answer, and must not verify a command.
+	if time.Since(a.commandedAt) < AnswerLasts {
+		a.open.spare = max(a.open.spare, 1)
+	}
+	return a.open, a.open.spare
+}
+
+func (a *Asker) end() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.open = nil
+}
+
+// ask keeps questions far enough apart for their answers not to look like copies.
+func (a *Asker) ask(ctx context.Context, r *read, questions int, ask func(context.Context) error) error {
+	for i := range questions {
+		wait := a.untilNoCopy()
+		if i > 0 {
+			wait = BurstGap
+		}
+		if wait > 0 && !Sleep(ctx, wait) {
+			return ctx.Err()
+		}
+		a.expect(question{read: r})
+		if err := ask(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (a *Asker) untilNoCopy() (wait time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, at := range a.counted {
-		wait = max(wait, copyGap-time.Since(at))
+	for _, t := range a.tallies {
+		wait = max(wait, copyGap-time.Since(t.heardAt))
 	}
 	return wait
-}
-
-func (a *Asker) setOpen(r *read) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.open = r
 }
 
 // Known returns a copy of a state without its zero Values.
