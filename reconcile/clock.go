@@ -8,7 +8,7 @@ type Clock interface {
 	Now() time.Time
 	// Boot identifies this boot of the machine and says how long it has lasted.
 	Boot() (id string, uptime time.Duration)
-	// Synced reports whether the wall time has been set from a good source since the boot.
+	// Synced reports whether the wall time was last set by a good source, in this boot.
 	Synced() bool
 }
 
@@ -58,6 +58,12 @@ func (t *timeline) now() time.Time { return t.base.Add(time.Since(t.started)) }
 
 func (t *timeline) wall() time.Time { return t.clock.Now().Round(0).UTC() }
 
+// goodWall asks twice, since the clock may be set or synchronised at any moment.
+func (t *timeline) goodWall() (wall time.Time, synced bool) {
+	synced = t.clock.Synced()
+	return t.wall(), synced && t.clock.Synced()
+}
+
 func (t *timeline) trusted() bool { return t.gap == nil }
 
 // onWall says what the wall clock shows at a steady time.
@@ -69,10 +75,8 @@ func (t *timeline) onWall(steady time.Time) time.Time {
 }
 
 func (t *timeline) anchor() anchor {
-	t.saved = anchor{
-		Steady: t.now(), Wall: t.wall(), Boot: t.boot, Uptime: t.uptime + time.Since(t.started),
-		Unsynced: !t.clock.Synced(), Gap: t.gap,
-	}
+	wall, synced := t.goodWall()
+	t.saved = anchor{Steady: t.now(), Wall: wall, Boot: t.boot, Uptime: t.uptime + time.Since(t.started), Unsynced: !synced, Gap: t.gap}
 	return t.saved
 }
 
@@ -89,11 +93,15 @@ func (e *Engine) watchClock() {
 // creditDowntime ages everything from before a reboot, once the clock can be believed.
 func (e *Engine) creditDowntime() {
 	gap := e.time.gap
-	if gap == nil || !e.time.clock.Synced() {
+	if gap == nil {
+		return
+	}
+	wall, synced := e.time.goodWall()
+	if !synced {
 		return
 	}
 	e.time.gap = nil
-	downtime := max(e.time.wall().Sub(gap.Wall)-e.time.now().Sub(gap.Steady), 0)
+	downtime := max(wall.Sub(gap.Wall)-e.time.now().Sub(gap.Steady), 0)
 	if gap.Unsynced {
 		downtime = 0
 	}

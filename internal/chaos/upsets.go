@@ -60,12 +60,11 @@ func (p *plan) jumpStep() scenario.Step {
 	return scenario.Step{Clock: pick(p, []string{"+", "-"}) + devices.Duration(by).String()}
 }
 
-// jump moves the clock while the gateway can note it down. A jump that is followed by a
-// power cut before that cannot be told from a long outage.
+// jump sets the clock wrong, and now and then a time server puts it right.
 func (p *plan) jump(at time.Duration) {
-	if at > p.busyUntil["gateway"] && at > p.busyUntil["disk"] {
-		p.add(at, p.jumpStep())
-		p.busyUntil["gateway"], p.busyUntil["disk"] = at+2*time.Second, at+2*time.Second
+	p.add(at, p.jumpStep())
+	if p.chance(0.5) {
+		p.add(at+p.lasting(), scenario.Step{Clock: "sync"})
 	}
 }
 

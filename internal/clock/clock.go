@@ -56,11 +56,11 @@ func (s *Simulated) Synced() bool {
 	return !s.unsynced
 }
 
-// Jump moves the wall time.
+// Jump sets the wall time by hand, after which the kernel no longer calls it synchronised.
 func (s *Simulated) Jump(by time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.offset += by
+	s.offset, s.unsynced = s.offset+by, true
 }
 
 // Reboot begins a new boot, with the clock not yet synchronised.

@@ -17,11 +17,15 @@ func boot() (string, time.Duration) {
 	return strings.TrimSpace(string(id)), time.Duration(uptime.Nano())
 }
 
+// unknownError is the kernel's maximum error from the boot, or a setting by hand, until a time server has spoken.
+const unknownError = 16 * time.Second
+
 func kernelSynced() bool {
-	// The file serves where a sandbox forbids adjtimex.
-	if _, err := os.Stat("/run/systemd/timesync/synchronized"); err == nil {
-		return true
+	var state unix.Timex
+	if _, err := unix.Adjtimex(&state); err == nil {
+		return time.Duration(state.Maxerror)*time.Microsecond < unknownError
 	}
-	state, err := unix.Adjtimex(&unix.Timex{})
-	return err == nil && state != unix.TIME_ERROR
+	// The file serves where a sandbox forbids adjtimex. It stays when the clock is set by hand.
+	_, err := os.Stat("/run/systemd/timesync/synchronized")
+	return err == nil
 }

@@ -155,6 +155,7 @@ func (r *run) build(dir string) error {
 	r.ctx, r.began = context.Background(), time.Now()
 	r.record = oracle.Watch(cfg.House, r.rig.House.Bodies())
 	r.jumpClock(start.Sub(r.rig.Clock.Now()))
+	r.rig.Clock.Sync()
 	r.rig.Options.OwnerToken = "scenario"
 	r.rig.Options.WrapJournal = r.subscribe
 	if slices.ContainsFunc(r.Steps, func(s Step) bool { return len(s.Model) > 0 }) {

@@ -166,9 +166,7 @@ func jump(text string) (upset, error) {
 		by = -by
 	}
 	return func(r *run) error {
-		if !r.rig.Clock.Synced() {
-			r.clockError += by
-		}
+		r.clockError += by
 		r.jumpClock(by)
 		return nil
 	}, nil
@@ -179,7 +177,7 @@ func (r *run) jumpClock(by time.Duration) {
 	r.record.Clock(r.rig.Clock.Now())
 }
 
-// syncClock undoes the jumps since the power cut, as a time server would.
+// syncClock undoes the jumps, as a time server would.
 func (r *run) syncClock() error {
 	r.jumpClock(-r.clockError)
 	r.clockError = 0
