@@ -66,6 +66,8 @@ type Traits struct {
 	Timeout     time.Duration `json:"-"`
 	ReadTimeout time.Duration `json:"-"`
 	LateWindow  time.Duration `json:"-"`
+	// Poll is how often an idle device is read, unless the config says. Zero means the default.
+	Poll time.Duration `json:"-"`
 }
 
 // Spec returns the device's description of a property.

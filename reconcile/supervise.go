@@ -54,7 +54,7 @@ func (e *Engine) supervise() {
 }
 
 func (u *unit) pollEvery(now time.Time) time.Duration {
-	every := cmp.Or(u.Verify.Poll.Std(), idlePoll)
+	every := cmp.Or(u.Verify.Poll.Std(), u.Device.Traits.Poll, idlePoll)
 	running := func(other *unit) bool { return other.Run != nil }
 	switch {
 	case now.Before(u.LateUntil), u.moving, u.misses == 1, slices.ContainsFunc(u.metered, running):

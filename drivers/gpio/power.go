@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"readback/devices"
 )
@@ -34,6 +35,7 @@ func describePower(c *Config, d *devices.Device) error {
 			return fmt.Errorf("these pins cannot set %s; brightness and speed need pwm_pin, and direction and position need forward_pin and reverse_pin", spec.Name)
 		}
 	}
+	d.Traits.Poll = time.Second // an output raises no edge when another program drives it
 	var errs []error
 	if c.PWMPin != "" {
 		errs = append(errs, d.Add(level))
