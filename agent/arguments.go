@@ -136,10 +136,7 @@ func (a *Agent) planWrites(t *task, kind devices.Kind, arguments json.RawMessage
 			continue
 		}
 		if running, known := s.Running(target); known && !running && s.OftenUnpowered && len(members) > 1 {
-			if t.excused == nil {
-				t.excused = map[string]bool{}
-			}
-			t.excused[s.ID] = true
+			t.excuse(s.ID)
 		}
 		req.Device = s.ID
 		requests = append(requests, req)

@@ -152,8 +152,8 @@ func (j *job) askUser(arguments json.RawMessage) (string, error) {
 
 // act runs a tool that changes something, and whose writes cannot be known beforehand.
 func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (string, error) {
+	call := t.Name + " " + string(arguments)
 	if t.Name != toolStop {
-		call := t.Name + " " + string(arguments)
 		switch {
 		case slices.Contains(j.Acts, call):
 			return "This task has done that already, so it was not done again.", nil
@@ -176,7 +176,7 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 	} else if err != nil {
 		return "", err
 	}
-	j.Acts = append(j.Acts, t.Name+" "+string(arguments))
+	j.Acts = append(j.Acts, call)
 	switch {
 	case t.Name == toolStop:
 		j.Concluded = true

@@ -31,19 +31,13 @@ type finding struct {
 
 // gate reads again every device that the task wrote, and judges the writes that no later one replaced.
 func (a *Agent) gate(ctx context.Context, t *task) []finding {
-	statuses := map[string]devices.Status{}
-	for _, s := range a.house.Devices(t.caller) {
-		statuses[s.ID] = s
-	}
-	verified := map[string]bool{}
+	statuses, verified := byID(a.house.Devices(t.caller)), map[string]bool{}
 	for _, r := range t.writes {
 		if r.Outcome == devices.Verified {
 			verified[r.Device] = true
 		}
 	}
-	for _, s := range a.readAll(ctx, t.caller, slices.Sorted(maps.Keys(verified))) {
-		statuses[s.ID] = s
-	}
+	maps.Copy(statuses, byID(a.readAll(ctx, t.caller, slices.Sorted(maps.Keys(verified)))))
 	now, _ := a.house.Now()
 	var findings []finding
 	replaced := map[string]devices.State{}
@@ -106,18 +100,16 @@ func (t *task) outcomeOf(findings []finding) Outcome {
 	return Done
 }
 
-// conclude passes the task through the gate and writes its answer.
-func (a *Agent) conclude(ctx context.Context, t *task) Result {
-	findings := a.gate(ctx, t)
-	return t.result(t.outcomeOf(findings), reply(t, findings))
+func (t *task) result(outcome Outcome, reply string) Result {
+	return Result{ID: t.id, Outcome: outcome, Reply: reply, Writes: append([]devices.Receipt{}, t.writes...), Readings: t.provenReadings()}
 }
 
-func (t *task) result(outcome Outcome, reply string) Result {
-	result := Result{ID: t.id, Outcome: outcome, Reply: reply, Writes: append([]devices.Receipt{}, t.writes...), Readings: []Reading{}}
+func (t *task) provenReadings() []Reading {
+	readings := []Reading{}
 	for _, s := range t.readings {
 		if proves(s) {
-			result.Readings = append(result.Readings, Reading{s.ID, s.State, s.Evidence})
+			readings = append(readings, Reading{s.ID, s.State, s.Evidence})
 		}
 	}
-	return result
+	return readings
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -67,17 +68,12 @@ func (g *grammarEngine) keep(who speaker, memory grammar.Memory) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if delete(g.memories, who); len(g.memories) >= keptConversations {
+		delete(g.memories, slices.MinFunc(slices.Collect(maps.Keys(g.memories)), func(a, b speaker) int {
+			return g.memories[a].time.Compare(g.memories[b].time)
+		}))
+	}
 	g.memories[who] = recollection{memory, time.Now()}
-	if len(g.memories) <= keptConversations {
-		return
-	}
-	oldest := who
-	for other, kept := range g.memories {
-		if other != who && (oldest == who || kept.time.Before(g.memories[oldest].time)) {
-			oldest = other
-		}
-	}
-	delete(g.memories, oldest)
 }
 
 // runGrammar carries out a sentence that it understands as a whole, or asks which device it means.

@@ -100,10 +100,7 @@ func (p *performance) readFirst(ctx context.Context, steps []grammar.Step) {
 		}
 	}
 	slices.Sort(ids)
-	p.before = map[string]devices.Status{}
-	for _, s := range p.read(ctx, p.task, slices.Compact(ids)) {
-		p.before[s.ID] = s
-	}
+	p.before = byID(p.read(ctx, p.task, slices.Compact(ids)))
 }
 
 func (p *performance) note(sentences ...string) {
@@ -182,10 +179,7 @@ func (p *performance) arrange(steps []grammar.Step) (batches []*batch, conflict 
 // request makes a step's write for one device, or notes why there is none.
 func (p *performance) request(step grammar.Step, d devices.Device, earlier devices.Request) (devices.Request, bool) {
 	if step.Group && d.OftenUnpowered && step.Change.SwitchesOff() {
-		if p.task.excused == nil {
-			p.task.excused = map[string]bool{}
-		}
-		p.task.excused[d.ID] = true
+		p.task.excuse(d.ID)
 	}
 	status, err := p.before[d.ID], grammar.ErrUnread
 	if target, invalid := d.Target(earlier.Set); invalid == nil && len(earlier.Set) > 0 {
@@ -234,7 +228,7 @@ func (p *performance) schedule(steps []grammar.Step, batches []*batch) (promise 
 	var wishes []string
 	for _, b := range batches {
 		for _, req := range b.requests {
-			requests, wishes = append(requests, req), append(wishes, p.voice.wish(byID[req.Device], req, "to_be", "to_dispense"))
+			requests, wishes = append(requests, req), append(wishes, p.voice.wish(byID[req.Device], req))
 		}
 	}
 	v, delay := p.voice, steps[0].Delay

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"readback/agent/internal/chat"
@@ -297,27 +296,3 @@ func (j *job) checkpoint() {
 }
 
 func (j *job) house() map[string]devices.Status { return byID(j.agent.house.Devices(j.caller)) }
-
-func byID(statuses []devices.Status) map[string]devices.Status {
-	index := make(map[string]devices.Status, len(statuses))
-	for _, s := range statuses {
-		index[s.ID] = s
-	}
-	return index
-}
-
-func idsOf(statuses []devices.Status) []string {
-	ids := make([]string, len(statuses))
-	for i, s := range statuses {
-		ids[i] = s.ID
-	}
-	return ids
-}
-
-// shorten shortens a text to about limit bytes.
-func shorten(text string, limit int) string {
-	if len(text) > limit {
-		text = text[:limit] + "…"
-	}
-	return strings.ToValidUTF8(text, "")
-}

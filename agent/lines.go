@@ -17,6 +17,14 @@ const (
 	maxExtensionText = 6000
 )
 
+// shorten cuts a text to about limit bytes.
+func shorten(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
 // label quotes a name, so that it stays one short piece of data on its line.
 func label(text string) string { return strconv.Quote(shorten(text, maxName)) }
 

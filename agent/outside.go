@@ -68,7 +68,7 @@ func (a *Agent) Call(ctx context.Context, c devices.Caller, name string, argumen
 	default:
 		result.Text, err = called.run(ctx, t, arguments)
 	}
-	result.Writes, result.Readings = append(t.writes, t.lookedUp...), t.result("", "").Readings
+	result.Writes, result.Readings = append(t.writes, t.lookedUp...), t.provenReadings()
 	if len(result.Writes) > 0 {
 		result.Outcome = devices.Worst(result.Writes)
 	} else if name == toolRead && len(result.Readings) == 0 {
@@ -117,7 +117,7 @@ func (a *Agent) verify(ctx context.Context, t *task, arguments json.RawMessage) 
 			verdicts[len(verdicts)-1].Outcome = devices.Unknown
 		}
 	}
-	result := ToolResult{Text: "verified: fresh readings bear out all of it.", Outcome: devices.Worst(verdicts), Readings: t.result("", "").Readings}
+	result := ToolResult{Text: "verified: fresh readings bear out all of it.", Outcome: devices.Worst(verdicts), Readings: t.provenReadings()}
 	if result.Outcome != devices.Verified {
 		result.Text = "NOT VERIFIED. Do not report this as done.\n" + firstLines(append(v.mismatches(t), receiptLines(open)))
 	}

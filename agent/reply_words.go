@@ -26,7 +26,7 @@ func (v voice) sentences(sentences ...string) string {
 	return strings.Join(ended, v.Say("space"))
 }
 
-func (v voice) clauses(parts []string) (text string) {
+func (v voice) clauses(parts []string) string {
 	return strings.Join(parts, v.Say("semicolon", "", ""))
 }
 
@@ -165,12 +165,12 @@ func (v voice) measurement(d devices.Device, s devices.State) string {
 	return v.Say("at", v.Say("total", withUnit(devices.Measured), withUnit(devices.Total)))
 }
 
-// wish words a request that has not been carried out, by one of two replies.
-func (v voice) wish(d devices.Device, req devices.Request, toSet, toDispense string) string {
+// wish words a request that has not been carried out.
+func (v voice) wish(d devices.Device, req devices.Request) string {
 	if req.Action == devices.Dispense {
-		return v.Say(toDispense, v.name(d), v.portions(req.Portions))
+		return v.Say("to_dispense", v.name(d), v.portions(req.Portions))
 	}
-	return v.Say(toSet, v.name(d), v.goal(d, req))
+	return v.Say("to_be", v.name(d), v.goal(d, req))
 }
 
 // goal words what a request asks for.

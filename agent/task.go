@@ -24,6 +24,13 @@ type task struct {
 	lookedUp []devices.Receipt
 }
 
+func (t *task) excuse(id string) {
+	if t.excused == nil {
+		t.excused = map[string]bool{}
+	}
+	t.excused[id] = true
+}
+
 // write makes the requests in parallel, and adds their receipts to the task.
 func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) []devices.Receipt {
 	receipts := make([]devices.Receipt, len(requests))
@@ -71,4 +78,20 @@ func (a *Agent) readAll(ctx context.Context, c devices.Caller, ids []string) []d
 // proves reports whether a status that was just asked for is evidence of the present.
 func proves(s devices.Status) bool {
 	return s.Evidence.Verifies() && (s.Fresh || (s.Traits.Sleepy && s.Available))
+}
+
+func byID(statuses []devices.Status) map[string]devices.Status {
+	index := make(map[string]devices.Status, len(statuses))
+	for _, s := range statuses {
+		index[s.ID] = s
+	}
+	return index
+}
+
+func idsOf(statuses []devices.Status) []string {
+	ids := make([]string, len(statuses))
+	for i, s := range statuses {
+		ids[i] = s.ID
+	}
+	return ids
 }

@@ -73,14 +73,15 @@ func claimsField() *jsonschema.Schema {
 
 // tools are those that the caller's token and mode allow, made from the devices that it sees.
 func (a *Agent) tools(c devices.Caller, house []devices.Status) []tool {
-	text, device := field("string", ""), fields{"device": field("string", "")}
+	text := field("string", "")
+	device := fields{"device": text}
 	all := []tool{
 		{run: a.listDevices, Tool: describe(toolList, "Find devices and their ids.",
-			fields{"query": text, "area": field("string", ""), "kind": field("string", ""), "offset": field("integer", "")}).reading()},
+			fields{"query": text, "area": text, "kind": text, "offset": field("integer", "")}).reading()},
 		{run: a.readDevice, Tool: describe(toolRead, "Ask a device for its state now.", device, "device").reading()},
 	}
 	for _, kind := range devices.Kinds() {
-		if members := a.writable(c, house, kind); len(members) > 0 {
+		if members := writable(c, house, kind); len(members) > 0 {
 			all = append(all, a.writeTool(kind, members))
 		}
 	}
@@ -116,7 +117,7 @@ func (extra Tool) runIn(ctx context.Context, t *task, arguments json.RawMessage)
 }
 
 // writable lists the devices of a kind that the caller can start or stop.
-func (a *Agent) writable(c devices.Caller, house []devices.Status, kind devices.Kind) (members []devices.Status) {
+func writable(c devices.Caller, house []devices.Status, kind devices.Kind) (members []devices.Status) {
 	if c.Rights.ReadOnly || kind == devices.Sensor {
 		return nil
 	}

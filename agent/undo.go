@@ -26,7 +26,8 @@ func (a *Agent) concludeUndo(ctx context.Context, t *task) Result {
 	if refusal := a.undo(ctx, t); refusal != "" {
 		return t.result(Declined, refusal)
 	}
-	return a.conclude(ctx, t)
+	findings := a.gate(ctx, t)
+	return t.result(t.outcomeOf(findings), reply(t, findings))
 }
 
 // undo adds the restoring writes to the task, or says why it makes none. It restores all or nothing.

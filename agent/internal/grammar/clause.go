@@ -100,8 +100,6 @@ func (c *clause) has(roles ...role) bool {
 
 func (c *clause) value(r role) string { return c.slots[r].value }
 
-var valueRoles = []role{roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions}
-
 // weakness orders the acts that give way: "flip it on" is on, and "turn up the light on the porch" is up.
 var weakness = map[string]int{"toggle": 2, "on": 1}
 

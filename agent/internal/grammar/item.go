@@ -92,6 +92,8 @@ const (
 	roleUnknown role = "unknown" // in no vocabulary and no name
 )
 
+var valueRoles = []role{roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions}
+
 // item is a word or phrase in its role.
 type item struct {
 	role  role
@@ -115,9 +117,7 @@ func (it item) isNoun() bool {
 
 func (it item) divides() bool { return it.is(roleAnd, roleThen, roleComma, roleEnd) }
 
-func (it item) isValue() bool {
-	return it.is(roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions)
-}
+func (it item) isValue() bool { return it.is(valueRoles...) }
 
 func has(items []item, roles ...role) bool {
 	return slices.ContainsFunc(items, func(it item) bool { return it.is(roles...) })

@@ -60,7 +60,7 @@ func joinDurations(items []item) []item {
 		for _, it := range out[len(out)-count:] {
 			words, joined.typo = append(words, it.text), joined.typo || it.typo
 		}
-		if count > 0 && len(words[0]) < 100 {
+		if len(words[0]) < 100 {
 			joined.text = spell(words)
 		}
 		out = append(out[:len(out)-count], joined)
