@@ -238,3 +238,21 @@ func TestRoutinesDelaysAndNotes(t *testing.T) {
 		}
 	})
 }
+
+// overloaded is a house that takes no write far enough to give it a receipt.
+type overloaded struct{ agent.House }
+
+func (overloaded) Write(context.Context, devices.Caller, devices.Request) (devices.Receipt, error) {
+	return devices.Receipt{}, devices.Errorf(devices.ErrBusy, "too many writes")
+}
+
+func TestAWriteThatIsNotTakenHasItsTaskAndTime(t *testing.T) {
+	converse(t, demoHouse, func(c *talk) {
+		c.agent = agent.New(overloaded{c.Hub}, agent.Options{})
+		result := c.says("turn on the porch light", agent.Failed, "Porch light was not changed: too many writes.")
+		now, _ := c.Hub.Now()
+		if r := result.Writes[0]; r.Outcome != devices.Denied || r.Task != result.ID || !r.Time.Equal(now) {
+			t.Errorf("got %s in task %q at %s, want denied in %q at %s", r.Outcome, r.Task, r.Time, result.ID, now)
+		}
+	})
+}

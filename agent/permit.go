@@ -162,11 +162,7 @@ func (j *job) review(ctx context.Context, changes []string) (denial string) {
 
 // deny records writes that never reached the engine.
 func (j *job) deny(requests []devices.Request, rule, reason string) {
-	now, _ := j.agent.house.Now()
 	for _, req := range requests {
-		j.writes = append(j.writes, devices.Receipt{
-			Device: req.Device, Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, By: j.caller.Name, Task: j.id,
-			Outcome: devices.Denied, Rule: rule, Reason: reason, Observed: devices.State{}, Evidence: devices.Assumed, Time: now,
-		})
+		j.writes = append(j.writes, j.agent.denial(j.task, req, rule, reason))
 	}
 }

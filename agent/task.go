@@ -39,10 +39,7 @@ func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) 
 		all.Go(func() {
 			receipt, err := a.house.Write(ctx, t.caller, req)
 			if err != nil {
-				receipt = devices.Receipt{
-					Device: req.Device, Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, By: t.caller.Name,
-					Outcome: devices.Denied, Reason: err.Error(), Observed: devices.State{}, Evidence: devices.Assumed,
-				}
+				receipt = a.denial(t, req, "", err.Error())
 			}
 			receipts[i] = receipt
 		})
@@ -50,6 +47,15 @@ func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) 
 	all.Wait()
 	t.writes = append(t.writes, receipts...)
 	return receipts
+}
+
+// denial is the receipt of a write that got none from the engine.
+func (a *Agent) denial(t *task, req devices.Request, rule, reason string) devices.Receipt {
+	now, _ := a.house.Now()
+	return devices.Receipt{
+		Device: req.Device, Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, By: t.caller.Name, Task: t.id,
+		Outcome: devices.Denied, Rule: rule, Reason: reason, Observed: devices.State{}, Evidence: devices.Assumed, Time: now,
+	}
 }
 
 // read asks the devices in parallel, and adds what they say to the task.
