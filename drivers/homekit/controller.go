@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"path/filepath"
@@ -181,5 +180,3 @@ func (c *Controller) noteAddress(id, address string) {
 		c.moved[id] = address
 	}
 }
-
-func notSent(err error) error { return fmt.Errorf("%w: %w", devices.ErrNotSent, err) }

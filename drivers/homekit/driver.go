@@ -10,6 +10,7 @@ import (
 	"github.com/brutella/hap/characteristic"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 	"readback/internal/hapconn"
 )
 
@@ -115,17 +116,17 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	l, b, err := d.resolve(ctx)
 	if err != nil {
-		return notSent(err)
+		return talk.NotSent(err)
 	}
 	w, err := b.encode(cmd)
 	if err != nil {
-		return notSent(err)
+		return talk.NotSent(err)
 	} else if len(w.values) == 0 {
 		return nil
 	}
 	lease, err := l.pool.acquire(ctx, maxForWrites)
 	if err != nil {
-		return notSent(err)
+		return talk.NotSent(err)
 	}
 	request := hapconn.Values{Values: w.values}
 	if w.timed {
@@ -134,7 +135,7 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	}
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		lease.release()
-		return notSent(err)
+		return talk.NotSent(err)
 	}
 	if cmd.Timer != 0 {
 		d.timerEnds.Store(new(time.Now().Add(cmd.Timer)))

@@ -10,6 +10,7 @@ import (
 	"github.com/brutella/hap/characteristic"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 	"readback/internal/hapconn"
 )
 
@@ -112,10 +113,7 @@ func (l *link) watch(ctx context.Context, c *Controller) {
 				d.tell(devices.Observation{Link: devices.Offline})
 			}
 		}
-		select {
-		case <-time.After(retry):
-		case <-ctx.Done():
-		}
+		talk.Sleep(ctx, retry)
 	}
 }
 

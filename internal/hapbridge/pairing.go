@@ -3,6 +3,7 @@ package hapbridge
 import (
 	"cmp"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -249,7 +250,7 @@ func (s *saved) endWithoutAdmin() {
 func (s *session) pairingStep(body []byte, step func(hapconn.TLV) (hapconn.TLV, error)) response {
 	request, err := hapconn.DecodeTLV(body)
 	if err != nil {
-		return response{400, hapconn.TypeTLV, hapconn.ErrUnknown.Answer(nil).Encode()}
+		return response{http.StatusBadRequest, hapconn.TypeTLV, hapconn.ErrUnknown.Answer(nil).Encode()}
 	}
 	answer, err := step(request)
 	if refusal := hapconn.ErrUnknown; err != nil {
@@ -258,5 +259,5 @@ func (s *session) pairingStep(body []byte, step func(hapconn.TLV) (hapconn.TLV, 
 		}
 		answer = refusal.Answer(request)
 	}
-	return response{200, hapconn.TypeTLV, answer.Encode()}
+	return response{http.StatusOK, hapconn.TypeTLV, answer.Encode()}
 }

@@ -18,8 +18,6 @@ const (
 	maxRequest  = 128 << 10
 	// maxQueued is where a slow controller's events shrink to the latest value of each characteristic.
 	maxQueued = 4096
-	// statusUnverified is the protocol's HTTP status for a request without a session.
-	statusUnverified = 470
 )
 
 // session is one connection of a controller.
@@ -146,7 +144,7 @@ func (s *session) route(request hapconn.Message) response {
 	case route == "POST /identify":
 		return failure(http.StatusBadRequest, hapconn.NoPrivileges)
 	case !s.authorized():
-		return failure(statusUnverified, hapconn.NoPrivileges)
+		return failure(hapconn.StatusUnverified, hapconn.NoPrivileges)
 	}
 	switch route {
 	case "GET /accessories":

@@ -219,9 +219,4 @@ func fromModel(value any) devices.Value {
 	return devices.Value{}
 }
 
-func flag(is bool) float64 {
-	if is {
-		return 1
-	}
-	return 0
-}
+func flag(is bool) float64 { return devices.Bool(is).Number() }

@@ -21,6 +21,9 @@ const (
 	TypeTLV  = "application/pairing+tlv8"
 )
 
+// StatusUnverified is the protocol's HTTP status for a request without a session.
+const StatusUnverified = 470
+
 const (
 	// maxLine holds a read of every characteristic of a full bridge.
 	maxLine     = 32 << 10
@@ -62,7 +65,7 @@ func (c *Conn) Request(method, target, contentType string, body []byte) error {
 // Respond sends a response.
 func (c *Conn) Respond(status int, contentType string, body []byte) error {
 	start := fmt.Sprintf("HTTP/1.1 %d %s", status, http.StatusText(status))
-	if status == 470 {
+	if status == StatusUnverified {
 		start += "Connection Authorization Required"
 	}
 	return c.send(start, contentType, body)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"readback/internal/atomicfile"
 )
 
 // Load reads a file that Save wrote. Only a missing one gives fs.ErrNotExist.
@@ -32,24 +34,12 @@ func Save[T any](path string, value T) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(dir, ".saving-")
+	if err := atomicfile.Write(path, data, 0o600); err != nil {
+		return err
+	}
+	parent, err := os.Open(filepath.Dir(dir)) // dir itself may be new
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return errors.Join(syncDir(dir), syncDir(filepath.Dir(dir))) // dir itself may be new
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(parent.Sync(), parent.Close())
 }

@@ -28,12 +28,12 @@ const (
 
 // Found is an accessory that announces itself. Anyone on the network can claim any of this.
 type Found struct {
-	ID    string `json:"id"`
-	Name  string `json:"name"`
-	Model string `json:"model"`
+	ID    string
+	Name  string
+	Model string
 	// Addresses has IPv4 first.
-	Addresses []string `json:"addresses"`
-	Paired    bool     `json:"paired"`
+	Addresses []string
+	Paired    bool
 }
 
 // Browse searches the local networks for about three seconds.

@@ -10,7 +10,8 @@ import (
 // SensorTypes returns the service of a sensor and the characteristic of its value, or nil if HomeKit has none.
 // A two-state sensor of another class is a contact sensor, for which true is open.
 func SensorTypes(d devices.Device) (serviceType string, value *characteristic.C) {
-	if spec, _ := d.Spec(devices.Measured); spec.Type == devices.TypeBool {
+	spec, _ := d.Spec(devices.Measured)
+	if spec.Type == devices.TypeBool {
 		switch d.Class {
 		case "leak", "moisture", "rain":
 			return service.TypeLeakSensor, characteristic.NewLeakDetected().C
@@ -23,7 +24,7 @@ func SensorTypes(d devices.Device) (serviceType string, value *characteristic.C)
 		}
 		return service.TypeContactSensor, characteristic.NewContactSensorState().C
 	}
-	switch spec, _ := d.Spec(devices.Measured); d.Class + " " + spec.Unit {
+	switch d.Class + " " + spec.Unit {
 	case "temperature °C":
 		celsius := characteristic.NewCurrentTemperature()
 		celsius.SetMinValue(-100) // the library's range has no frost

@@ -26,7 +26,6 @@ const (
 // The values of TagMethod.
 const (
 	MethodSetup         = 0
-	MethodSetupWithAuth = 1
 	MethodAddPairing    = 3
 	MethodRemovePairing = 4
 	MethodListPairings  = 5
