@@ -9,11 +9,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"readback/devices"
 	"readback/drivers"
+	"readback/drivers/zigbee2mqtt"
 	"readback/simulators"
+	"readback/simulators/gpiosim"
+	"readback/simulators/homekitsim"
 	"readback/simulators/shellysim"
+	"readback/simulators/zigbeesim"
 )
 
 // Wiring is the decoded driver section of one device.
@@ -44,18 +49,17 @@ type Env struct {
 	// Sim is set when the house is simulated. No driver may then reach real hardware.
 	Sim *SimEnv
 
-	gpio    gpioEnv
 	homeKit homeKitEnv
-	zigbee  zigbeeEnv
+	zigbee  perTopic[zigbee2mqtt.Bridge]
 }
 
 // SimEnv is what the simulators of one house share. It outlives restarts of the gateway.
 type SimEnv struct {
 	Wire simulators.Wire
 
-	gpio    gpioSim
-	homeKit homeKitSim
-	zigbee  zigbeeSim
+	gpio    gpiosim.Board
+	homeKit homekitsim.Network
+	zigbee  perTopic[zigbeesim.Bridge]
 	shelly  perTopic[shellysim.Board]
 }
 
@@ -95,4 +99,22 @@ func (env *Env) Open(d devices.Device, encoded string) (devices.Driver, error) {
 		return nil, err
 	}
 	return wiring.Open(env, d)
+}
+
+// perTopic keeps one value for each topic.
+type perTopic[T any] struct {
+	mu     sync.Mutex
+	values map[string]*T
+}
+
+func (p *perTopic[T]) get(topic string, build func() *T) *T {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.values == nil {
+		p.values = map[string]*T{}
+	}
+	if p.values[topic] == nil {
+		p.values[topic] = build()
+	}
+	return p.values[topic]
 }

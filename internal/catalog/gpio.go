@@ -12,24 +12,13 @@ import (
 
 type gpioWiring struct{ gpio.Config }
 
-// gpioEnv holds the board that stands in for the machine's own, if any.
-type gpioEnv struct{ board drivers.Board }
-
-type gpioSim struct{ board gpiosim.Board }
-
 // Board returns the pins that drivers get: simulated ones in a simulated house, else the machine's own.
 func (env *Env) Board() drivers.Board {
-	switch {
-	case env.gpio.board != nil:
-		return env.gpio.board
-	case env.Sim != nil:
-		return &env.Sim.gpio.board
+	if env.Sim != nil {
+		return &env.Sim.gpio
 	}
 	return gpio.Host()
 }
-
-// SetBoard gives the drivers that are opened from now on other pins.
-func (env *Env) SetBoard(board drivers.Board) { env.gpio.board = board }
 
 // GPIO returns an encoded section's settings, if it is one of the gpio driver.
 func GPIO(encoded string) (*gpio.Config, bool) {
@@ -56,7 +45,7 @@ func (w *gpioWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error
 	if w.PulsePin != "" {
 		main = pins[w.PulsePin]
 	}
-	return env.gpio.board.Attach(gpiosim.Wiring{
+	return env.gpio.Attach(gpiosim.Wiring{
 		Main: main, Invert: w.Invert, PWM: pins[w.PWMPin], Forward: pins[w.ForwardPin], Reverse: pins[w.ReversePin],
 		Open: pins[w.OpenPin], Closed: pins[w.ClosedPin], Counter: pins[w.CounterPin],
 		Latching: w.Latching, Travel: w.Travel.Std(), PulsesPerLitre: w.PulsesPerLitre,

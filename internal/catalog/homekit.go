@@ -19,8 +19,6 @@ type homeKitEnv struct {
 	controller *homekit.Controller
 }
 
-type homeKitSim struct{ network homekitsim.Network }
-
 // Accessories is what front ends may do with HomeKit accessories. None of it moves one.
 type Accessories interface {
 	Discover(ctx context.Context) ([]FoundAccessory, error)
@@ -44,7 +42,7 @@ func (env *Env) homeKitController() *homekit.Controller {
 			return
 		}
 		env.homeKit.controller = homekit.NewSimulatedController(func(id string) (net.Conn, homekit.Keys, error) {
-			conn, keys, err := env.Sim.homeKit.network.Dial(id)
+			conn, keys, err := env.Sim.homeKit.Dial(id)
 			return conn, homekit.Keys(keys), err
 		})
 	})
@@ -63,5 +61,5 @@ func (w *homeKitWiring) Open(env *Env, d devices.Device) (devices.Driver, error)
 }
 
 func (w *homeKitWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
-	return env.homeKit.network.Add(homekitsim.Settings{Accessory: w.Accessory, AID: w.AID, Service: w.Service}, body), nil
+	return env.homeKit.Add(homekitsim.Settings{Accessory: w.Accessory, AID: w.AID, Service: w.Service}, body), nil
 }

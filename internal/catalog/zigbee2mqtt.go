@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"sync"
-
 	"readback/devices"
 	"readback/drivers/zigbee2mqtt"
 	"readback/simulators"
@@ -11,35 +9,13 @@ import (
 
 type zigbeeWiring struct{ zigbee2mqtt.Config }
 
-type zigbeeEnv struct{ bridges perTopic[zigbee2mqtt.Bridge] }
-
-type zigbeeSim struct{ bridges perTopic[zigbeesim.Bridge] }
-
-// perTopic keeps one value for each topic.
-type perTopic[T any] struct {
-	mu     sync.Mutex
-	values map[string]*T
-}
-
-func (p *perTopic[T]) get(topic string, build func() *T) *T {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.values == nil {
-		p.values = map[string]*T{}
-	}
-	if p.values[topic] == nil {
-		p.values[topic] = build()
-	}
-	return p.values[topic]
-}
-
 func (w *zigbeeWiring) Open(env *Env, d devices.Device) (devices.Driver, error) {
-	bridge := env.zigbee.bridges.get(w.BaseTopic(), func() *zigbee2mqtt.Bridge { return zigbee2mqtt.NewBridge(env.Bus, w.BaseTopic()) })
+	bridge := env.zigbee.get(w.BaseTopic(), func() *zigbee2mqtt.Bridge { return zigbee2mqtt.NewBridge(env.Bus, w.BaseTopic()) })
 	return zigbee2mqtt.New(w.Config, d, bridge), nil
 }
 
 func (w *zigbeeWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
-	bridge := env.zigbee.bridges.get(w.BaseTopic(), func() *zigbeesim.Bridge {
+	bridge := env.zigbee.get(w.BaseTopic(), func() *zigbeesim.Bridge {
 		return zigbeesim.NewBridge(zigbeesim.Options{Base: w.BaseTopic()}, env.Wire)
 	})
 	d := body.Device

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"readback/devices"
@@ -20,9 +19,8 @@ const maxQueued = 1 << 16
 // Memory is a broker without sockets, so that a whole house can run on a fake clock.
 // It serves as the drivers' bus and as the simulators' wire.
 type Memory struct {
-	router  Router
-	ignored atomic.Int64
-	done    chan struct{}
+	router Router
+	done   chan struct{}
 
 	mu       sync.Mutex
 	changed  *sync.Cond
@@ -195,7 +193,4 @@ func (m *Memory) Listen(filter string, handle func(topic string, payload []byte)
 }
 
 // Ignored implements drivers.Bus.
-func (m *Memory) Ignored(string) { m.ignored.Add(1) }
-
-// IgnoredCount is the number of messages that drivers could not make sense of.
-func (m *Memory) IgnoredCount() int64 { return m.ignored.Load() }
+func (*Memory) Ignored(string) {}
