@@ -1,7 +1,12 @@
 package catalog
 
 import (
+	"context"
+	"maps"
+	"slices"
+
 	"readback/devices"
+	"readback/drivers"
 	"readback/drivers/mqtt"
 	"readback/simulators"
 	"readback/simulators/mqttsim"
@@ -25,3 +30,21 @@ func (w *mqttWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error
 		Availability: (*mqttsim.Point)(c.Availability), Motion: (*mqttsim.Point)(c.Motion), Timer: (*mqttsim.Point)(c.Timer),
 	}, body, env.Wire).Stop, nil
 }
+
+func (w *mqttWiring) commandFilters(d devices.Device) []string {
+	c := w.WithDefaults(d)
+	topics := map[string]bool{}
+	for _, mapping := range c.Properties {
+		topics[mapping.CommandTopic] = true
+	}
+	for _, message := range []*mqtt.Message{c.Stop, c.Pulse} {
+		if message != nil {
+			topics[message.Topic] = true
+		}
+	}
+	delete(topics, "")
+	return slices.Sorted(maps.Keys(topics))
+}
+
+// advise has nothing to ask: such firmware has no common way to tell its settings.
+func (*mqttWiring) advise(context.Context, drivers.Bus, devices.Device) []Advice { return nil }

@@ -1,7 +1,10 @@
 package catalog
 
 import (
+	"context"
+
 	"readback/devices"
+	"readback/drivers"
 	"readback/drivers/tasmota"
 	"readback/simulators"
 	"readback/simulators/tasmotasim"
@@ -19,4 +22,34 @@ func (w *tasmotaWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), er
 		Relay: w.Relay, Shutter: w.Shutter, Invert: w.Invert, Sensor: w.SensorPath(), Total: w.TotalPath(),
 		ClosedSwitch: w.ClosedSwitch, OpenSwitch: w.OpenSwitch, Counter: w.Counter,
 	}, body, env.Wire).Stop, nil
+}
+
+func (w *tasmotaWiring) commandFilters(devices.Device) []string {
+	group := w.Config
+	group.Topic = "tasmotas"
+	if w.Base(tasmota.Cmnd) == w.Base(tasmota.Stat) || w.Base(tasmota.Cmnd) == w.Base(tasmota.Tele) {
+		return nil // its own retained messages could not be told from commands
+	}
+	return []string{w.Base(tasmota.Cmnd) + "+", group.Base(tasmota.Cmnd) + "+"}
+}
+
+func (w *tasmotaWiring) advise(ctx context.Context, bus drivers.Bus, d devices.Device) []Advice {
+	if !minds(d) {
+		return nil
+	}
+	query := func(command string) string {
+		question := drivers.Message{Topic: w.Base(tasmota.Cmnd) + command}
+		answer, _ := ask(ctx, bus, question, w.Base(tasmota.Stat)+"+", func(fields map[string]devices.Value) bool { return !fields[command].IsZero() })
+		return answer[command].String()
+	}
+	state := map[string]powerOn{"0": staysOff, "1": startsUp, "2": resumes, "3": resumes, "4": startsUp, "5": resumes}[query("PowerOnState")]
+	advice := state.judge(d, w.Invert, "in its console, enter: Backlog PowerOnState %s; SetOption0 0", "0", "1")
+	on := "ON"
+	if len(w.StateText) == 2 {
+		on = w.StateText[1]
+	}
+	if state != powerOnUnknown && (query("ButtonRetain") == on || query("SwitchRetain") == on) {
+		advice = append(advice, Advice{"its button or switch leaves retained commands", "in its console, enter: Backlog ButtonRetain 0; SwitchRetain 0"})
+	}
+	return advice
 }
