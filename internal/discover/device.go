@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -195,8 +196,26 @@ func (d *Device) markRisk() {
 	case isRelay && mentions(doorWords, described):
 		d.Risk = devices.Irreversible
 		d.Decide = "this may work a door. If so, use preset: garage_door with a pulse and an end switch. If it is harmless, remove risk."
-	case d.Kind == devices.Cover && !slices.Contains([]string{"garage", "gate", "door"}, d.Class) && mentions(doorWords, described):
+	case d.Kind == devices.Cover && !(devices.Device{Kind: d.Kind, Class: d.Class}).IsDoor() && mentions(doorWords, described):
 		d.Class = "door"
 		d.Decide = "this may be a door or a gate, which only a person may close. If it is a blind, remove class."
 	}
+}
+
+func lightProperties(dims, white, color bool) []devices.Property {
+	list := []devices.Property{devices.On}
+	for i, has := range []bool{dims, white, color} {
+		if has {
+			list = append(list, []devices.Property{devices.Brightness, devices.ColorTemp, devices.Color}[i])
+		}
+	}
+	return list
+}
+
+// kelvinRange is nil for a range that no lamp has.
+func kelvinRange(fewestMireds, mostMireds float64) []float64 {
+	if fewestMireds < 50 || mostMireds <= fewestMireds || mostMireds > 1000 {
+		return nil
+	}
+	return []float64{math.Floor(1e6 / mostMireds), math.Ceil(1e6 / fewestMireds)}
 }

@@ -172,9 +172,8 @@ func (m *importer) light() {
 	default:
 		m.err = errors.New("it is a light with templates; map it by hand with the mqtt driver")
 	}
-	if fewest, most := m.number("min_mireds", 0), m.number("max_mireds", 0); fewest >= 50 && most > fewest && most <= 1000 &&
-		slices.Contains(m.device.Properties, devices.ColorTemp) {
-		m.cfg.Kelvin = kelvinRange(fewest, most)
+	if slices.Contains(m.device.Properties, devices.ColorTemp) {
+		m.cfg.Kelvin = kelvinRange(m.number("min_mireds", 0), m.number("max_mireds", 0))
 	}
 }
 

@@ -131,3 +131,10 @@ func (s *scan) topics(prefix, suffix string) []string {
 func (s *scan) skip(what, why string) {
 	s.skipped = append(s.skipped, Skipped{plain(what), plain(why)})
 }
+
+// isNative reports whether a topic belongs to a device that a driver of its own family has taken.
+func (s *scan) isNative(topic string) bool {
+	return slices.ContainsFunc(s.found, func(d Device) bool {
+		return slices.ContainsFunc(d.topics, func(own string) bool { return strings.HasPrefix(topic+"/", strings.TrimSuffix(own, "/")+"/") })
+	})
+}

@@ -109,10 +109,3 @@ func (s *scan) gen1Sensors(prefix string, template Device) {
 		}
 	}
 }
-
-// isNative reports whether a topic belongs to a device that a driver of its own family has taken.
-func (s *scan) isNative(topic string) bool {
-	return slices.ContainsFunc(s.found, func(d Device) bool {
-		return slices.ContainsFunc(d.topics, func(own string) bool { return strings.HasPrefix(topic+"/", strings.TrimSuffix(own, "/")+"/") })
-	})
-}

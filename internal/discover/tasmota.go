@@ -112,16 +112,6 @@ func (s *scan) tasmotaOutputs(t tasmotaConfig, template Device) {
 	}
 }
 
-func lightProperties(dims, white, color bool) []devices.Property {
-	list := []devices.Property{devices.On}
-	for i, has := range []bool{dims, white, color} {
-		if has {
-			list = append(list, []devices.Property{devices.Brightness, devices.ColorTemp, devices.Color}[i])
-		}
-	}
-	return list
-}
-
 func (s *scan) tasmotaSensors(payload []byte, cfg tasmota.Config, template Device) {
 	groups := decode[struct {
 		Sensors map[string]json.RawMessage `json:"sn"`

@@ -12,13 +12,10 @@ func (r Result) YAML() string {
 	var out strings.Builder
 	out.WriteString("devices:")
 	if len(r.Devices) == 0 {
-		out.WriteString(" []")
+		out.WriteString(" []\n")
 	}
 	for _, d := range r.Devices {
 		out.WriteString("\n" + d.yaml())
-	}
-	if len(r.Devices) == 0 {
-		out.WriteString("\n")
 	}
 	if len(r.Skipped) > 0 {
 		out.WriteString("\n# Left out:\n")

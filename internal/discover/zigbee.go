@@ -3,7 +3,6 @@ package discover
 import (
 	"cmp"
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 
@@ -32,8 +31,8 @@ type zigbeeExpose struct {
 // The bits of an expose's access.
 const accessSet, accessGet = 2, 4
 
-func (e zigbeeExpose) feature(names ...string) (zigbeeExpose, bool) {
-	i := slices.IndexFunc(e.Features, func(f zigbeeExpose) bool { return slices.Contains(names, e.bare(f)) })
+func (e zigbeeExpose) feature(name string) (zigbeeExpose, bool) {
+	i := slices.IndexFunc(e.Features, func(f zigbeeExpose) bool { return e.bare(f) == name })
 	if i < 0 {
 		return zigbeeExpose{}, false
 	}
@@ -117,24 +116,13 @@ func zigbeeActuator(e zigbeeExpose, d *Device, cfg *zigbee2mqtt.Config) bool {
 	if d.Kind == devices.Switch && strings.Contains(strings.ToLower(d.Model), "valve") {
 		d.Kind = devices.Valve
 	}
-	if d.Kind != devices.Light {
-		return true
-	}
-	d.Properties = []devices.Property{devices.On}
-	for _, name := range []devices.Property{devices.Brightness, devices.ColorTemp, devices.Color} {
-		f, has := e.feature(string(name))
-		if has {
-			d.Properties = append(d.Properties, name)
-		}
-		if name == devices.ColorTemp && f.Min >= 50 && f.Max > f.Min && f.Max <= 1000 {
-			cfg.Kelvin = kelvinRange(f.Min, f.Max)
-		}
+	if d.Kind == devices.Light {
+		_, dims := e.feature("brightness")
+		mireds, white := e.feature("color_temp")
+		_, color := e.feature("color")
+		d.Properties, cfg.Kelvin = lightProperties(dims, white, color), kelvinRange(mireds.Min, mireds.Max)
 	}
 	return true
-}
-
-func kelvinRange(fewestMireds, mostMireds float64) []float64 {
-	return []float64{math.Floor(1e6 / mostMireds), math.Ceil(1e6 / fewestMireds)}
 }
 
 func zigbeeSensor(e zigbeeExpose, d *Device, cfg *zigbee2mqtt.Config) bool {
