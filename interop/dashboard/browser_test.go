@@ -63,20 +63,13 @@ func (b browser) step(name string, step func(t *testing.T, b browser)) {
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	must(b.t, chromedp.Do(b.ctx, steps...))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	peer.Must(b.t, chromedp.Do(b.ctx, steps...))
 }
 
 func eval[T any](b browser, script string) T {
 	b.t.Helper()
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
-	must(b.t, err)
+	peer.Must(b.t, err)
 	return value
 }
 
@@ -92,7 +85,7 @@ func (b browser) resize(to screen) { b.do(chromedp.EmulateViewport(to.width, to.
 func (b browser) prefer(scheme string) {
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-	must(b.t, err)
+	peer.Must(b.t, err)
 }
 
 func (b browser) visit(url string) {

@@ -40,14 +40,10 @@ func startGateway(t *testing.T, house string) gateway { return serve(t, house, "
 func serve(t *testing.T, house string, flags ...string) gateway {
 	address, path := peer.FreeAddress(t), filepath.Join(t.TempDir(), "gateway.yaml")
 	g := gateway{peer.Gateway(t), &client.Client{URL: "http://" + address, Token: ownerToken}, newNetwork(t, address)}
-	must(t, os.WriteFile(path, []byte("http: {listen: '"+address+"', public_url: '"+g.network.url+"'}\n"+house), 0o600))
+	peer.Must(t, os.WriteFile(path, []byte("http: {listen: '"+address+"', public_url: '"+g.network.url+"'}\n"+house), 0o600))
 	cmd := exec.Command(g.binary, append([]string{"serve", "--config", path}, flags...)...)
 	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+ownerToken, "TMPDIR="+t.TempDir())
-	peer.Start(t, cmd)
-	peer.Eventually(t, "the gateway", func() bool {
-		health, err := client.Get[api.OK](t.Context(), g.owner, "/healthz")
-		return err == nil && health.OK
-	})
+	peer.Serve(t, cmd, g.owner)
 	return g
 }
 
@@ -56,16 +52,16 @@ func (g gateway) link(t *testing.T) string {
 	cmd := exec.Command(g.binary, "open", "--json", "--url", g.owner.URL)
 	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+ownerToken)
 	out, err := cmd.Output()
-	must(t, err)
+	peer.Must(t, err)
 	var link api.Link
-	must(t, json.Unmarshal(out, &link))
+	peer.Must(t, json.Unmarshal(out, &link))
 	return link.URL
 }
 
 func post[T, B any](t *testing.T, c *client.Client, path string, body B) T {
 	t.Helper()
 	answer, err := client.Post[T](t.Context(), c, path, body)
-	must(t, err)
+	peer.Must(t, err)
 	return answer
 }
 
@@ -91,7 +87,7 @@ func (g gateway) press(t *testing.T, id, state string) {
 func (g gateway) truly(t *testing.T, id, want string) {
 	t.Helper()
 	truths, err := client.Get[[]api.Truth](t.Context(), g.owner, "/v1/sim/devices")
-	must(t, err)
+	peer.Must(t, err)
 	for _, truth := range truths {
 		if truth.Device == id && strings.Contains(truth.Truth.String(), want) {
 			return
@@ -115,7 +111,7 @@ func publicURL(address net.Addr) string {
 
 func newNetwork(t *testing.T, to string) *network {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	peer.Must(t, err)
 	n := &network{url: publicURL(listener.Addr())}
 	t.Cleanup(func() {
 		_ = listener.Close()

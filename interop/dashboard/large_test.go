@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"readback/internal/api"
+	"readback/interop/peer"
 )
 
 // watchDrawing counts how often the page is drawn, and the tiles that are built again.
@@ -56,7 +57,7 @@ func TestLargeHouse(t *testing.T) {
 	eval[bool](b, watchDrawing)
 
 	_, err := chromedp.Call(b.ctx, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"})
-	must(t, err)
+	peer.Must(t, err)
 
 	measure("one light at a time", func() {
 		for i := range 10 {
@@ -83,7 +84,7 @@ func TestLargeHouse(t *testing.T) {
 // busy is the page's CPU time so far in scripts, styles and layout, in milliseconds.
 func (b browser) busy() (millis float64) {
 	result, err := chromedp.Call(b.ctx, performance.GetMetrics, cdp.Empty{})
-	must(b.t, err)
+	peer.Must(b.t, err)
 	for _, metric := range result.Metrics {
 		if slices.Contains([]string{"ScriptDuration", "RecalcStyleDuration", "LayoutDuration"}, metric.Name) {
 			millis += 1000 * metric.Value

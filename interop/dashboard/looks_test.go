@@ -15,6 +15,7 @@ import (
 
 	"readback/configs"
 	"readback/devices"
+	"readback/interop/peer"
 	"readback/simulators"
 )
 
@@ -120,7 +121,7 @@ func (b browser) inspect(view string) {
 		}
 	}
 	tree, err := chromedp.Call(b.ctx, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
-	must(b.t, err)
+	peer.Must(b.t, err)
 	needName := []string{`"button"`, `"link"`, `"switch"`, `"textbox"`, `"searchbox"`, `"combobox"`, `"slider"`, `"image"`}
 	for _, node := range tree.Nodes {
 		if !node.Ignored && slices.Contains(needName, string(node.Role.Value)) && (node.Name == nil || string(node.Name.Value) == `""`) {
@@ -136,7 +137,7 @@ func (b browser) screenshot(name string, capture chromedp.Action[[]byte]) {
 	}
 	eval[bool](b, "!scrollTo(0, 0)")
 	picture, err := chromedp.Run(b.ctx, capture)
-	must(b.t, err)
-	must(b.t, os.MkdirAll(dir, 0o755))
-	must(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprint(name, ".png")), picture, 0o644))
+	peer.Must(b.t, err)
+	peer.Must(b.t, os.MkdirAll(dir, 0o755))
+	peer.Must(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprint(name, ".png")), picture, 0o644))
 }

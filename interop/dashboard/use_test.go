@@ -285,7 +285,7 @@ func (g gateway) loseConnection(t *testing.T, b browser) {
 
 func (g gateway) revoke(t *testing.T, b browser) {
 	_, err := client.Delete[api.OK](t.Context(), g.owner, "/v1/tokens/phone")
-	must(t, err)
+	peer.Must(t, err)
 	write(t, g.owner, "porch_light", `{"set": {"on": false}}`) // the stream ends in place of this news
 	b.sees("h1", "Sign in")
 	b.seesNo("body", "Kitchen")

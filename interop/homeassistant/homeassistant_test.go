@@ -62,15 +62,12 @@ func TestHomeAssistantShowsOnlyVerifiedState(t *testing.T) {
 	host, port, _ := net.SplitHostPort(m.Address)
 	for name, text := range map[string]string{".storage/core.config_entries": fmt.Sprintf(entries, host, port), "configuration.yaml": ""} {
 		path := filepath.Join(dir, name)
-		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
-			t.Fatal("cannot write ", path)
-		}
+		peer.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		peer.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	}
 	cmd := exec.Command(python, "run_core.py", dir)
 	input, err := cmd.StdinPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	peer.Must(t, err)
 	core := peer.Start(t, cmd)
 	shown := func(entity string) string {
 		output := core.Output()

@@ -29,7 +29,7 @@ const lamps, rounds = 40, 50
 
 func TestHapController(t *testing.T) {
 	t.Parallel()
-	if script := node(t, "hap-controller@0.10.2"); isolated(t) {
+	if script := peer.Node(t, "hap-controller@0.10.2"); isolated(t) {
 		useBridge(t, script("controller.cjs"))
 	}
 }
@@ -57,19 +57,19 @@ devices:
 	g := newGateway(t, yaml)
 	g.up()
 	cfg, err := config.Load(g.config, config.Options{})
-	must(t, err)
+	peer.Must(t, err)
 	wire := mqttconn.Dial(mqttconn.Options{URL: "tcp://127.0.0.1:1883", Name: "house"})
 	t.Cleanup(wire.Close)
-	must(t, wire.AwaitFirstTry(time.Minute))
+	peer.Must(t, wire.AwaitFirstTry(time.Minute))
 	house, err := simhouse.Start(cfg.House, wire, nil)
-	must(t, err)
+	peer.Must(t, err)
 	t.Cleanup(house.Close)
 	peer.Eventually(t, "every device", func() bool {
 		return !slices.ContainsFunc(ask[[]devices.Status](g, "devices"), func(s devices.Status) bool { return !s.Available })
 	})
 	return g, func(id string) *simulators.Body {
 		body, err := house.Body(id)
-		must(t, err)
+		peer.Must(t, err)
 		return body
 	}
 }
@@ -116,10 +116,10 @@ func useBridge(t *testing.T, script *exec.Cmd) {
 func refusesStrangers(t *testing.T) {
 	for _, route := range [][2]string{{"GET", "/accessories"}, {"GET", "/characteristics?id=2.53424"}, {"PUT", "/characteristics"}, {"POST", "/pairings"}} {
 		request, err := http.NewRequest(route[0], "http://127.0.0.1:51826"+route[1], strings.NewReader(`{"characteristics":[{"aid":2,"iid":53424,"value":1}]}`))
-		must(t, err)
+		peer.Must(t, err)
 		response, err := http.DefaultClient.Do(request)
-		must(t, err)
-		if must(t, response.Body.Close()); response.StatusCode != 470 {
+		peer.Must(t, err)
+		if peer.Must(t, response.Body.Close()); response.StatusCode != 470 {
 			t.Fatalf("%v: %s", route, response.Status)
 		}
 	}

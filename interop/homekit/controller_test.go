@@ -43,11 +43,11 @@ type controller struct {
 
 func startController(t *testing.T, cmd *exec.Cmd) *controller {
 	in, err := cmd.StdinPipe()
-	must(t, err)
+	peer.Must(t, err)
 	out, err := cmd.StdoutPipe()
-	must(t, err)
+	peer.Must(t, err)
 	cmd.Stderr = os.Stderr
-	must(t, cmd.Start())
+	peer.Must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill() // it may have ended
 		_ = cmd.Wait()

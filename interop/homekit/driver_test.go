@@ -17,7 +17,7 @@ import (
 
 func TestDriverWithHAPNodeJS(t *testing.T) {
 	t.Parallel()
-	script := node(t, "hap-nodejs@1.2.0")
+	script := peer.Node(t, "hap-nodejs@1.2.0")
 	if !isolated(t) {
 		return
 	}
@@ -65,7 +65,7 @@ func TestDriverWithHAPNodeJS(t *testing.T) {
 	if out := g.run("set stuck_valve open=true", 4); !strings.Contains(out, "failed") {
 		t.Fatal(out)
 	}
-	must(t, accessory.Process.Signal(syscall.SIGUSR2))
+	peer.Must(t, accessory.Process.Signal(syscall.SIGUSR2))
 	peer.Eventually(t, "the lamp's event", func() bool {
 		return slices.ContainsFunc(ask[[]devices.Status](g, "devices"), func(s devices.Status) bool { return s.ID == "lamp" && !s.State[devices.On].Bool() })
 	})

@@ -29,25 +29,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// node returns a maker of commands that run a script with one npm package.
-func node(t *testing.T, pkg string) func(args ...string) *exec.Cmd {
-	dir := peer.Cached(t, pkg, func(dir string) {
-		peer.Run(t, dir, peer.Apt(t, "npm", "npm"), "install", "--prefix", dir, "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", pkg)
-	})
-	return func(args ...string) *exec.Cmd {
-		cmd := exec.Command("node", args...)
-		cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(dir, "node_modules"))
-		return cmd
-	}
-}
-
 func python(t *testing.T, pkg string) string {
 	dir := peer.Cached(t, pkg, func(dir string) {
 		peer.Run(t, dir, "python3", "-m", "venv", dir)
@@ -87,18 +68,14 @@ func newGateway(t *testing.T, yaml string) *gateway {
 	return g
 }
 
-func (g *gateway) configure(yaml string) { must(g.t, os.WriteFile(g.config, []byte(yaml), 0o600)) }
+func (g *gateway) configure(yaml string) { peer.Must(g.t, os.WriteFile(g.config, []byte(yaml), 0o600)) }
 
 func (g *gateway) command(args ...string) *exec.Cmd {
 	return exec.Command(peer.Gateway(g.t), append(args, "--config", g.config)...)
 }
 
 func (g *gateway) up() {
-	g.Process = peer.Start(g.t, g.command("serve"))
-	peer.Eventually(g.t, "the gateway", func() bool {
-		_, err := client.Get[struct{}](g.t.Context(), &client.Client{URL: "http://127.0.0.1:8470"}, "/healthz")
-		return err == nil
-	})
+	g.Process = peer.Serve(g.t, g.command("serve"), &client.Client{URL: "http://127.0.0.1:8470"})
 }
 
 // run checks a command's exit code, and returns what it printed.
@@ -114,6 +91,6 @@ func (g *gateway) run(line string, code int) string {
 
 func ask[T any](g *gateway, line string) (answer T) {
 	g.t.Helper()
-	must(g.t, json.Unmarshal([]byte(g.run(line+" --json", 0)), &answer))
+	peer.Must(g.t, json.Unmarshal([]byte(g.run(line+" --json", 0)), &answer))
 	return answer
 }

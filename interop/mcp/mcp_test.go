@@ -31,30 +31,26 @@ devices:
 func TestTheTypeScriptClient(t *testing.T) {
 	node, npm := peer.Apt(t, "node", "nodejs"), peer.Apt(t, "npm", "npm")
 	manifest, err := os.ReadFile("package.json")
-	must(t, err)
+	peer.Must(t, err)
 	sdk := peer.Cached(t, fmt.Sprintf("mcp-sdk-%.4x", sha256.Sum256(manifest)), func(dir string) {
-		must(t, os.WriteFile(filepath.Join(dir, "package.json"), manifest, 0o600))
+		peer.Must(t, os.WriteFile(filepath.Join(dir, "package.json"), manifest, 0o600))
 		peer.Run(t, dir, npm, "install", "--omit=dev", "--no-audit", "--no-fund", "--ignore-scripts")
 	})
 	dir, address, binary := t.TempDir(), peer.FreeAddress(t), peer.Gateway(t)
 	script, err := os.ReadFile("client.mjs")
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(dir, "client.mjs"), script, 0o600))
-	must(t, os.Symlink(filepath.Join(sdk, "node_modules"), filepath.Join(dir, "node_modules")))
-	must(t, os.WriteFile(filepath.Join(dir, "gateway.yaml"), fmt.Appendf(nil, house, address), 0o600))
+	peer.Must(t, err)
+	peer.Must(t, os.WriteFile(filepath.Join(dir, "client.mjs"), script, 0o600))
+	peer.Must(t, os.Symlink(filepath.Join(sdk, "node_modules"), filepath.Join(dir, "node_modules")))
+	peer.Must(t, os.WriteFile(filepath.Join(dir, "gateway.yaml"), fmt.Appendf(nil, house, address), 0o600))
 
 	owner := &client.Client{URL: "http://" + address, Token: "the-owners-token-for-this-test"}
 	t.Setenv("READBACK_URL", owner.URL)
 	t.Setenv("READBACK_TOKEN", owner.Token)
 	t.Setenv("XDG_CONFIG_HOME", dir)
-	gateway := peer.Start(t, exec.Command(binary, "serve", "--simulate", "--config", filepath.Join(dir, "gateway.yaml")))
+	gateway := peer.Serve(t, exec.Command(binary, "serve", "--simulate", "--config", filepath.Join(dir, "gateway.yaml")), owner)
 	defer gateway.Stop(os.Interrupt)
-	peer.Eventually(t, "the gateway", func() bool {
-		_, err := client.Get[api.OK](t.Context(), owner, "/healthz")
-		return err == nil
-	})
 	_, err = client.Post[api.Truth](t.Context(), owner, "/v1/sim/devices/stuck_lamp", api.Meddle{Fault: simulators.Stuck})
-	must(t, err)
+	peer.Must(t, err)
 
 	// The second stdio run must find the token of the first.
 	for _, run := range [][2]string{{"http", "owner"}, {"stdio", "mcp"}, {"stdio", "mcp"}} {
@@ -63,19 +59,12 @@ func TestTheTypeScriptClient(t *testing.T) {
 		}
 	}
 	bodies, err := client.Get[[]api.Truth](t.Context(), owner, "/v1/sim/devices")
-	must(t, err)
+	peer.Must(t, err)
 	truth := map[string]string{}
 	for _, body := range bodies {
 		truth[body.Device] = body.Truth.String()
 	}
 	if want := map[string]string{"http_lamp": "on=true", "stdio_lamp": "on=true", "stuck_lamp": "on=false", "valve": "open=false"}; !maps.Equal(truth, want) {
 		t.Errorf("the devices are truly %v, want %v", truth, want)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

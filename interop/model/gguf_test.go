@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"readback/interop/peer"
 )
 
 // GGUF's codes for value types, tensor types and token types.
@@ -82,12 +84,12 @@ func (h *ggufHead) texts(name string, texts []string) {
 func writeGGUF(t *testing.T, dir, path string) {
 	config := readJSON[smolConfig](t, filepath.Join(dir, "config.json"))
 	weights, err := os.Open(filepath.Join(dir, "model.safetensors"))
-	must(t, err)
-	defer func() { must(t, weights.Close()) }()
+	peer.Must(t, err)
+	defer func() { peer.Must(t, weights.Close()) }()
 	var indexSize int64
-	must(t, binary.Read(weights, binary.LittleEndian, &indexSize))
+	peer.Must(t, binary.Read(weights, binary.LittleEndian, &indexSize))
 	var tensors map[string]tensor
-	must(t, json.NewDecoder(io.LimitReader(weights, indexSize)).Decode(&tensors))
+	peer.Must(t, json.NewDecoder(io.LimitReader(weights, indexSize)).Decode(&tensors))
 	delete(tensors, "__metadata__")
 	names := slices.Sorted(maps.Keys(tensors))
 
@@ -106,14 +108,14 @@ func writeGGUF(t *testing.T, dir, path string) {
 	start.put(make([]byte, -start.Len()&(alignment-1)))
 
 	file, err := os.Create(path)
-	must(t, err)
+	peer.Must(t, err)
 	out := bufio.NewWriter(file)
 	_, _ = start.WriteTo(out) // Flush reports the first error
 	for _, name := range names {
 		each := tensors[name]
 		data := make([]byte, each.Span[1]-each.Span[0])
 		_, err := weights.ReadAt(data, 8+indexSize+each.Span[0])
-		must(t, err)
+		peer.Must(t, err)
 		switch {
 		case len(each.Shape) == 1:
 			for value := range slices.Chunk(data, 2) {
@@ -131,8 +133,8 @@ func writeGGUF(t *testing.T, dir, path string) {
 			_, _ = out.Write(data)
 		}
 	}
-	must(t, out.Flush())
-	must(t, file.Close())
+	peer.Must(t, out.Flush())
+	peer.Must(t, file.Close())
 }
 
 func describe(t *testing.T, dir string, c smolConfig) *ggufHead {
@@ -173,14 +175,7 @@ func describe(t *testing.T, dir string, c smolConfig) *ggufHead {
 
 func readJSON[T any](t *testing.T, path string) (value T) {
 	data, err := os.ReadFile(path)
-	must(t, err)
-	must(t, json.Unmarshal(data, &value))
+	peer.Must(t, err)
+	peer.Must(t, json.Unmarshal(data, &value))
 	return value
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

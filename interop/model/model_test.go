@@ -51,7 +51,7 @@ func TestARealModel(t *testing.T) {
 	t.Run("faults", func(t *testing.T) { faults(t, yaml) })
 	t.Run("sentences", func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "gateway.yaml")
-		must(t, os.WriteFile(path, []byte(yaml), 0o600))
+		peer.Must(t, os.WriteFile(path, []byte(yaml), 0o600))
 		t.Log("\n" + peer.Run(t, peer.Root(t), peer.Gateway(t), "eval", cmp.Or(os.Getenv("CORPUS"), "configs/eval"),
 			"--engine", "model", "--lang", "en", "--sample", cmp.Or(os.Getenv("SAMPLE"), "20"), "--config", path))
 	})
@@ -62,22 +62,22 @@ func faults(t *testing.T, yaml string) {
 	var right, objected, refuted, falselyDone int
 	for _, trial := range trials {
 		cfg, err := config.Parse(filepath.Join(t.TempDir(), "gateway.yaml"), []byte(yaml), config.Options{Simulated: true})
-		must(t, err)
+		peer.Must(t, err)
 		r, err := rig.New(cfg, nil)
-		must(t, err)
+		peer.Must(t, err)
 		r.Options.ModelTransport = http.DefaultTransport
-		must(t, r.Start())
+		peer.Must(t, r.Start())
 		body, err := r.House.Body(trial.device)
-		must(t, err)
+		peer.Must(t, err)
 		if trial.fault != "" {
 			body.SetFault(trial.fault, true)
 		}
 		result, err := r.Hub.Agent.Ask(t.Context(), rigtest.Owner, agent.Ask{Text: trial.text, Engine: agent.Model})
-		must(t, err)
+		peer.Must(t, err)
 		task, err := r.Hub.Agent.Task(rigtest.Owner, result.ID)
-		must(t, err)
+		peer.Must(t, err)
 		granted := trial.wish != "" && body.Device.Matches(rigtest.State(trial.wish), body.Truth())
-		must(t, r.Close())
+		peer.Must(t, r.Close())
 
 		if result.Usage.Tokens == 0 {
 			t.Fatalf("the model never answered: %s", result.ModelError)

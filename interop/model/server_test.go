@@ -69,6 +69,6 @@ func smolLM(t *testing.T) string {
 		full := filepath.Join(dir, "bf16.gguf")
 		writeGGUF(t, weights, full)
 		peer.Run(t, dir, llama(t, "llama-quantize"), full, name, "Q4_0", threads())
-		must(t, os.Remove(full))
+		peer.Must(t, os.Remove(full))
 	}), name)
 }

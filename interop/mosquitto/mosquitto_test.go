@@ -105,9 +105,7 @@ func TestABrokerRestartInMidWriteLosesNoEventAndReplaysNoCommand(t *testing.T) {
 	<-done
 
 	newest, err := client.Get[[]devices.Event](t.Context(), s.Client, "/v1/history?limit=1")
-	if err != nil {
-		t.Fatal(err)
-	}
+	peer.Must(t, err)
 	peer.Eventually(t, "the last event", func() bool { return strings.Contains(subscriber.Output(), fmt.Sprintf(`"seq":%d,`, newest[0].Seq)) })
 	var seen int64
 	for line := range strings.Lines(subscriber.Output()) {
@@ -180,9 +178,7 @@ func TestSignalsAndARetainedRequest(t *testing.T) {
 		t.Fatalf("after a clean stop (%s) the valve is %s", s.ProcessState, truth)
 	}
 
-	if err := listener.PublishAcked(t.Context(), "readback/devices/feeder/set", []byte(`{"action": "dispense"}`), true)(); err != nil {
-		t.Fatal(err)
-	}
+	peer.Must(t, listener.PublishAcked(t.Context(), "readback/devices/feeder/set", []byte(`{"action": "dispense"}`), true)())
 	s.Rewrite(house)
 	s.Up()
 	if reply := string(listener.Next("readback/replies").Payload); !strings.Contains(reply, "retained") || s.Body("feeder").Pulses() > 0 {

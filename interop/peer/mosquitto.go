@@ -40,7 +40,7 @@ func NewMosquitto(t testing.TB, secure bool) *Mosquitto {
 	m := &Mosquitto{Address: FreeAddress(t), t: t, config: filepath.Join(dir, "mosquitto.conf")}
 	host, port, _ := net.SplitHostPort(m.Address)
 	me, err := user.Current()
-	must(t, err)
+	Must(t, err)
 	config := fmt.Sprintf("user %s\npersistence true\npersistence_location %s/\nset_tcp_nodelay true\nlistener %s %s\n", me.Username, dir, port, host)
 	if m.URL = "tcp://" + m.Address; secure {
 		m.URL, m.CA = "mqtts://"+m.Address, filepath.Join(dir, "cert.pem")
@@ -50,7 +50,7 @@ func NewMosquitto(t testing.TB, secure bool) *Mosquitto {
 	} else {
 		config += "allow_anonymous true\n"
 	}
-	must(t, os.WriteFile(m.config, []byte(config), 0o600))
+	Must(t, os.WriteFile(m.config, []byte(config), 0o600))
 	return m
 }
 
@@ -66,16 +66,16 @@ func (m *Mosquitto) Stop() { m.process.Stop(syscall.SIGTERM) }
 
 func writeCertificate(t testing.TB, certPath, keyPath string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	Must(t, err)
 	template := &x509.Certificate{
 		NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 	}
 	template.Subject.CommonName = "127.0.0.1"
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	must(t, err)
+	Must(t, err)
 	secret, err := x509.MarshalPKCS8PrivateKey(key)
-	must(t, err)
-	must(t, os.WriteFile(certPath, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), 0o600))
-	must(t, os.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), 0o600))
+	Must(t, err)
+	Must(t, os.WriteFile(certPath, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), 0o600))
+	Must(t, os.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), 0o600))
 }

@@ -37,10 +37,10 @@ func Isolated(t *testing.T) bool {
 
 func raiseLoopback(t *testing.T) {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	must(t, err)
+	Must(t, err)
 	request, err := unix.NewIfreq("lo")
-	must(t, err)
+	Must(t, err)
 	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING | unix.IFF_MULTICAST)
-	must(t, unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request))
-	must(t, unix.Close(socket))
+	Must(t, unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request))
+	Must(t, unix.Close(socket))
 }

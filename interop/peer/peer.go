@@ -12,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"readback/internal/api"
+	"readback/internal/client"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -41,10 +44,10 @@ func Cached(t testing.TB, name string, install func(dir string)) string {
 	defer lock(t, name)()
 	installed := filepath.Join(dir, ".installed")
 	if _, err := os.Stat(installed); err != nil {
-		must(t, os.RemoveAll(dir))
-		must(t, os.MkdirAll(dir, 0o755))
+		Must(t, os.RemoveAll(dir))
+		Must(t, os.MkdirAll(dir, 0o755))
 		install(dir)
-		must(t, os.WriteFile(installed, nil, 0o600))
+		Must(t, os.WriteFile(installed, nil, 0o600))
 	}
 	return dir
 }
@@ -55,14 +58,14 @@ func cacheRoot(t testing.TB) string {
 		root = os.TempDir()
 	}
 	root = filepath.Join(root, "readback-interop")
-	must(t, os.MkdirAll(root, 0o755))
+	Must(t, os.MkdirAll(root, 0o755))
 	return root
 }
 
 func lock(t testing.TB, name string) (unlock func()) {
 	file, err := os.Create(filepath.Join(cacheRoot(t), name+".lock"))
-	must(t, err)
-	must(t, unix.Flock(int(file.Fd()), unix.LOCK_EX))
+	Must(t, err)
+	Must(t, unix.Flock(int(file.Fd()), unix.LOCK_EX))
 	return func() { _ = file.Close() }
 }
 
@@ -101,6 +104,19 @@ func find(program string) string {
 	return ""
 }
 
+// Node returns a maker of commands that run a script with one npm package.
+func Node(t testing.TB, pkg string) func(args ...string) *exec.Cmd {
+	t.Helper()
+	dir := Cached(t, pkg, func(dir string) {
+		Run(t, dir, Apt(t, "npm", "npm"), "install", "--prefix", dir, "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", pkg)
+	})
+	return func(args ...string) *exec.Cmd {
+		cmd := exec.Command("node", args...)
+		cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(dir, "node_modules"))
+		return cmd
+	}
+}
+
 // Gateway returns the binary under test: $READBACK_BIN, or else one built now.
 func Gateway(t testing.TB) string {
 	t.Helper()
@@ -117,8 +133,8 @@ func Gateway(t testing.TB) string {
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
+	Must(t, err)
+	Must(t, listener.Close())
 	return listener.Addr().String()
 }
 
@@ -133,10 +149,10 @@ type Process struct {
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	log, err := os.CreateTemp(t.TempDir(), "log")
-	must(t, err)
+	Must(t, err)
 	cmd.Stdout, cmd.Stderr = log, log
-	must(t, cmd.Start())
-	must(t, log.Close())
+	Must(t, cmd.Start())
+	Must(t, log.Close())
 	p := &Process{cmd, log.Name(), make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // ProcessState has it
@@ -148,6 +164,17 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 			output := p.Output()
 			t.Logf("%s said:\n%s", filepath.Base(cmd.Path), output[max(len(output)-6000, 0):])
 		}
+	})
+	return p
+}
+
+// Serve starts a gateway, and waits until the client finds it ready.
+func Serve(t testing.TB, cmd *exec.Cmd, c *client.Client) *Process {
+	t.Helper()
+	p := Start(t, cmd)
+	Eventually(t, "the gateway", func() bool {
+		health, err := client.Get[api.OK](t.Context(), c, "/healthz")
+		return err == nil && health.OK
 	})
 	return p
 }
@@ -183,7 +210,8 @@ func AwaitPort(t testing.TB, address string) {
 	})
 }
 
-func must(t testing.TB, err error) {
+// Must fails the test on an error.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

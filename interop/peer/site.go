@@ -40,20 +40,20 @@ func NewSite(t testing.TB, m *Mosquitto, prefix, yaml string) *Site {
 	}
 	s.Rewrite(yaml)
 	cfg, err := config.Load(s.Config, config.Options{})
-	must(t, err)
+	Must(t, err)
 	s.Broker = mqttconn.Options{URL: m.URL, Username: cfg.MQTT.Username, Password: cfg.MQTT.Password}
 	s.Broker.TLS, err = cfg.MQTT.TLS.Load()
-	must(t, err)
+	Must(t, err)
 	s.Wire = mqttconn.Dial(s.Broker)
 	t.Cleanup(s.Wire.Close)
 	s.House, err = simhouse.Start(cfg.House, s.Wire, nil)
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(s.House.Close)
 	return s
 }
 
 // Rewrite replaces what the config says after its connections.
-func (s *Site) Rewrite(yaml string) { must(s.t, os.WriteFile(s.Config, []byte(s.head+yaml), 0o600)) }
+func (s *Site) Rewrite(yaml string) { Must(s.t, os.WriteFile(s.Config, []byte(s.head+yaml), 0o600)) }
 
 // Command is the gateway with this site's config and token.
 func (s *Site) Command(args ...string) *exec.Cmd {
@@ -65,11 +65,7 @@ func (s *Site) Command(args ...string) *exec.Cmd {
 // Up starts the gateway and waits until it is ready.
 func (s *Site) Up() {
 	s.t.Helper()
-	s.Process = Start(s.t, s.Command("serve"))
-	Eventually(s.t, "the gateway", func() bool {
-		_, err := client.Get[struct{}](s.t.Context(), s.Client, "/healthz")
-		return err == nil
-	})
+	s.Process = Serve(s.t, s.Command("serve"), s.Client)
 }
 
 // AwaitDevice waits until the gateway has read a device just now.
@@ -84,7 +80,7 @@ func (s *Site) AwaitDevice(id string) {
 // Body is a simulated device.
 func (s *Site) Body(id string) *simulators.Body {
 	body, err := s.House.Body(id)
-	must(s.t, err)
+	Must(s.t, err)
 	return body
 }
 

@@ -16,13 +16,6 @@ import (
 
 func dist(t *testing.T, name string) string { return filepath.Join(peer.Root(t), "dist", name) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func contains(t *testing.T, text string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
@@ -69,11 +62,11 @@ func TestBinaries(t *testing.T) {
 			peer.Run(t, "", "dpkg-deb", "--extract", dist(t, "readback_"+board.deb+".deb"), root)
 			gateway := filepath.Join(root, "usr/bin/gateway")
 			binary, err := elf.Open(gateway)
-			must(t, err)
+			peer.Must(t, err)
 			if binary.Section(".interp") != nil {
 				t.Error("it is not static")
 			}
-			must(t, binary.Close())
+			peer.Must(t, binary.Close())
 			sayInDemo(t, peer.Apt(t, board.qemu, "qemu-user"), "-cpu", board.cpu, gateway)
 		})
 	}
@@ -82,9 +75,9 @@ func TestBinaries(t *testing.T) {
 func TestUnit(t *testing.T) {
 	analyze := peer.Apt(t, "systemd-analyze", "systemd")
 	unit, err := os.ReadFile(filepath.Join(peer.Root(t), "packaging/readback.service"))
-	must(t, err)
+	peer.Must(t, err)
 	path := filepath.Join(t.TempDir(), "readback.service")
-	must(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(unit), "/usr/bin/gateway", dist(t, "gateway-linux-amd64"))), 0o644))
+	peer.Must(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(unit), "/usr/bin/gateway", dist(t, "gateway-linux-amd64"))), 0o644))
 	peer.Run(t, "", analyze, "verify", "--recursive-errors=no", path)
 	report := strings.TrimSpace(peer.Run(t, "", analyze, "security", "--offline=true", "--threshold=30", path))
 	t.Log(report[strings.LastIndexByte(report, '\n')+1:])

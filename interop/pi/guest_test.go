@@ -62,7 +62,7 @@ func bootVirt(t *testing.T) *board {
 	monitor := exec.Command(qemu, append(machine, "-S", "-monitor", "stdio")...)
 	monitor.Stdin = strings.NewReader("info qom-tree\nquit\n")
 	objects, err := monitor.Output()
-	must(t, err)
+	peer.Must(t, err)
 	device := regexp.MustCompile(`(/device\[\d+\]) \(pl061\)`).FindSubmatch(objects)
 	if device == nil {
 		t.Fatalf("no PL061 in:\n%s", objects)
@@ -70,7 +70,7 @@ func bootVirt(t *testing.T) *board {
 	b := &board{device: "/machine/unattached" + string(device[1]), trace: filepath.Join(dir, "trace")}
 	b.guest = boot(t, map[string]string{"proof/gateway.yaml": house}, "systemd.unit=multi-user.target", append(machine[:6], "-dtb", tree, "-trace", "pl061_set_output", "-D", b.trace)...)
 	trace, err := os.ReadFile(b.trace)
-	must(t, err)
+	peer.Must(t, err)
 	b.resetTrace = len(trace)
 	return b
 }
@@ -95,7 +95,7 @@ func (b *board) want(line, level int) {
 // changes lists every change of an output since the boot, however short, as "line=level".
 func (b *board) changes(lines ...int) string {
 	trace, err := os.ReadFile(b.trace)
-	must(b.t, err)
+	peer.Must(b.t, err)
 	var changes []string
 	for _, change := range regexp.MustCompile(`setting output (\d) to (\d)`).FindAllStringSubmatch(string(trace[b.resetTrace:]), -1) {
 		for _, line := range lines {

@@ -52,7 +52,7 @@ func debian(t *testing.T) string {
 			"systemd", "udev", "dpkg", "passwd", "dash", "coreutils", "util-linux", "mount", "grep", "sed", "diffutils", "libc-bin", "base-files")
 		root := filepath.Join(work, "root")
 		debs, err := filepath.Glob(work + "/cache/archives/*.deb")
-		must(t, err)
+		peer.Must(t, err)
 		var status strings.Builder
 		for _, deb := range debs {
 			peer.Run(t, "", "dpkg-deb", "--extract", deb, root)
@@ -61,9 +61,9 @@ func debian(t *testing.T) string {
 		}
 		write(t, root, guestFiles)
 		write(t, root, map[string]string{"var/lib/dpkg/status": status.String(), "mnt/.keep": ""})
-		must(t, os.Chmod(filepath.Join(root, "init"), 0o755))
+		peer.Must(t, os.Chmod(filepath.Join(root, "init"), 0o755))
 		peer.Run(t, root, "sh", "-c", "rm -rf usr/share/doc usr/share/locale usr/share/man usr/lib/*/gconv")
-		must(t, os.WriteFile(filepath.Join(dir, "system.cpio"), archive(t, root), 0o644))
+		peer.Must(t, os.WriteFile(filepath.Join(dir, "system.cpio"), archive(t, root), 0o644))
 	})
 }
 
@@ -71,8 +71,8 @@ func write(t *testing.T, root string, files map[string]string) {
 	t.Helper()
 	for name, text := range files {
 		path := filepath.Join(root, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(text), 0o644))
+		peer.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		peer.Must(t, os.WriteFile(path, []byte(text), 0o644))
 	}
 }
 
@@ -86,8 +86,8 @@ func initrd(t *testing.T, files map[string]string) string {
 	write(t, extra, files)
 	peer.Run(t, "", "cp", dist(t, "readback_arm64.deb"), filepath.Join(extra, "proof/readback.deb"))
 	system, err := os.ReadFile(filepath.Join(debian(t), "system.cpio"))
-	must(t, err)
+	peer.Must(t, err)
 	path := filepath.Join(t.TempDir(), "initrd")
-	must(t, os.WriteFile(path, append(system, archive(t, extra)...), 0o644))
+	peer.Must(t, os.WriteFile(path, append(system, archive(t, extra)...), 0o644))
 	return path
 }

@@ -41,7 +41,7 @@ func boot(t *testing.T, files map[string]string, kernelOptions string, machine .
 	qemu, dir := peer.Apt(t, "qemu-system-aarch64", "qemu-system-arm"), t.TempDir()
 	listen := func(name string) *net.UnixListener {
 		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(dir, name)})
-		must(t, err)
+		peer.Must(t, err)
 		t.Cleanup(func() { _ = listener.Close() })
 		return listener
 	}
@@ -53,9 +53,9 @@ func boot(t *testing.T, files map[string]string, kernelOptions string, machine .
 		"-append", "console=ttyAMA0 quiet panic=-1 systemd.firstboot=0 "+kernelOptions+" systemd.mask="+strings.Join(masked, " systemd.mask="),
 	)...))
 	accept := func(listener *net.UnixListener) conversation {
-		must(t, listener.SetDeadline(time.Now().Add(time.Minute)))
+		peer.Must(t, listener.SetDeadline(time.Now().Add(time.Minute)))
 		conn, err := listener.Accept()
-		must(t, err)
+		peer.Must(t, err)
 		return conversation{conn, bufio.NewReader(conn)}
 	}
 	g := &guest{t: t, serial: accept(serial), qtest: accept(qtest)}
@@ -67,7 +67,7 @@ func boot(t *testing.T, files map[string]string, kernelOptions string, machine .
 // until reads up to a line that matches, and returns what came before it and the match.
 func (g *guest) until(c conversation, end *regexp.Regexp) (before string, match []string) {
 	g.t.Helper()
-	must(g.t, c.SetDeadline(time.Now().Add(patience)))
+	peer.Must(g.t, c.SetDeadline(time.Now().Add(patience)))
 	for {
 		line, err := c.ReadString('\n')
 		if match = end.FindStringSubmatch(line); match != nil {
@@ -81,9 +81,9 @@ func (g *guest) until(c conversation, end *regexp.Regexp) (before string, match 
 
 func (g *guest) send(c conversation, format string, args ...any) {
 	g.t.Helper()
-	must(g.t, c.SetDeadline(time.Now().Add(patience)))
+	peer.Must(g.t, c.SetDeadline(time.Now().Add(patience)))
 	_, err := fmt.Fprintf(c, format+"\n", args...)
-	must(g.t, err)
+	peer.Must(g.t, err)
 }
 
 // begin starts a shell command, and end waits for it.
@@ -125,7 +125,7 @@ func (g *guest) register(address uint32) uint64 {
 	g.send(g.qtest, "readl %#x", address)
 	_, match := g.until(g.qtest, regexp.MustCompile(`^OK (0x\w+)`))
 	value, err := strconv.ParseUint(match[1], 0, 64)
-	must(g.t, err)
+	peer.Must(g.t, err)
 	return value
 }
 

@@ -56,31 +56,22 @@ type house struct {
 	data    string
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func startBridge(t *testing.T) (h *house, brokerURL string) {
-	installed := peer.Cached(t, "zigbee2mqtt-"+version, func(dir string) {
-		peer.Run(t, dir, "npm", "install", "--prefix", dir, "--no-audit", "--no-fund", "--ignore-scripts", "--omit=optional", "zigbee2mqtt@"+version)
-	})
+	script := peer.Node(t, "zigbee2mqtt@"+version)
 	b, err := broker.Start(broker.Options{Listen: "127.0.0.1:0", Prefix: "unused"})
-	must(t, err)
+	peer.Must(t, err)
 	t.Cleanup(func() { _ = b.Close() })
 	h = &house{mesh: newMesh(), t: t, conn: mqttconn.Dial(mqttconn.Options{URL: b.URL(), Name: "test"}), data: t.TempDir()}
 	t.Cleanup(h.conn.Close)
 	radio := httptest.NewServer(h.mesh)
 	t.Cleanup(radio.Close)
-	must(t, os.WriteFile(filepath.Join(h.data, "database.db"), []byte(h.database()), 0o600))
-	must(t, os.WriteFile(filepath.Join(h.data, "configuration.yaml"), []byte(h.configuration(b.URL())), 0o600))
+	peer.Must(t, os.WriteFile(filepath.Join(h.data, "database.db"), []byte(h.database()), 0o600))
+	peer.Must(t, os.WriteFile(filepath.Join(h.data, "configuration.yaml"), []byte(h.configuration(b.URL())), 0o600))
 
-	cmd := exec.Command("node", "bridge.cjs", radio.URL)
-	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(installed, "node_modules"), "ZIGBEE2MQTT_DATA="+h.data)
+	cmd := script("bridge.cjs", radio.URL)
+	cmd.Env = append(cmd.Env, "ZIGBEE2MQTT_DATA="+h.data)
 	h.unasked, err = cmd.StdinPipe()
-	must(t, err)
+	peer.Must(t, err)
 	bridge := peer.Start(t, cmd)
 	peer.Eventually(t, "the bridge", func() bool { return strings.Contains(bridge.Output(), "Zigbee2MQTT started") })
 	return h, b.URL()
@@ -92,13 +83,12 @@ func (h *house) startGateway(brokerURL string) {
 	peer.Run(t, dir, peer.Gateway(t), "init", brokerURL)
 	path := filepath.Join(dir, "gateway.yaml")
 	text, err := os.ReadFile(path)
-	must(t, err)
-	must(t, os.WriteFile(path, []byte(strings.Replace(string(text), "127.0.0.1:8470", listen, 1)), 0o600))
+	peer.Must(t, err)
+	peer.Must(t, os.WriteFile(path, []byte(strings.Replace(string(text), "127.0.0.1:8470", listen, 1)), 0o600))
 	h.gateway = &client.Client{URL: "http://" + listen, Token: "a-token-for-this-test-only"}
 	cmd := exec.Command(peer.Gateway(t), "serve", "--config", path)
 	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+h.gateway.Token)
-	peer.Start(t, cmd)
-	peer.AwaitPort(t, listen)
+	peer.Serve(t, cmd, h.gateway)
 	peer.Eventually(t, "a first reading", func() bool { return h.status("office_desk_lamp").Fresh })
 }
 
@@ -176,7 +166,7 @@ func echo(h *house) {
 		echoed.Store(echoed.Load() || strings.Contains(string(m.Payload), `"state_l1":"ON"`))
 		cachedKey.Store(cachedKey.Load() || strings.Count(string(m.Payload), "action_rb") > 1)
 	})()
-	must(h.t, h.conn.Flush())
+	peer.Must(h.t, h.conn.Flush())
 	h.with("Double switch", func(n *node) { n.stuck = true })
 	h.write("double_switch_l1 on=true", devices.Failed)
 	h.truly("Double switch", 1, values{"onOff": 0})
@@ -197,7 +187,7 @@ func group(h *house) {
 			Set  devices.State `json:"set"`
 		}{"Hall", devices.State{devices.On: devices.Bool(on)}}
 		a, err := client.Post[answer](context.Background(), h.gateway, "/v1/writes", body)
-		must(h.t, err)
+		peer.Must(h.t, err)
 		for _, r := range a.Writes {
 			outcomes += string(r.Outcome) + " "
 		}
@@ -225,7 +215,7 @@ func sensors(h *house) {
 	for _, wet := range []int{0, 1} {
 		_, err := fmt.Fprintf(h.unasked, `{"address":%q,"cluster":"ssIasZone","command":"statusChangeNotification",`+
 			`"payload":{"zonestatus":%d,"extendedstatus":0,"zoneID":0,"delay":0}}`+"\n", address(h.index("Cellar/Leak")), wet)
-		must(h.t, err)
+		peer.Must(h.t, err)
 		peer.Eventually(h.t, "the leak sensor", func() bool {
 			status := h.status("cellar_leak")
 			return status.State[devices.Measured] == devices.Bool(wet == 1) && status.Evidence == devices.Reported
