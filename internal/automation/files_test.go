@@ -76,15 +76,9 @@ func TestTheTreeShowsOnlyWhatTheCallerMaySee(t *testing.T) {
 		later(h, Owner, time.Hour, "porch_light on=false")
 		everything := func(c devices.Caller) string {
 			var all strings.Builder
-			files := h.Hub.Tree(ctx, c)
-			h.Must(fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
-				if err != nil || entry.IsDir() {
-					return err
-				}
-				data, err := fs.ReadFile(files, path)
-				fmt.Fprintf(&all, "%s\n%s", path, data)
-				return err
-			}))
+			for path, text := range h.Hub.Files(ctx, c) {
+				fmt.Fprintf(&all, "%s\n%s", path, text)
+			}
 			return all.String() + extension(h).Prompt(c)
 		}
 		all, part := everything(Owner), everything(gardener)

@@ -2,9 +2,10 @@ package mcpserver
 
 import (
 	"context"
-	"io/fs"
 	"net/url"
 	"path"
+
+	"readback/internal/tree"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -12,18 +13,16 @@ import (
 const scheme = "readback:///"
 
 // addResources offers every file of the house's tree.
-func addResources(server *mcp.Server, tree fs.FS) {
-	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed is left out
-		if err == nil && !entry.IsDir() {
-			addResource(server, tree, (&url.URL{Path: name}).EscapedPath())
-		}
-		return nil
-	})
+func addResources(server *mcp.Server, files tree.Tree) {
+	for name := range files {
+		addResource(server, files, (&url.URL{Path: name}).EscapedPath())
+	}
 }
 
-func addResource(server *mcp.Server, tree fs.FS, escaped string) {
+func addResource(server *mcp.Server, files tree.Tree, escaped string) {
 	name, err := url.PathUnescape(escaped)
-	if _, uriErr := url.Parse(scheme + escaped); err != nil || uriErr != nil || !fs.ValidPath(name) {
+	text, exists := files[name]
+	if _, uriErr := url.Parse(scheme + escaped); err != nil || uriErr != nil || !exists {
 		return
 	}
 	resource := &mcp.Resource{URI: scheme + escaped, Name: name, MIMEType: "text/plain"}
@@ -31,10 +30,6 @@ func addResource(server *mcp.Server, tree fs.FS, escaped string) {
 		resource.MIMEType = "text/markdown"
 	}
 	server.AddResource(resource, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-		text, err := fs.ReadFile(tree, name)
-		if err != nil {
-			return nil, mcp.ResourceNotFoundError(resource.URI)
-		}
-		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: resource.URI, MIMEType: resource.MIMEType, Text: string(text)}}}, nil
+		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: resource.URI, MIMEType: resource.MIMEType, Text: text}}}, nil
 	})
 }

@@ -75,9 +75,9 @@ func serverFor(h *hub.Hub, c devices.Caller, version string) *mcp.Server {
 					server.AddTool(describe(t), nil) // calls never get as far as a handler
 				}
 			case *mcp.ListResourcesRequest:
-				addResources(server, h.Tree(ctx, c))
+				addResources(server, h.Files(ctx, c))
 			case *mcp.ReadResourceRequest:
-				addResource(server, h.Tree(ctx, c), strings.TrimPrefix(req.Params.URI, scheme))
+				addResource(server, h.Files(ctx, c), strings.TrimPrefix(req.Params.URI, scheme))
 			}
 			return next(ctx, method, req)
 		}
