@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	"readback/devices"
@@ -205,44 +204,6 @@ func (b *Bridge) dropUnpaired() {
 		if s.controller.Valid() && !s.authorized() {
 			s.close()
 		}
-	}
-}
-
-func (s *saved) listPairings() (list hapconn.TLV) {
-	for i, p := range s.Pairings {
-		if i > 0 {
-			list = append(list, hapconn.Item{Tag: hapconn.TagSeparator})
-		}
-		list = append(list, hapconn.Item{Tag: hapconn.TagIdentifier, Value: []byte(p.ID)},
-			hapconn.Item{Tag: hapconn.TagPublicKey, Value: p.Key}, hapconn.Byte(hapconn.TagPermissions, byte(flag(p.Admin))))
-	}
-	return list
-}
-
-func (s *saved) addPairing(added pairing) error {
-	switch i := slices.IndexFunc(s.Pairings, func(p pairing) bool { return p.ID == added.ID }); {
-	case !added.Valid(), i >= 0 && !s.Pairings[i].Key.Equal(added.Key):
-		return hapconn.ErrUnknown
-	case i >= 0:
-		s.Pairings[i] = added
-	case len(s.Pairings) >= maxPairings:
-		return hapconn.ErrMaxPeers
-	default:
-		s.Pairings = append(s.Pairings, added)
-	}
-	s.endWithoutAdmin()
-	return nil
-}
-
-func (s *saved) removePairing(id string) {
-	s.Pairings = slices.DeleteFunc(s.Pairings, func(p pairing) bool { return p.ID == id })
-	s.endWithoutAdmin()
-}
-
-// endWithoutAdmin removes members whom nobody could remove any more.
-func (s *saved) endWithoutAdmin() {
-	if !slices.ContainsFunc(s.Pairings, func(p pairing) bool { return p.Admin }) {
-		s.Pairings = nil
 	}
 }
 
