@@ -138,7 +138,7 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v voice, plan grammar.
 		return t.result(Answered, v.sentences(v.Say("noted"))), true
 	}
 	names := routines.Names(t.caller)
-	name, bare := grammar.Routine(t.ask.Text, names)
+	name, bare := grammar.Routine(t.ask.Text, slices.Sorted(maps.Keys(names)))
 	if name == "" || (!bare && plan.Refusal == nil) {
 		return result, false // "turn on the porch light" is the light, even if a routine has its name
 	}

@@ -195,7 +195,7 @@ func (r *run) finish(cause error) {
 	defer cancel()
 	var stops []devices.Receipt
 	if cause != nil {
-		r.change(func() { r.Story.fail(sentence(cause.Error())) })
+		r.change(func() { r.Story.fail("It ended early: " + cause.Error() + ".") })
 		stops = r.submitStops(nil)
 	}
 	r.endTurn()

@@ -48,8 +48,6 @@ func (s *story) report(name string, outcome agent.Outcome) string {
 	return text
 }
 
-func sentence(clause string) string { return "It ended early: " + clause + "." }
-
 // describe says what became of a write, without a full stop.
 func describe(name string, r devices.Receipt) string {
 	switch r.Outcome {

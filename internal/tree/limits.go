@@ -13,7 +13,7 @@ import (
 
 func (h House) limits() string {
 	var all []string
-	add := func(format string, args ...any) { all = append(all, fmt.Sprintf("- "+format, args...)) }
+	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	if latch := h.Health.EmergencyStop; latch != nil {
 		add("The emergency stop is latched since %s.", h.time(latch.Time))
 	}
@@ -39,7 +39,7 @@ func (h House) limits() string {
 		}
 		add("hold on %s until %s: %q", strings.Join(hold.Devices, ", "), until, cmp.Or(hold.Reason, "no reason given"))
 	}
-	return document("Limits", lines(all, func(line string) string { return line }))
+	return document("Limits", lines(all, bullet))
 }
 
 func (h House) rules(s devices.Status, l safety.Limits) (rules []string) {

@@ -50,7 +50,7 @@ func Build(h House) Tree {
 	t := Tree{
 		"limits.md":          h.limits(),
 		"alerts.md":          document("Alerts", lines(h.Alerts, func(a devices.Alert) string { return "- " + h.time(a.Time) + " " + a.Message })),
-		"triggers.md":        document("Triggers and delays", lines(h.Triggers, func(text string) string { return "- " + text })),
+		"triggers.md":        document("Triggers and delays", lines(h.Triggers, bullet)),
 		"history/events.txt": h.history("Verified changes, newest first", lines(h.Events, h.event)),
 		"history/writes.txt": h.history("Writes, newest first", lines(h.Writes, h.write)),
 	}
@@ -107,6 +107,8 @@ func lines[T any](items []T, line func(T) string) string {
 	}
 	return text.String()
 }
+
+func bullet(text string) string { return "- " + text }
 
 func document(title, body string) string {
 	return "# " + oneLine(title) + "\n\n" + cmp.Or(body, "None.\n")

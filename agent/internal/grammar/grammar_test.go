@@ -177,7 +177,7 @@ words:
 }
 
 func TestRoutineNames(t *testing.T) {
-	names := map[string]bool{"Good night": true, "movie": true, "movie night": true, "离家": true}
+	names := []string{"Good night", "movie", "movie night", "离家"}
 	for text, want := range map[string]string{
 		"good night!": "Good night", "please run movie night": "movie night", "start the movie routine": "movie", "启动离家模式": "离家",
 		"don't run movie": "", "stop movie": "", "movie at nine": "", "good night?": "", "is movie running": "", "good night, lights off": "", "别离家": "",
@@ -216,7 +216,7 @@ func FuzzUnderstand(f *testing.F) {
 		if negated := house.Understand("never "+text, area, Memory{}); moves(negated) && !strings.HasPrefix(strings.ToLower(text), "mind") {
 			t.Errorf("never %s: %s", text, gist(negated))
 		}
-		Routine(text, map[string]bool{next: true})
+		Routine(text, []string{next})
 		Note(text)
 		NewHouse([]devices.Status{{Device: devices.Device{ID: "d", Name: text, Area: area, Kind: devices.Light, Properties: devices.Light.Specs()}}}).Understand(next, area, Memory{})
 	})

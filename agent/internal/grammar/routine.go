@@ -1,17 +1,16 @@
 package grammar
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
 
 // Routine returns the name that the sentence says, with nothing but courtesies around it or a verb like "run".
 // Bare is true if there is no such verb, or if the sentence has the word "routine".
-func Routine[T any](text string, names map[string]T) (name string, bare bool) {
+func Routine(text string, names []string) (name string, bare bool) {
 	tokens, plain := tokenize(text), &House{lex: loadLexicon()}
 	longest := 0
-	for _, candidate := range slices.Sorted(maps.Keys(names)) {
+	for _, candidate := range names {
 		words := tokenize(candidate)
 		at := indexOf(tokens, words)
 		if at < 0 || len(words) <= longest {
