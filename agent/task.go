@@ -24,6 +24,13 @@ type task struct {
 	lookedUp []devices.Receipt
 }
 
+func (t *task) excuse(id string) {
+	if t.excused == nil {
+		t.excused = map[string]bool{}
+	}
+	t.excused[id] = true
+}
+
 // write makes the requests in parallel, and adds their receipts to the task.
 func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) []devices.Receipt {
 	receipts := make([]devices.Receipt, len(requests))
@@ -32,10 +39,7 @@ func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) 
 		all.Go(func() {
 			receipt, err := a.house.Write(ctx, t.caller, req)
 			if err != nil {
-				receipt = devices.Receipt{
-					Device: req.Device, Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, By: t.caller.Name,
-					Outcome: devices.Denied, Reason: err.Error(), Observed: devices.State{}, Evidence: devices.Assumed,
-				}
+				receipt = a.denial(t, req, "", err.Error())
 			}
 			receipts[i] = receipt
 		})
@@ -43,6 +47,15 @@ func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) 
 	all.Wait()
 	t.writes = append(t.writes, receipts...)
 	return receipts
+}
+
+// denial is the receipt of a write that got none from the engine.
+func (a *Agent) denial(t *task, req devices.Request, rule, reason string) devices.Receipt {
+	now, _ := a.house.Now()
+	return devices.Receipt{
+		Device: req.Device, Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, By: t.caller.Name, Task: t.id,
+		Outcome: devices.Denied, Rule: rule, Reason: reason, Observed: devices.State{}, Evidence: devices.Assumed, Time: now,
+	}
 }
 
 // read asks the devices in parallel, and adds what they say to the task.
@@ -71,4 +84,20 @@ func (a *Agent) readAll(ctx context.Context, c devices.Caller, ids []string) []d
 // proves reports whether a status that was just asked for is evidence of the present.
 func proves(s devices.Status) bool {
 	return s.Evidence.Verifies() && (s.Fresh || (s.Traits.Sleepy && s.Available))
+}
+
+func byID(statuses []devices.Status) map[string]devices.Status {
+	index := make(map[string]devices.Status, len(statuses))
+	for _, s := range statuses {
+		index[s.ID] = s
+	}
+	return index
+}
+
+func idsOf(statuses []devices.Status) []string {
+	ids := make([]string, len(statuses))
+	for i, s := range statuses {
+		ids[i] = s.ID
+	}
+	return ids
 }

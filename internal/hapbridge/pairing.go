@@ -3,7 +3,7 @@ package hapbridge
 import (
 	"cmp"
 	"errors"
-	"slices"
+	"net/http"
 	"time"
 
 	"readback/devices"
@@ -207,49 +207,11 @@ func (b *Bridge) dropUnpaired() {
 	}
 }
 
-func (s *saved) listPairings() (list hapconn.TLV) {
-	for i, p := range s.Pairings {
-		if i > 0 {
-			list = append(list, hapconn.Item{Tag: hapconn.TagSeparator})
-		}
-		list = append(list, hapconn.Item{Tag: hapconn.TagIdentifier, Value: []byte(p.ID)},
-			hapconn.Item{Tag: hapconn.TagPublicKey, Value: p.Key}, hapconn.Byte(hapconn.TagPermissions, byte(flag(p.Admin))))
-	}
-	return list
-}
-
-func (s *saved) addPairing(added pairing) error {
-	switch i := slices.IndexFunc(s.Pairings, func(p pairing) bool { return p.ID == added.ID }); {
-	case !added.Valid(), i >= 0 && !s.Pairings[i].Key.Equal(added.Key):
-		return hapconn.ErrUnknown
-	case i >= 0:
-		s.Pairings[i] = added
-	case len(s.Pairings) >= maxPairings:
-		return hapconn.ErrMaxPeers
-	default:
-		s.Pairings = append(s.Pairings, added)
-	}
-	s.endWithoutAdmin()
-	return nil
-}
-
-func (s *saved) removePairing(id string) {
-	s.Pairings = slices.DeleteFunc(s.Pairings, func(p pairing) bool { return p.ID == id })
-	s.endWithoutAdmin()
-}
-
-// endWithoutAdmin removes members whom nobody could remove any more.
-func (s *saved) endWithoutAdmin() {
-	if !slices.ContainsFunc(s.Pairings, func(p pairing) bool { return p.Admin }) {
-		s.Pairings = nil
-	}
-}
-
 // pairingStep turns a step's result into a response.
 func (s *session) pairingStep(body []byte, step func(hapconn.TLV) (hapconn.TLV, error)) response {
 	request, err := hapconn.DecodeTLV(body)
 	if err != nil {
-		return response{400, hapconn.TypeTLV, hapconn.ErrUnknown.Answer(nil).Encode()}
+		return response{http.StatusBadRequest, hapconn.TypeTLV, hapconn.ErrUnknown.Answer(nil).Encode()}
 	}
 	answer, err := step(request)
 	if refusal := hapconn.ErrUnknown; err != nil {
@@ -258,5 +220,5 @@ func (s *session) pairingStep(body []byte, step func(hapconn.TLV) (hapconn.TLV, 
 		}
 		answer = refusal.Answer(request)
 	}
-	return response{200, hapconn.TypeTLV, answer.Encode()}
+	return response{http.StatusOK, hapconn.TypeTLV, answer.Encode()}
 }
