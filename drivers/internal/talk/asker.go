@@ -1,6 +1,7 @@
 package talk
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -13,6 +14,10 @@ const (
 	FirstReask = 400 * time.Millisecond
 	// LastReask is the longest such wait.
 	LastReask = 2500 * time.Millisecond
+	// quickReask takes the place of FirstReask for a device that has just answered in half of it.
+	quickReask = 100 * time.Millisecond
+	// lesserWait is how long a read waits for the other properties once it has the first.
+	lesserWait = time.Second
 )
 
 // Asker reads a device whose answers look like its other reports. Answers come in the order of
@@ -35,9 +40,9 @@ type read struct {
 	// answers counts by property. The first spare of them are passed over, in case the count is ahead.
 	answers map[devices.Property]int
 	spare   int
-	// heard is true if the device has spoken since the last question.
-	heard bool
-	wake  chan struct{}
+	// missed is true if a message since the last question was not counted for this read.
+	missed bool
+	wake   chan struct{}
 }
 
 // NewAsker returns an Asker whose reads wait for each of the properties. The first one is essential.
@@ -98,6 +103,9 @@ func (a *Asker) Hear(state devices.State) (news bool) {
 			news = news || changed
 			continue
 		}
+		if t.isCopy(changed) {
+			continue
+		}
 		answered := t.count(changed, value.Type() == devices.TypeNumber)
 		if r == nil {
 			news = news || changed
@@ -105,13 +113,14 @@ func (a *Asker) Hear(state devices.State) (news bool) {
 		}
 		if answered.read == r {
 			r.answers[name]++
+		} else if _, has := r.state[name]; !has {
+			r.missed = r.missed || name == a.properties[0] || len(r.state) > 0
 		}
-		if _, has := r.state[name]; answered.read == r && r.answers[name] > r.spare {
+		if answered.read == r && r.answers[name] > r.spare {
 			r.state[name] = value
 			t.settle(time.Since(answered.at))
 		} else {
 			news = news || changed
-			r.heard = r.heard || name == a.properties[0] || (!has && len(r.state) > 0)
 		}
 		select {
 		case r.wake <- struct{}{}:
@@ -130,45 +139,62 @@ func (a *Asker) Read(ctx context.Context, ask func(context.Context) error) (devi
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	began := time.Now()
 	r, burst := a.begin()
 	defer a.end()
 	timer := time.NewTimer(FirstReask)
 	defer timer.Stop()
-	for wait, questions, overdue := FirstReask, 1, 0; ; {
+	began, heard, quick := time.Now(), false, false
+	var essentialAt time.Time
+	for wait, questions := FirstReask, 1; ; {
 		if err := a.ask(ctx, r, questions, ask); err != nil {
 			return nil, err
 		}
-		timedOut := false
+		askedAt := time.Now()
 		select {
 		case <-r.wake:
+			questions = 0
+			if !heard { // the device is there, so the spare answers are asked for, all at once
+				heard, quick, questions = true, time.Since(askedAt) < quickReask/2, burst
+			}
+			if quick {
+				wait = quickReask
+				timer.Reset(wait)
+			}
 		case <-timer.C:
-			wait, timedOut = min(2*wait, LastReask), true
+			wait, questions = min(2*wait, LastReask), 1
 			timer.Reset(wait)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		a.mu.Lock()
-		state, heard := r.state.With(nil), r.heard
-		r.heard = false
-		if _, essential := state[a.properties[0]]; essential && timedOut {
-			overdue++
+		state, missed := a.progress(r)
+		if missed { // an earlier question may have been lost, and that was our answer
+			questions++
+		}
+		if _, essential := state[a.properties[0]]; essential {
+			essentialAt = cmp.Or(essentialAt, time.Now())
 		}
 		// A property that the device keeps quiet about must not hide the others for good.
-		done := len(state) == len(a.properties) || overdue > 1
-		if done {
-			a.leftovers.Answered(time.Since(began))
-		}
-		a.mu.Unlock()
-		switch {
-		case done:
+		if len(state) == len(a.properties) || (!essentialAt.IsZero() && time.Since(essentialAt) > lesserWait) {
+			a.answered(time.Since(began), quick)
 			return Known(state), nil
-		case heard: // an earlier question may have been lost, and that was our answer
-			questions, burst = 1+burst, 0
-		case timedOut:
-			questions = 1
-		default:
-			questions = 0
+		}
+	}
+}
+
+func (a *Asker) progress(r *read) (state devices.State, missed bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	missed, r.missed = r.missed, false
+	return r.state.With(nil), missed
+}
+
+func (a *Asker) answered(took time.Duration, quick bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.leftovers.Answered(took)
+	for _, t := range a.tallies {
+		if quick { // or a busy device would be asked ever more often
+			t.keep(maxUnanswered)
 		}
 	}
 }

@@ -12,8 +12,8 @@ const (
 	copyGap = 2 * time.Millisecond
 	// BurstGap is the time between questions that do not wait for each other's answers.
 	BurstGap = 4 * copyGap
-	// maxDue bounds the answers that a read sits out, and maxUnanswered those that it leaves to the next.
-	maxDue, maxUnanswered = 256, 12
+	// maxDue bounds the answers that a read sits out, and maxUnanswered those that a quick read leaves to the next.
+	maxDue, maxUnanswered = 256, 8
 	// maxLeftovers is how many answers to an earlier gateway are allowed for.
 	maxLeftovers = 6
 )
@@ -38,8 +38,11 @@ type question struct {
 func (t *tally) expect(q question) {
 	t.expire()
 	q.at, q.until = time.Now(), time.Now().Add(AnswerLasts)
-	t.due = append(t.due[max(len(t.due)-maxDue, 0):], q)
+	t.keep(maxDue)
+	t.due = append(t.due, q)
 }
+
+func (t *tally) keep(newest int) { t.due = t.due[max(len(t.due)-newest, 0):] }
 
 func (t *tally) expire() {
 	t.due = slices.DeleteFunc(t.due, func(q question) bool { return time.Now().After(q.until) })
@@ -52,17 +55,19 @@ func (t *tally) disown() {
 	}
 }
 
-// count returns the question that a message answers, if it surely answers one. Counting a copy or
-// an unasked report would give each later answer to the question after its own.
+// isCopy notes a message, and reports whether it may be the last one over again.
+func (t *tally) isCopy(changed bool) bool {
+	gap := time.Since(t.heardAt)
+	t.heardAt = time.Now()
+	return !changed && gap < copyGap
+}
+
+// count returns the question that a message answers, if it surely answers one. Counting an
+// unasked report would give each later answer to the question after its own.
 func (t *tally) count(changed, isNumber bool) (answered question) {
 	t.expire()
-	isCopy := !changed && time.Since(t.heardAt) < copyGap
 	// Devices report changes unasked. A level on the move differs in every answer, though.
 	mayBeUnasked := changed && (!isNumber || !t.changed)
-	t.heardAt = time.Now()
-	if isCopy {
-		return answered
-	}
 	if t.changed = changed; len(t.due) > 0 && (!mayBeUnasked || t.due[0].report) {
 		answered, t.due = t.due[0], t.due[1:]
 	}
@@ -71,7 +76,6 @@ func (t *tally) count(changed, isNumber bool) (answered question) {
 
 // settle follows an answered read. The device has shown its pace, so what is much slower was lost.
 func (t *tally) settle(took time.Duration) {
-	t.due = t.due[max(len(t.due)-maxUnanswered, 0):]
 	for i := range t.due {
 		t.due[i].until = time.Now().Add(min(time.Second+4*took, AnswerLasts))
 	}
