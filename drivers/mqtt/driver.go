@@ -193,6 +193,11 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 		if i > 0 && d.device.OneShot() {
 			talk.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
 		}
+		if i > 0 && i == len(messages)-1 && d.switchesOnly(m) && talk.NeedsReadying(d.device, cmd.Set) {
+			if err := talk.CheckReady(ctx, d.device, d, cmd.Set); err != nil {
+				return talk.Partly(true, err)
+			}
+		}
 		d.asker.Commanded()
 		if err := d.send(ctx, m); err != nil {
 			return talk.Partly(i > 0, err)
@@ -200,6 +205,12 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 		d.door.Pulsed()
 	}
 	return nil
+}
+
+// switchesOnly reports whether a message is a bare "on" or "off", with no setting joined to it.
+func (d *Driver) switchesOnly(m Message) bool {
+	fields, _ := talk.Parse([]byte(m.Payload))
+	return m.Topic == d.cfg.Properties[d.device.Properties[0].Name].CommandTopic && len(fields) <= 1
 }
 
 // encode lists a command's messages. The timer goes first and "on" last, so that the

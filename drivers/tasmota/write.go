@@ -28,10 +28,16 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	// The timer goes first, so that the relay is never on without it.
 	if cmd.Timer != 0 {
 		if _, err := d.setPulseTime(ctx, cmd.Timer); err != nil {
-			return fmt.Errorf("%w: %s", devices.ErrNotSent, strings.TrimPrefix(err.Error(), "not sent: "))
+			return talk.NotSent(err)
 		}
 	}
-	for i, c := range d.commands(cmd) {
+	commands := d.commands(cmd)
+	for i, c := range commands {
+		if i > 0 && i == len(commands)-1 && talk.NeedsReadying(d.device, cmd.Set) {
+			if err := talk.CheckReady(ctx, d.device, d, cmd.Set); err != nil {
+				return talk.Partly(true, err)
+			}
+		}
 		if err := d.command(ctx, c.name, c.payload); err != nil {
 			return talk.Partly(i > 0, err)
 		}
