@@ -181,6 +181,12 @@ func step(w Write, s Situation, name devices.Property, want float64) *Denial {
 	if running, known := w.Device.Running(r.State); known && !running && name == w.Device.Kind.Level() {
 		from = 0
 	}
+	// A write that is under way may land between the reading and this one.
+	for _, coming := range r.Maybe {
+		if to := coming[name]; !to.IsZero() && math.Abs(want-to.Number()) > math.Abs(want-from) {
+			from = to.Number()
+		}
+	}
 	if math.Abs(want-from) > limit {
 		return deny("max_step", "%s from %g to %g is more than %g at once; go in smaller steps", name, from, want, limit)
 	}
