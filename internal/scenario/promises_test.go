@@ -23,6 +23,7 @@ config:
       driver: {type: tasmota, topic: hose}
       safety: {max_on: 2m, rate: 3/1h, min_off: 1m, hours: "08:00-10:00", budget: 150s/1h}
     - {id: pump, preset: pump, driver: {type: tasmota, topic: pump}, safety: {max_on: 5m, requires: [{device: hose, is: {open: true}}]}}
+    - {id: mixer, kind: motor, properties: [on, speed], driver: {type: tasmota, topic: mixer}, safety: {max_on: 1m, range: {speed: [10, 100]}, max_step: {speed: 40}}}
     - {id: leak, kind: sensor, class: leak, driver: {type: tasmota, topic: leak, sensor: Switch1}}
   trips: [{id: leak, when: {device: leak, is: {value: true}}, stop: [hose]}]
 steps: `
@@ -64,6 +65,17 @@ var (
 	})
 )
 
+// editOutcomes has the gateway's verified writes of one kind end otherwise.
+func editOutcomes(move safety.Move, outcome devices.Outcome) func(*rig.Rig) {
+	return editEntries(func(e *reconcile.Entry) {
+		for i, record := range e.Records {
+			if record.Move == move && record.Receipt.Outcome == devices.Verified {
+				e.Records[i].Receipt.Outcome = outcome
+			}
+		}
+	})
+}
+
 // eager is a driver that switches its device on when it starts.
 type eager struct {
 	devices.Driver
@@ -89,19 +101,24 @@ func TestOracleFindsWhatABrokenGatewayDoes(t *testing.T) {
 		alter func(*rig.Rig)
 		want  oracle.Breach
 	}{
-		"max_on":   {open, forgetRules, oracle.ShutOffForgotten},
-		"by hand":  {"press: hose open=true", forgetRules, oracle.ShutOffForgotten},
-		"rate":     {brief + brief + brief + brief, forgetRules, oracle.LimitBroken},
-		"min_off":  {open + shut + "wait: 5s, " + brief, forgetRules, oracle.LimitBroken},
-		"hours":    {"clock: +3h, wait: 1m, " + brief, forgetRules, oracle.LimitBroken},
-		"budget":   {open + "wait: 100s, " + shut + "wait: 70s, " + open + "wait: 100s, " + shut + "wait: 70s, " + brief, forgetRules, oracle.LimitBroken},
-		"requires": {"wait: 1m, {set: pump on=true, background: true}", forgetRules, oracle.LimitBroken},
-		"trip":     {"wait: 1m, press: leak value=true, wait: 5s, " + brief, forgetRules, oracle.LimitBroken},
-		"hold":     {"hold: hose, gateway: crash, " + brief, forgetState, oracle.LimitBroken},
-		"estop":    {"emergency: stop, wait: 10s, gateway: crash, " + brief, forgetState, oracle.LimitBroken},
-		"restart":  {open + "gateway: crash", forgetState, oracle.ShutOffForgotten},
-		"event":    {brief + brief, dropClosing, oracle.EventLost},
-		"unasked":  {"wait: 1s", openAtStart, oracle.MovedByItself},
+		"max_on":          {open, forgetRules, oracle.ShutOffForgotten},
+		"by hand":         {"press: hose open=true", forgetRules, oracle.ShutOffForgotten},
+		"rate":            {brief + brief + brief + brief, forgetRules, oracle.LimitBroken},
+		"min_off":         {open + shut + "wait: 5s, " + brief, forgetRules, oracle.LimitBroken},
+		"hours":           {"clock: +3h, wait: 1m, " + brief, forgetRules, oracle.LimitBroken},
+		"budget":          {open + "wait: 100s, " + shut + "wait: 70s, " + open + "wait: 100s, " + shut + "wait: 70s, " + brief, forgetRules, oracle.LimitBroken},
+		"requires":        {"wait: 1m, {set: pump on=true, background: true}", forgetRules, oracle.LimitBroken},
+		"trip":            {"wait: 1m, press: leak value=true, wait: 5s, " + brief, forgetRules, oracle.LimitBroken},
+		"hold":            {"hold: hose, gateway: crash, " + brief, forgetState, oracle.LimitBroken},
+		"estop":           {"emergency: stop, wait: 10s, gateway: crash, " + brief, forgetState, oracle.LimitBroken},
+		"restart":         {open + "gateway: crash", forgetState, oracle.ShutOffForgotten},
+		"event":           {brief + brief, dropClosing, oracle.EventLost},
+		"max_step":        {"{set: mixer on=true speed=90, background: true}, wait: 5s", forgetRules, oracle.LimitBroken},
+		"range":           {"{set: mixer on=true speed=5, background: true}, wait: 5s", forgetRules, oracle.LimitBroken},
+		"denied stop":     {brief, editOutcomes(safety.Stop, devices.Denied), oracle.StopHeldUp},
+		"superseded stop": {brief, editOutcomes(safety.Stop, devices.Superseded), oracle.StopHeldUp},
+		"left pending":    {brief, editOutcomes(safety.Start, devices.Pending), oracle.NeverSettled},
+		"unasked":         {"wait: 1s", openAtStart, oracle.MovedByItself},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, err := scenario.Parse("s.yaml", []byte(guardedHouse+"["+test.steps+"]"), "")

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -71,10 +72,11 @@ func (j *judge) envelope(d *device) {
 		}
 		for name, bounds := range d.Limits.Range {
 			spec, _ := d.Device.Spec(name)
-			if n := is[name].Number(); is[name] != was[name] && (n < bounds[0]-spec.Tolerance || n > bounds[1]+spec.Tolerance) {
+			if n := is[name].Number(); (is[name] != was[name] || !d.on(was)) && (n < bounds[0]-spec.Tolerance || n > bounds[1]+spec.Tolerance) {
 				j.breach(LimitBroken, d.id, at, "range: was set to %s %g", name, n)
 			}
 		}
+		j.step(d, was, is, at)
 		if run, _ := d.runAt(at); d.on(was) && run.commanded && is[devices.Direction] != was[devices.Direction] {
 			j.breach(LimitBroken, d.id, at, "was reversed while it ran")
 		}
@@ -84,6 +86,24 @@ func (j *judge) envelope(d *device) {
 			if n := float64(w.Receipt.Portions); n < bounds[0] || n > bounds[1] {
 				j.breach(LimitBroken, d.id, w.admitted, "range: a dose of %g portions was let through", n)
 			}
+		}
+	}
+}
+
+// step checks one command's change of a level, which is zero while the device is off.
+func (j *judge) step(d *device, was, is devices.State, at time.Time) {
+	// The verdict rests on a read. What a hand or a timer does after that is not the command's step.
+	if slices.ContainsFunc(d.during(at.Add(-verdictAge-2*j.flight()), at)[1:], func(t simulators.Trace) bool { return t.By != simulators.ByCommand }) {
+		return
+	}
+	for name, limit := range d.Limits.MaxStep {
+		spec, _ := d.Device.Spec(name)
+		from, to := was[name].Number(), is[name].Number()
+		if name == d.Device.Kind.Level() && !d.on(was) {
+			from = 0
+		}
+		if math.Abs(to-from) > limit+spec.Tolerance {
+			j.breach(LimitBroken, d.id, at, "max_step: %s went from %g to %g at once", name, from, to)
 		}
 	}
 }

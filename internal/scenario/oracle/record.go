@@ -198,6 +198,9 @@ func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
 	w.Record = record
 	switch {
 	case receipt.Outcome == devices.Pending && w.admitted.IsZero():
+		if !w.ended.IsZero() && r.amnesia(w.ended).Before(now) {
+			w.ended = time.Time{} // its refusal was never stored, so it waited again, and a person approved it
+		}
 		w.admitted, d.admitted = now, append(d.admitted, w)
 		w.approved = receipt.ApprovedBy != ""
 	case receipt.Outcome.Final():
