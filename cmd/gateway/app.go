@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,6 +31,8 @@ type app struct {
 	json            bool
 	// began is true once the command line has been accepted.
 	began bool
+	// tokenFile is where the client's token came from, unless that was the environment.
+	tokenFile string
 }
 
 // findConfig returns the config's path, which need not exist.
@@ -63,7 +67,7 @@ func (a *app) client() (*client.Client, error) {
 	cfg, err := config.Locate(a.findConfig())
 	if err != nil {
 		if c.URL = cmp.Or(c.URL, "http://"+config.DefaultListen); c.Token == "" {
-			return nil, fmt.Errorf("no token: set READBACK_TOKEN, or name the gateway's config with --config (%w)", err)
+			return nil, noToken(err, "there is no config "+a.findConfig()+" to find the gateway by; name it with --config, or set READBACK_TOKEN")
 		}
 		return c, nil
 	}
@@ -73,11 +77,41 @@ func (a *app) client() (*client.Client, error) {
 		}
 	}
 	if c.Token == "" {
+		a.tokenFile = filepath.Join(cfg.DataDir, tokens.OwnerFile)
 		if c.Token, err = tokens.ReadOwner(cfg.DataDir); err != nil {
-			return nil, fmt.Errorf("no token: set READBACK_TOKEN, or start the gateway once and join its group (%w)", err)
+			return nil, noToken(err, a.tokenFile+" does not exist yet; start the gateway with: gateway serve, or set READBACK_TOKEN")
 		}
 	}
 	return c, nil
+}
+
+// simulationHint is there because a simulation's token is in no file.
+const simulationHint = "\nFor a demo or a simulation, paste the export line that it printed."
+
+// noToken explains why the config or the token's file could not be read.
+func noToken(err error, ifMissing string) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.New("no token: " + ifMissing + simulationHint)
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("no token: %w; set READBACK_TOKEN, or join the service's group and log in again: sudo adduser $USER readback", err)
+	}
+	return fmt.Errorf("no token: %w; set READBACK_TOKEN", err)
+}
+
+// explainRefusal says which token was refused. The gateway's own words are for those who write HTTP.
+func (a *app) explainRefusal(c *client.Client, err error) error {
+	var refused *client.Error
+	if !errors.As(err, &refused) || refused.Status != http.StatusUnauthorized {
+		return err
+	}
+	message := "the gateway at " + c.URL + " refuses the token in "
+	if a.tokenFile == "" {
+		message += "READBACK_TOKEN, which may have ended or be another gateway's; unset it to use the owner's"
+	} else {
+		message += a.tokenFile + "; if it was started with READBACK_TOKEN, set that here too"
+	}
+	return &client.Error{Status: refused.Status, Message: message + simulationHint}
 }
 
 // withClient makes a command's RunE out of work that needs the running gateway.
@@ -87,6 +121,6 @@ func (a *app) withClient(work func(ctx context.Context, c *client.Client, args [
 		if err != nil {
 			return err
 		}
-		return work(cmd.Context(), c, args)
+		return a.explainRefusal(c, work(cmd.Context(), c, args))
 	}
 }

@@ -89,7 +89,7 @@ func TestHTTPSWithARenewalAndAHalfEditedConfig(t *testing.T) {
 	defer d.Stop()
 	s.write("gateway.yaml", fmt.Sprintf(yaml, strings.TrimPrefix(d.URL, "https://"))+"  - {oops")
 	s.run(exitOK, "verified", "set", "lamp", "on=true")
-	s.run(exitInvalid, "Bad Request", "get", "lamp", "--url", strings.Replace(d.URL, "https", "http", 1))
+	s.run(exitInvalid, "Bad Request: the gateway speaks only HTTPS", "get", "lamp", "--url", strings.Replace(d.URL, "https", "http", 1))
 
 	old, err := (&app{configPath: s.path}).client()
 	s.must(err)

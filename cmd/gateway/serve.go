@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -63,7 +64,9 @@ func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error 
 	}
 	log := a.logger(level)
 	d, err := daemon.Start(daemon.Options{Config: cfg, Simulate: simulate, OwnerToken: envToken(), Version: versionString(), Log: log})
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w; end the demo or gateway that has this port, or choose another in %s", err, cfg.Path)
+	} else if err != nil {
 		return err
 	}
 	defer d.Stop()

@@ -55,9 +55,7 @@ func (a *app) askLive(ctx context.Context, c *client.Client, ask agent.Ask) (res
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode != http.StatusOK {
-		var failure struct{ Error string }
-		_ = json.NewDecoder(io.LimitReader(resp.Body, maxEvent)).Decode(&failure) // the status says enough without it
-		return result, &client.Error{Status: resp.StatusCode, Message: cmp.Or(failure.Error, resp.Status)}
+		return result, client.Refusal(resp)
 	}
 	lines := bufio.NewScanner(resp.Body)
 	lines.Buffer(nil, maxEvent)
@@ -120,7 +118,7 @@ func (a *app) talk(ctx context.Context, c *client.Client, ask agent.Ask) error {
 		interrupted := turn.Err() != nil
 		var err error
 		if ask.Text = text; text != "" {
-			err = d.take(turn, ask)
+			err = a.explainRefusal(c, d.take(turn, ask))
 		}
 		end()
 		switch {

@@ -96,7 +96,16 @@ func readAnswer(resp *http.Response) ([]byte, error) {
 	if json.Unmarshal(data, &failure) == nil && failure.Outcome != "" {
 		return data, nil
 	}
+	if bytes.Contains(data, []byte("HTTP request to an HTTPS server")) { // net/http's words
+		failure.Error = resp.Status + ": the gateway speaks only HTTPS; begin its address with https://"
+	}
 	return nil, &Error{resp.StatusCode, cmp.Or(failure.Error, resp.Status)}
+}
+
+// Refusal is the error in an answer whose status is not 200.
+func Refusal(resp *http.Response) error {
+	_, err := readAnswer(resp)
+	return cmp.Or[error](err, &Error{resp.StatusCode, resp.Status})
 }
 
 // Download copies a path's answer to a writer.
@@ -132,8 +141,7 @@ func (c *Client) read(ctx context.Context, path string, use func(io.Reader) erro
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode != http.StatusOK {
-		_, err := readAnswer(resp)
-		return cmp.Or[error](err, &Error{resp.StatusCode, resp.Status})
+		return Refusal(resp)
 	}
 	return use(resp.Body)
 }

@@ -78,7 +78,7 @@ func (e *exam) config() []Finding {
 func (e *exam) gateway(ctx context.Context) []Finding {
 	const start = "start it: sudo systemctl start readback, or gateway serve"
 	if e.GatewayError != nil {
-		return []Finding{{Warn, "gateway", "it cannot be asked: " + e.GatewayError.Error(), start + "; to join its group: sudo adduser $USER readback"}}
+		return []Finding{{Warn, "gateway", "it cannot be asked: " + e.GatewayError.Error(), start}}
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
