@@ -18,7 +18,7 @@ import (
 )
 
 func (a *app) adminCommands() []*cobra.Command {
-	token := &cobra.Command{Use: "token", Short: "Create, list and revoke tokens"}
+	token := parentCommand("token", "Create, list and revoke tokens")
 	token.AddCommand(a.createTokenCommand(), &cobra.Command{
 		Use: "list", Short: "List the tokens", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
@@ -91,7 +91,7 @@ func (a *app) createTokenCommand() *cobra.Command {
 	flags.StringSliceVar(&token.Also, "also", nil, "irreversible devices that it may start all the same")
 	flags.BoolVar(&token.AskBeyond, "ask-beyond", false, "a start beyond its risk asks a person, and is not denied")
 	flags.StringVar((*string)(&token.Mode), "mode", "", "plan, ask, auto or unattended")
-	flags.TextVar(&lasts, "expires", devices.Duration(0), "how long it lasts, like 48h")
+	flags.TextVar(&lasts, "expires", devices.Duration(0), "the `duration` that it lasts, like 48h; 0s is for ever")
 	return cmd
 }
 

@@ -54,7 +54,7 @@ func (a *app) tasksCommand() *cobra.Command {
 			})
 		}),
 	}
-	tasks.AddCommand(&cobra.Command{
+	tasks.AddCommand(&cobra.Command{Use: "list", Short: tasks.Short, Args: cobra.NoArgs, RunE: tasks.RunE}, &cobra.Command{
 		Use: "run ID", Short: "Carry out a planned task", Args: cobra.ExactArgs(1),
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
 			return a.showResult(steerTask(ctx, c, args[0], "run"))

@@ -57,7 +57,7 @@ func (a *app) demoCommands() []*cobra.Command {
 		},
 	}
 	demo.Flags().StringVar(&say, "say", "", "run one sentence and exit")
-	demo.Flags().StringArrayVar(&faults, "fault", nil, "start with a fault, as DEVICE=FAULT")
+	demo.Flags().StringArrayVar(&faults, "fault", nil, "start with a fault, as `DEVICE=FAULT`")
 	demo.Flags().StringVar(&listen, "listen", "", "the HTTP address (default "+config.DefaultListen+", or a free port)")
 	return []*cobra.Command{demo}
 }

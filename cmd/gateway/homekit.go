@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) homeKitCommands() []*cobra.Command {
-	homeKit := &cobra.Command{Use: "homekit", Short: "Add the house to Apple Home, and pair HomeKit accessories"}
+	homeKit := parentCommand("homekit", "Add the house to Apple Home, and pair HomeKit accessories")
 	homeKit.AddCommand(&cobra.Command{
 		Use: "status", Short: "Say whether the bridge is paired", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {

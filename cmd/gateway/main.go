@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,10 @@ func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	a := &app{in: in, out: out, errOut: errOut}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.began {
+		err = withUsage(cmd, err)
+	}
 	var silent exitCode
 	if err != nil && !errors.As(err, &silent) {
 		a.printError(err)
@@ -38,6 +42,33 @@ func run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		return int(exitInvalid) // the command line itself was wrong
 	}
 	return int(codeOf(err))
+}
+
+// withUsage follows a mistake in the command line with the right form.
+func withUsage(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%s\nusage: %s\nmore:  %s --help", strings.TrimSpace(err.Error()), usage(cmd), cmd.CommandPath())
+}
+
+func usage(cmd *cobra.Command) string {
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	switch {
+	case !cmd.HasParent():
+		return `gateway COMMAND, or gateway ask "SENTENCE"`
+	case len(names) > 0 && cmd.Use == cmd.Name():
+		return cmd.CommandPath() + " " + strings.Join(names, "|")
+	}
+	return cmd.UseLine()
+}
+
+// parentCommand only holds others. Without a RunE, cobra would answer a mistyped one with the help and exit code 0.
+func parentCommand(name, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 }
 
 func (a *app) rootCommand() *cobra.Command {

@@ -151,8 +151,8 @@ func (a *app) holdCommand() *cobra.Command {
 			return show(a, hold, func() { a.printHold(hold) })
 		}),
 	}
-	cmd.Flags().TextVar(&req.For, "for", devices.Duration(0), "how long, like 48h")
-	cmd.Flags().StringVar(&until, "until", "", "a weekday, tomorrow, a date or a time")
+	cmd.Flags().TextVar(&req.For, "for", devices.Duration(0), "a `duration`, like 48h; 0s is until it is released")
+	cmd.Flags().StringVar(&until, "until", "", `its end: friday, tomorrow, 18:00, 2027-03-01 or "2027-03-01 06:00"`)
 	cmd.Flags().StringVar(&req.Reason, "reason", "", "why, for whoever is denied")
 	cmd.Flags().StringVar(&req.Area, "area", "", "hold an area's valves and motors")
 	cmd.Flags().StringVar((*string)(&req.Kind), "kind", "", "hold the devices of a kind")
@@ -165,7 +165,7 @@ func (a *app) holdCommand() *cobra.Command {
 	return cmd
 }
 
-// parseUntil reads a day as its beginning, in local time.
+// parseUntil reads a day as its beginning and a time of day as its next coming, in local time.
 func parseUntil(text string, now time.Time) (time.Time, error) {
 	for days := 1; days <= 7; days++ {
 		day := time.Date(now.Year(), now.Month(), now.Day()+days, 0, 0, 0, 0, now.Location())
@@ -173,10 +173,17 @@ func parseUntil(text string, now time.Time) (time.Time, error) {
 			return day, nil
 		}
 	}
+	if clock, err := time.Parse("15:04", text); err == nil {
+		day := now.Day()
+		if clock.Hour()*60+clock.Minute() <= now.Hour()*60+now.Minute() {
+			day++
+		}
+		return time.Date(now.Year(), now.Month(), day, clock.Hour(), clock.Minute(), 0, 0, now.Location()), nil
+	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02 15:04", "2006-01-02T15:04"} {
 		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
 			return t, nil
 		}
 	}
-	return time.Time{}, devices.Errorf(devices.ErrInvalid, "%.40q is not a day or time; write it like friday, 2027-03-01 or \"2027-03-01 06:00\"", text)
+	return time.Time{}, devices.Errorf(devices.ErrInvalid, "%.40q is not a day or time; write it like friday, 18:00, 2027-03-01 or \"2027-03-01 06:00\"", text)
 }

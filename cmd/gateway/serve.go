@@ -22,21 +22,21 @@ import (
 func (a *app) serveCommands() []*cobra.Command {
 	var simulate bool
 	var level slog.Level
+	configFromArgs := func(_ *cobra.Command, args []string) {
+		if len(args) == 1 {
+			a.configPath = args[0]
+		}
+	}
 	serve := &cobra.Command{
-		Use: "serve", Short: "Run the gateway", Args: cobra.NoArgs,
+		Use: "serve [FILE]", Short: "Run the gateway", Args: cobra.MaximumNArgs(1), PreRun: configFromArgs,
 		Long: "Run the gateway. SIGHUP reloads the config, and SIGTERM shuts what runs under a time limit and exits.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), simulate, level) },
 	}
 	serve.Flags().BoolVar(&simulate, "simulate", false, "replace every device by its simulator, on a private broker and data directory")
-	serve.Flags().TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
+	serve.Flags().TextVar(&level, "log-level", slog.LevelInfo, "the lowest `level` that is logged: debug, info, warn or error")
 	check := &cobra.Command{
-		Use: "check [FILE]", Short: "Report every mistake in a config", Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				a.configPath = args[0]
-			}
-			return a.check(simulate)
-		},
+		Use: "check [FILE]", Short: "Report every mistake in a config", Args: cobra.MaximumNArgs(1), PreRun: configFromArgs,
+		RunE: func(*cobra.Command, []string) error { return a.check(simulate) },
 	}
 	check.Flags().BoolVar(&simulate, "simulate", false, "check as for a simulation, in which environment variables may be unset")
 	return []*cobra.Command{serve, check}

@@ -21,10 +21,7 @@ import (
 )
 
 func (a *app) simCommands() []*cobra.Command {
-	sim := &cobra.Command{
-		Use: "sim", Short: "Test a house against simulated devices", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	sim := parentCommand("sim", "Test a house against simulated devices")
 	sim.AddCommand(a.simRunCommand(), a.chaosCommand())
 	sim.AddCommand(a.meddleCommands()...)
 	return []*cobra.Command{sim}
