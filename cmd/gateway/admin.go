@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -74,6 +75,7 @@ func (a *app) createTokenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.warn(findTypo(ctx, c, slices.Concat(token.Devices, token.Also), token.Areas))
 			return show(a, made, func() {
 				_, _ = fmt.Fprintf(a.errOut, "The token %s (%s) is shown only now:\n", made.Name, made.Holder)
 				a.printf("%s\n", made.Secret)

@@ -146,7 +146,8 @@ func (a *app) demoLine(ctx context.Context, c *client.Client, line string) error
 }
 
 func meddle(ctx context.Context, c *client.Client, id string, change api.Meddle) (api.Truth, error) {
-	return client.Post[api.Truth](ctx, c, "/v1/sim/devices/"+segment(id), change)
+	truth, err := client.Post[api.Truth](ctx, c, "/v1/sim/devices/"+segment(id), change)
+	return truth, withSuggestion(ctx, c, err, []string{id})
 }
 
 // sayInDemo shows the answer beside the simulators' truth, which is what it must match.

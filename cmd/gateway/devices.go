@@ -45,7 +45,7 @@ func (a *app) deviceCommands() []*cobra.Command {
 			if err == nil && !cached && !s.Available {
 				return exitUnknown
 			}
-			return err
+			return withSuggestion(ctx, c, err, args)
 		}),
 	}
 	get.Flags().BoolVar(&cached, "cached", false, "show what is known without asking")
@@ -89,6 +89,9 @@ func (a *app) setCommand() *cobra.Command {
 		Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeDevice,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
 			if body.Area == "" && body.Kind == "" {
+				if len(args) < 2 {
+					return devices.Errorf(devices.ErrInvalid, "name a device and what to set, like: gateway set porch_light on=true")
+				}
 				body.Devices, args = strings.Split(args[0], ","), args[1:]
 			}
 			if err := parseWrite(&body.Write, args, runFor); err != nil {
@@ -96,10 +99,11 @@ func (a *app) setCommand() *cobra.Command {
 			}
 			c.Header = http.Header{"Idempotency-Key": {key}}
 			if len(body.Devices) == 1 {
-				return a.setOne(ctx, c, body.Devices[0], body.Write, noWait)
+				return withSuggestion(ctx, c, a.setOne(ctx, c, body.Devices[0], body.Write, noWait), body.Devices)
 			}
 			body.Wait = new(!noWait)
-			return a.showReceipts(client.Post[api.Receipts](ctx, c, "/v1/writes", body))
+			err := a.showReceipts(client.Post[api.Receipts](ctx, c, "/v1/writes", body))
+			return withSuggestion(ctx, c, err, body.Devices, body.Area)
 		}),
 	}
 	flags := cmd.Flags()
@@ -115,9 +119,15 @@ func (a *app) setCommand() *cobra.Command {
 func parseWrite(body *api.Write, args []string, runFor string) (err error) {
 	if len(args) > 0 && !strings.Contains(args[0], "=") {
 		body.Action, args = devices.Action(args[0]), args[1:]
+		if body.Action != devices.Stop && body.Action != devices.Dispense {
+			return devices.Errorf(devices.ErrInvalid, "%.40q is not a setting like on=false or open=true, nor the action stop or dispense", body.Action)
+		}
 	}
 	if body.Set, err = parseSettings(args); err != nil {
 		return err
+	}
+	if !body.Set["for"].IsZero() {
+		return devices.Errorf(devices.ErrInvalid, "give the time as a flag, like --for 10m")
 	}
 	if action := body.Set["action"]; !action.IsZero() {
 		body.Action = devices.Action(action.String())

@@ -18,7 +18,12 @@ import (
 	"readback/devices"
 	"readback/internal/api"
 	"readback/internal/client"
+	"readback/internal/yamlfile"
 )
+
+var outcomes = []devices.Outcome{
+	devices.Verified, devices.Denied, devices.Failed, devices.Unknown, devices.AwaitingApproval, devices.Pending, devices.Superseded, devices.Planned,
+}
 
 func (a *app) historyCommands() []*cobra.Command {
 	var after, outcome string
@@ -31,10 +36,16 @@ func (a *app) historyCommands() []*cobra.Command {
 	log := &cobra.Command{
 		Use: "log [ID]", Short: "List the latest writes, of all devices or of one", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeDevice,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			if outcome != "" && !slices.Contains(outcomes, devices.Outcome(outcome)) {
+				return devices.Errorf(devices.ErrInvalid, "there is no outcome %.40q; %s", outcome, yamlfile.Suggest(outcome, outcomes))
+			}
 			query := url.Values{"device": args, "outcome": {outcome}, "limit": {strconv.Itoa(limit)}}
 			receipts, err := client.Get[[]devices.Receipt](ctx, c, "/v1/writes?"+query.Encode())
 			if err != nil {
 				return err
+			}
+			if len(receipts) == 0 && len(args) > 0 { // a device that has left the config keeps its writes
+				a.warn(findTypo(ctx, c, args, nil))
 			}
 			heading := []string{"TIME", "DEVICE", "ASKED", "BY", "OUTCOME", "WRITE"}
 			return list(a, receipts, "There are no writes.", heading, func(r devices.Receipt) []string {

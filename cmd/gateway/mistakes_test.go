@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"readback/internal/daemon/daemontest"
 )
 
 func TestAMissingOrWrongTokenNamesItsCause(t *testing.T) {
@@ -57,5 +60,35 @@ func TestAHoldUntilATimeOfDayEndsAtItsNextComing(t *testing.T) {
 		if got, err := parseUntil(text, now); err != nil || got.Format(time.DateTime) != want {
 			t.Errorf("%s is %v, %v; want %s", text, got, err, want)
 		}
+	}
+}
+
+func TestATypoIsAnsweredWithTheNearestNameThatTheTokenSees(t *testing.T) {
+	d := daemontest.Simulate(t, `devices:
+  - {id: porch_light, kind: light, area: Porch, driver: {type: virtual}}
+  - {id: garden_valve, preset: irrigation_zone, area: Garden, driver: {type: virtual}}`)
+	t.Setenv("READBACK_URL", d.URL)
+	t.Setenv("READBACK_TOKEN", d.Hub.OwnerToken)
+	for line, want := range map[string]string{
+		"get porch_lite":                     `there is no device "porch_lite"; did you mean "porch_light"?`,
+		"set Porch-Light on=true":            `did you mean "porch_light"?`,
+		"set --area Porh on=true":            `no device is in the area "Porh"; did you mean "Porch"?`,
+		"hold garden_vlve":                   `did you mean "garden_valve"?`,
+		"sim heal garden_vlve":               `did you mean "garden_valve"?`,
+		"log --outcome fail":                 `did you mean "failed"?`,
+		"set porch_light off":                `"off" is not a setting like on=false`,
+		"set on=true":                        "name a device and what to set",
+		"set garden_valve open=true for=10m": "--for 10m",
+	} {
+		expectCLI(t, 2, want, strings.Fields(line)...)
+	}
+	expectCLI(t, 0, `warning: there is no device "porch_lite"`, "log", "porch_lite")
+	expectCLI(t, 0, `warning: no device is in the area "Gardn"`, "token", "create", "typo", "--areas", "Gardn")
+	expectCLI(t, 0, "There are no writes.", "log")
+
+	made := expectCLI(t, 0, "rb_", "token", "create", "guest", "--areas", "porch")
+	t.Setenv("READBACK_TOKEN", regexp.MustCompile(`rb_\w+`).FindString(made))
+	if told := made + expectCLI(t, 2, "no device", "get", "garden_vlve"); strings.Contains(told, "garden_valve") || strings.Contains(told, "warning") {
+		t.Errorf("making and using a guest's token gave:\n%s", told)
 	}
 }

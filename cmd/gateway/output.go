@@ -20,6 +20,13 @@ func (a *app) printf(format string, args ...any) {
 	_, _ = io.WriteString(a.out, plainLines(fmt.Sprintf(format, args...))) // there is nowhere to report a closed stdout
 }
 
+// warn tells a person of something that does not spoil the command, if there is anything.
+func (a *app) warn(text string) {
+	if text != "" && !a.json {
+		_, _ = fmt.Fprintln(a.errOut, "warning:", plainLines(text))
+	}
+}
+
 // plainLines keeps a device's or a model's text from steering the terminal.
 func plainLines(text string) string {
 	return strings.Map(func(r rune) rune {

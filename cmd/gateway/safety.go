@@ -146,7 +146,7 @@ func (a *app) holdCommand() *cobra.Command {
 			}
 			hold, err := client.Post[reconcile.Hold](ctx, c, "/v1/holds", req)
 			if err != nil {
-				return err
+				return withSuggestion(ctx, c, err, req.Devices, req.Area)
 			}
 			return show(a, hold, func() { a.printHold(hold) })
 		}),
