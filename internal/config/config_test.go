@@ -170,3 +170,21 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestASlipOfTheHandIsNamedOnItsOwnLine(t *testing.T) {
+	const more = "  - {id: z, kind: light, driver: {type: virtual}}\n"
+	for text, want := range map[string]string{
+		cleanConfig + "  - id: b\n   kind: light\n" + more:                  ":12: not valid YAML",
+		cleanConfig + " - id: b\n" + more:                                   ":11: not valid YAML",
+		cleanConfig + "   kind: light":                                      ":11: not valid YAML",
+		cleanConfig + "    min_off: 5m\n":                                   `:11: unknown key "min_off"; it goes under safety`,
+		cleanConfig + "mqtt:\nusername: me\n":                               `:12: unknown key "username"; it goes under mqtt`,
+		cleanConfig + "  - id:b\n    kind:light\n":                          "a space between a key and its value",
+		cleanConfig + "  - {id: b, kind: light, driver: {type: “virtual”}}": ":11: “virtual” is in curly quotes",
+		"devices:\n  porch:\n    kind: light\n":                             ":2: devices is a list",
+	} {
+		if _, err := parseText(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngave %v, want %q", text, err, want)
+		}
+	}
+}

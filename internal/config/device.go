@@ -185,7 +185,7 @@ func (c *checker) wire(entry deviceEntry, node *yaml.Node, d *devices.Device, un
 	wiring, known := catalog.New(string(driverType))
 	switch {
 	case driverType == "":
-		c.Errorf(yamlfile.At(node, "driver"), "this device needs a driver with a type, like driver: {type: tasmota, topic: porch}")
+		c.Errorf(yamlfile.At(node, "driver"), "this device needs a driver with a type, like driver: {type: tasmota, topic: porch}, with a space after each colon")
 		return false
 	case !known:
 		c.Errorf(yamlfile.At(entry.Driver, "type"), "unknown driver %.40q; %s", driverType, yamlfile.Suggest(string(driverType), catalog.Types()))

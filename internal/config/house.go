@@ -24,6 +24,9 @@ func (c *checker) house(doc document) {
 		return
 	case yamlfile.Child(c.Root, "devices") == nil:
 		c.Errorf(c.Root, "there are no devices; add a list under devices:")
+	case c.at("devices").Kind == yaml.MappingNode && len(c.at("devices").Content) > 0 && yamlfile.Child(c.at("devices"), "id") == nil:
+		c.Errorf(c.at("devices"), `devices is a list; begin each with a dash and its id, like "- id: porch_light"`)
+		return
 	case len(doc.Devices) > MaxDevices:
 		c.Errorf(c.at("devices"), "one gateway takes at most %d devices; split the house over several", MaxDevices)
 		return

@@ -98,13 +98,13 @@ func Locate(path string) (*Config, error) {
 	}
 	cfg := &Config{Path: path, Dir: filepath.Dir(path)}
 	read := func(text []byte) bool {
-		file, err := yamlfile.Parse(path, text)
-		if err == nil {
+		file := yamlfile.Skim(path, text)
+		if file != nil {
 			file.Env = func(name string) (string, bool) { return os.Getenv(name), true }
 			yamlfile.Decode(file, yamlfile.Child(file.Root, "data_dir"), &cfg.DataDir)
 			yamlfile.Decode(file, yamlfile.Child(file.Root, "http"), &cfg.HTTP)
 		}
-		return err == nil
+		return file != nil
 	}
 	if !read(data) {
 		// The file is no YAML as a whole, but these two sections may each still be.

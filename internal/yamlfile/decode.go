@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"encoding"
 	"maps"
 	"math"
@@ -79,7 +80,11 @@ func (f *File) list(node *yaml.Node, v reflect.Value, name string, depth int) {
 
 func (f *File) mapping(node *yaml.Node, v reflect.Value, name string, depth int) {
 	if node.Kind != yaml.MappingNode {
-		f.Errorf(node, "%s needs keys with values, like {key: value}", strings.TrimPrefix(name+" entry", " "))
+		hint := ""
+		if strings.ContainsAny(node.Value, ":：") {
+			hint = "; " + colonHint
+		}
+		f.Errorf(node, "%s needs keys with values, like {key: value}%s", strings.TrimPrefix(name+" entry", " "), hint)
 		return
 	}
 	seen := map[string]int{}
@@ -108,11 +113,26 @@ func (f *File) mapping(node *yaml.Node, v reflect.Value, name string, depth int)
 	}
 }
 
+const colonHint = "write a plain colon and a space between a key and its value"
+
 func keyHint(key string, t reflect.Type) string {
 	if strings.ContainsAny(key, ":：") {
-		return "write a plain colon and a space between a key and its value"
+		return colonHint
 	}
-	return Suggest(key, slices.Sorted(maps.Keys(fieldsOf(t))))
+	fields := fieldsOf(t)
+	names := slices.Sorted(maps.Keys(fields))
+	// A line that is indented too little leaves its section.
+	sections := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		section := t.FieldByIndex(fields[name]).Type
+		if section.Kind() == reflect.Pointer {
+			section = section.Elem()
+		}
+		return section.Kind() != reflect.Struct || fieldsOf(section)[normal(key)] == nil
+	})
+	if len(sections) > 0 {
+		return "it goes under " + strings.Join(sections, " or ")
+	}
+	return Suggest(key, names)
 }
 
 var fieldCache sync.Map
@@ -162,7 +182,7 @@ func (f *File) scalar(node *yaml.Node, v reflect.Value, name string) {
 	}
 	trimmed := strings.TrimSpace(text)
 	if len(trimmed) > 2 && strings.ContainsAny(string([]rune(trimmed)[0]), "“„‘«") && node.Style == 0 {
-		f.Errorf(node, `%s is in curly quotes; use straight ones: "`, name)
+		f.Errorf(node, `%s is in curly quotes; use straight ones: "`, cmp.Or(name, trimmed))
 		return
 	}
 	if target, isText := v.Addr().Interface().(encoding.TextUnmarshaler); isText {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -82,19 +83,9 @@ func Parse(name string, data []byte) (*File, error) {
 		problem.File = name
 		return nil, Problems{problem}
 	}
-	var documents []*yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, Problems{syntaxProblem(name, text, err)}
-		}
-		if len(document.Content) > 0 && !isNull(document.Content[0]) {
-			documents = append(documents, document.Content[0])
-		}
+	documents, err := parseDocuments(text)
+	if err != nil {
+		return nil, Problems{syntaxProblem(name, text, err)}
 	}
 	switch len(documents) {
 	case 0:
@@ -105,6 +96,39 @@ func Parse(name string, data []byte) (*File, error) {
 	return nil, Problems{{name, documents[1].Line, "a second YAML document begins here; remove the --- above it"}}
 }
 
+// Skim is Parse for those who cannot wait to learn what is wrong. It returns nil where Parse fails.
+func Skim(name string, data []byte) *File {
+	text, _ := toText(data) // then it is empty
+	if documents, err := parseDocuments(text); err == nil && len(documents) == 1 {
+		return &File{Name: name, Root: documents[0]}
+	}
+	return nil
+}
+
+func parseDocuments(text string) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(document.Content) > 0 && !isNull(document.Content[0]) {
+			documents = append(documents, document.Content[0])
+		}
+	}
+}
+
+// faultyLine finds the first line with which the text has this error. The library names the line
+// before the enclosing block, which for a badly indented device is the top of the whole list.
+func faultyLine(lines []string, fault error) int {
+	return 1 + sort.Search(len(lines)-1, func(last int) bool {
+		_, err := parseDocuments(strings.Join(lines[:last+1], "\n"))
+		return err != nil && err.Error() == fault.Error()
+	})
+}
+
 func syntaxProblem(name, text string, err error) Problem {
 	found := errorLine.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(found[1])
@@ -112,6 +136,9 @@ func syntaxProblem(name, text string, err error) Problem {
 	lines := strings.Split(text, "\n")
 	if fence := slices.IndexFunc(lines, func(l string) bool { return strings.HasPrefix(l, "```") }); fence >= 0 {
 		return Problem{name, fence + 1, "this is Markdown's ``` around the YAML; remove those lines"}
+	}
+	if strings.Contains(message, "did not find expected '-'") || strings.Contains(message, "did not find expected key") {
+		line = faultyLine(lines, err)
 	}
 	for i := max(line-1, 0); i < min(line+2, len(lines)); i++ {
 		switch {
