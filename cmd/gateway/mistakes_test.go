@@ -92,3 +92,14 @@ func TestATypoIsAnsweredWithTheNearestNameThatTheTokenSees(t *testing.T) {
 		t.Errorf("making and using a guest's token gave:\n%s", told)
 	}
 }
+
+func TestASimulationIsNotTakenForTheHouse(t *testing.T) {
+	const house = "devices: [{id: lamp, kind: light, driver: {type: tasmota, topic: lamp}}]"
+	s, d := newSite(t), daemontest.Simulate(t, house)
+	s.write("gateway.yaml", house)
+	t.Setenv("READBACK_URL", d.URL)
+	t.Setenv("READBACK_TOKEN", d.Hub.OwnerToken)
+	s.run(exitOK, "is fine: 1 device.", "check")
+	s.run(exitOK, "It is a simulation", "status")
+	s.run(exitOK, "warn  gateway: it is a simulation", "doctor")
+}

@@ -97,6 +97,9 @@ func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
 	}
 	return show(a, report, func() {
 		a.printf("The gateway at %s is running. You are %s (%s).\n", c.URL, report.Name, report.Role)
+		if report.Simulated {
+			a.printf("It is a simulation. Nothing real is touched.\n")
+		}
 		if !report.ClockTrusted {
 			a.printf("The clock has not been set since the reboot, so hours deny and schedules wait.\n")
 		}

@@ -72,7 +72,7 @@ func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error 
 	defer d.Stop()
 	log.Info("ready", "url", d.URL, "broker", d.BrokerURL, "devices", len(cfg.House.Units), "version", versionString())
 	if simulate {
-		a.printf("Simulating %d devices. Nothing real is touched.\n", len(cfg.House.Units))
+		a.printf("Simulating %s. Nothing real is touched.\n", cfg.CountDevices())
 		a.printAccess(d)
 	}
 	settled := time.After(time.Second)
@@ -116,5 +116,5 @@ func (a *app) check(simulate bool) error {
 		return err
 	}
 	report.OK, report.Devices = true, len(cfg.House.Units)
-	return show(a, report, func() { a.printf("%s is fine: %d devices.\n", cfg.Path, report.Devices) })
+	return show(a, report, func() { a.printf("%s is fine: %s.\n", cfg.Path, cfg.CountDevices()) })
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 	_ "time/tzdata" // a small Pi image may have no zone files
 
@@ -114,6 +115,14 @@ func (c *Config) Resolve(path string) string {
 		return path
 	}
 	return filepath.Join(c.Dir, path)
+}
+
+// CountDevices says how many there are, in words.
+func (c *Config) CountDevices() string {
+	if len(c.House.Units) == 1 {
+		return "1 device"
+	}
+	return strconv.Itoa(len(c.House.Units)) + " devices"
 }
 
 // checker fills in a config's defaults and notes its mistakes. Each section has a method.

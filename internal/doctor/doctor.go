@@ -5,7 +5,6 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -72,7 +71,7 @@ func (e *exam) config() []Finding {
 	if e.ConfigError != nil {
 		return []Finding{{Fail, "config", e.ConfigError.Error(), "correct it and run the doctor again, since the other checks need it"}}
 	}
-	return []Finding{{OK, "config", fmt.Sprintf("%s has %d devices", e.Config.Path, len(e.Config.House.Units)), ""}}
+	return []Finding{{OK, "config", e.Config.Path + " has " + e.Config.CountDevices(), ""}}
 }
 
 func (e *exam) gateway(ctx context.Context) []Finding {
@@ -91,6 +90,9 @@ func (e *exam) gateway(ctx context.Context) []Finding {
 	}
 	e.running = &status
 	findings := []Finding{{OK, "gateway", "it answers at " + e.Gateway.URL, ""}}
+	if status.Simulated {
+		findings = append(findings, Finding{Warn, "gateway", "it is a simulation, so the readings below say nothing of real devices", "to check those, end it and unset READBACK_URL and READBACK_TOKEN"})
+	}
 	if status.Storage != "" {
 		findings = append(findings, Finding{Fail, "journal", status.Storage, "free or replace the card; if the journal was lost, look at the house and run: gateway resume"})
 	}

@@ -149,3 +149,14 @@ devices: [{id: zone, preset: irrigation_zone, driver: {type: tasmota, topic: zon
 	}
 	examine(t, with("hunter2"), "fail broker", "!hunter2")
 }
+
+func TestACopiedEntryIsFound(t *testing.T) {
+	examine(t, patient(t, `devices:
+  - {id: lawn, preset: irrigation_zone, driver: {type: tasmota, topic: garden}}
+  - {id: beds, preset: irrigation_zone, driver: {type: tasmota, topic: garden, relay: 2}}
+  - {id: power, kind: sensor, driver: {type: tasmota, topic: garden}}
+  - {id: lamp, kind: light, driver: {type: tasmota, topic: garden}}
+  - {id: toy, kind: light, driver: {type: virtual}}
+  - {id: toy2, kind: light, driver: {type: virtual}}`, nil),
+		"warn lamp: it has the same driver section as lawn", "!beds: it has the same", "!power: it has the same", "!toy2: it has the same")
+}

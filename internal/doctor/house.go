@@ -43,7 +43,23 @@ func (e *exam) house(ctx context.Context) []Finding {
 		})
 	}
 	all.Wait()
-	return append([]Finding{brokerFinding}, slices.Concat(findings...)...)
+	return slices.Concat([]Finding{brokerFinding}, slices.Concat(findings...), twins(units))
+}
+
+// twins finds entries that were copied without a change of topic. Each would move the other's device, past its limits.
+func twins(units []reconcile.Unit) (findings []Finding) {
+	first := map[string]string{}
+	for _, u := range units {
+		if u.Volatile || u.Device.Kind == devices.Sensor {
+			continue
+		}
+		if other, taken := first[u.Wiring]; taken {
+			findings = append(findings, Finding{Warn, u.Device.ID, "it has the same driver section as " + other + ", so a write to one may move the other past its limits", "correct the topic or channel, or keep one entry and give it aliases"})
+		} else {
+			first[u.Wiring] = u.Device.ID
+		}
+	}
+	return findings
 }
 
 // broker returns a connection of the doctor's own, if one can be had.
@@ -99,7 +115,7 @@ func (e *exam) answer(ctx context.Context, env *catalog.Env, u reconcile.Unit) F
 		var status devices.Status
 		status, err = client.Get[devices.Status](ctx, e.Gateway, "/v1/devices/"+d.ID+"?fresh=true")
 		if refused := (*client.Error)(nil); errors.As(err, &refused) {
-			return Finding{Warn, d.ID, "the running gateway does not show it", "have it take on the config: sudo systemctl reload readback"}
+			return Finding{Warn, d.ID, "the running gateway does not show it", "have it take on the config: sudo systemctl reload readback, or send it SIGHUP"}
 		}
 		if state = status.State; err == nil && !status.Fresh {
 			err = errors.New(status.Problem)
