@@ -23,11 +23,13 @@ const demoHelp = `Say something:
   turn off the kitchen light
   open the garden valve for 2 minutes
   is the front door locked?
-Then break a device, and say it again:
+Then break a device, and try to change it:
   /fault kitchen_light reverts     it acknowledges, and changes nothing
-  /heal kitchen_light              faults: %s
+  turn on the kitchen light
+  /heal kitchen_light
   /press leak value=true           a hand, a wall switch or a leak
   /truth   /help   /quit
+The faults: %s
 `
 
 func (a *app) demoCommands() []*cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -150,8 +151,12 @@ func (a *app) printNextSteps(path string, lan bool, found discover.Result) {
 	if a.configPath != "" {
 		flag = " --config " + path
 	}
-	a.printf("Wrote %s. %s\n\nRead it, settle each DECIDE, and then:\n", path, summary(found))
-	a.printf("  gateway doctor%[1]s    checks each device\n  gateway serve%[1]s     runs the gateway\n  gateway open%[1]s      opens its dashboard\n", flag)
+	settle := ""
+	if slices.ContainsFunc(found.Devices, func(d discover.Device) bool { return d.Decide != "" }) {
+		settle = " settle each DECIDE,"
+	}
+	a.printf("Wrote %s. %s\n\nRead it,%s and then:\n", path, summary(found), settle)
+	a.printf("  gateway doctor%[1]s    checks each device\n  gateway serve%[1]s     runs the gateway\n  gateway open%[1]s      in a second terminal, prints a link to its dashboard\n", flag)
 	if !lan {
 		a.printf("\nOnly this machine can reach the gateway. For access from your home network, see http.listen in the file, or use --lan.\n")
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -87,4 +88,17 @@ func TestCheckExitsWithTwoAndNamesTheLine(t *testing.T) {
 	expectCLI(t, 2, "house.yaml:2: v is an irreversible valve", "check", "--config", path)
 	expectCLI(t, 2, `"line": 2`, "check", path, "--json")
 	expectCLI(t, 2, "there is no config", "check", path+".missing")
+}
+
+func TestTheDemosOwnAdviceShowsAFailure(t *testing.T) {
+	t.Parallel()
+	var typed strings.Builder
+	for _, line := range regexp.MustCompile(`(?m)^  (\S+( \S+)*)`).FindAllStringSubmatch(demoHelp, -1) {
+		typed.WriteString(line[1] + "\n")
+	}
+	var out bytes.Buffer
+	code := run(t.Context(), []string{"demo", "--listen", "127.0.0.1:0"}, strings.NewReader(typed.String()), &out, io.Discard)
+	if code != 0 || !strings.Contains(out.String(), "Kitchen light did not do it: it reads on=false, not on=true.") {
+		t.Errorf("exit code %d after\n%s\n%s", code, &typed, &out)
+	}
 }
