@@ -156,7 +156,9 @@ func TestACopiedEntryIsFound(t *testing.T) {
   - {id: beds, preset: irrigation_zone, driver: {type: tasmota, topic: garden, relay: 2}}
   - {id: power, kind: sensor, driver: {type: tasmota, topic: garden}}
   - {id: lamp, kind: light, driver: {type: tasmota, topic: garden}}
+  - {id: fan, kind: fan, driver: {type: zigbee2mqtt, topic: ceiling}}
+  - {id: bulb, kind: light, driver: {type: zigbee2mqtt, topic: ceiling}}
   - {id: toy, kind: light, driver: {type: virtual}}
   - {id: toy2, kind: light, driver: {type: virtual}}`, nil),
-		"warn lamp: it has the same driver section as lawn", "!beds: it has the same", "!power: it has the same", "!toy2: it has the same")
+		"warn lamp: it has the same driver section as lawn", "!beds: it has the same", "!power: it has the same", "!bulb: it has the same", "!toy2: it has the same")
 }

@@ -53,10 +53,14 @@ func twins(units []reconcile.Unit) (findings []Finding) {
 		if u.Volatile || u.Device.Kind == devices.Sensor {
 			continue
 		}
-		if other, taken := first[u.Wiring]; taken {
+		output := u.Wiring
+		if kind := u.Device.Kind; kind == devices.Fan || kind == devices.Cover {
+			output += string(kind) // these share a topic with their lamp
+		}
+		if other, taken := first[output]; taken {
 			findings = append(findings, Finding{Warn, u.Device.ID, "it has the same driver section as " + other + ", so a write to one may move the other past its limits", "correct the topic or channel, or keep one entry and give it aliases"})
 		} else {
-			first[u.Wiring] = u.Device.ID
+			first[output] = u.Device.ID
 		}
 	}
 	return findings
