@@ -23,11 +23,13 @@ const demoHelp = `Say something:
   turn off the kitchen light
   open the garden valve for 2 minutes
   is the front door locked?
-Then break a device, and say it again:
+Then break a device, and try to change it:
   /fault kitchen_light reverts     it acknowledges, and changes nothing
-  /heal kitchen_light              faults: %s
+  turn on the kitchen light
+  /heal kitchen_light
   /press leak value=true           a hand, a wall switch or a leak
   /truth   /help   /quit
+The faults: %s
 `
 
 func (a *app) demoCommands() []*cobra.Command {
@@ -57,7 +59,7 @@ func (a *app) demoCommands() []*cobra.Command {
 		},
 	}
 	demo.Flags().StringVar(&say, "say", "", "run one sentence and exit")
-	demo.Flags().StringArrayVar(&faults, "fault", nil, "start with a fault, as DEVICE=FAULT")
+	demo.Flags().StringArrayVar(&faults, "fault", nil, "start with a fault, as `DEVICE=FAULT`")
 	demo.Flags().StringVar(&listen, "listen", "", "the HTTP address (default "+config.DefaultListen+", or a free port)")
 	return []*cobra.Command{demo}
 }
@@ -146,7 +148,8 @@ func (a *app) demoLine(ctx context.Context, c *client.Client, line string) error
 }
 
 func meddle(ctx context.Context, c *client.Client, id string, change api.Meddle) (api.Truth, error) {
-	return client.Post[api.Truth](ctx, c, "/v1/sim/devices/"+segment(id), change)
+	truth, err := client.Post[api.Truth](ctx, c, "/v1/sim/devices/"+segment(id), change)
+	return truth, withSuggestion(ctx, c, err, []string{id})
 }
 
 // sayInDemo shows the answer beside the simulators' truth, which is what it must match.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -21,21 +22,21 @@ import (
 func (a *app) serveCommands() []*cobra.Command {
 	var simulate bool
 	var level slog.Level
+	configFromArgs := func(_ *cobra.Command, args []string) {
+		if len(args) == 1 {
+			a.configPath = args[0]
+		}
+	}
 	serve := &cobra.Command{
-		Use: "serve", Short: "Run the gateway", Args: cobra.NoArgs,
+		Use: "serve [FILE]", Short: "Run the gateway", Args: cobra.MaximumNArgs(1), PreRun: configFromArgs,
 		Long: "Run the gateway. SIGHUP reloads the config, and SIGTERM shuts what runs under a time limit and exits.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), simulate, level) },
 	}
 	serve.Flags().BoolVar(&simulate, "simulate", false, "replace every device by its simulator, on a private broker and data directory")
-	serve.Flags().TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
+	serve.Flags().TextVar(&level, "log-level", slog.LevelInfo, "the lowest `level` that is logged: debug, info, warn or error")
 	check := &cobra.Command{
-		Use: "check [FILE]", Short: "Report every mistake in a config", Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				a.configPath = args[0]
-			}
-			return a.check(simulate)
-		},
+		Use: "check [FILE]", Short: "Report every mistake in a config", Args: cobra.MaximumNArgs(1), PreRun: configFromArgs,
+		RunE: func(*cobra.Command, []string) error { return a.check(simulate) },
 	}
 	check.Flags().BoolVar(&simulate, "simulate", false, "check as for a simulation, in which environment variables may be unset")
 	return []*cobra.Command{serve, check}
@@ -63,13 +64,15 @@ func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error 
 	}
 	log := a.logger(level)
 	d, err := daemon.Start(daemon.Options{Config: cfg, Simulate: simulate, OwnerToken: envToken(), Version: versionString(), Log: log})
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w; end the demo or gateway that has this port, or choose another in %s", err, cfg.Path)
+	} else if err != nil {
 		return err
 	}
 	defer d.Stop()
 	log.Info("ready", "url", d.URL, "broker", d.BrokerURL, "devices", len(cfg.House.Units), "version", versionString())
 	if simulate {
-		a.printf("Simulating %d devices. Nothing real is touched.\n", len(cfg.House.Units))
+		a.printf("Simulating %s. Nothing real is touched.\n", cfg.CountDevices())
 		a.printAccess(d)
 	}
 	settled := time.After(time.Second)
@@ -113,5 +116,5 @@ func (a *app) check(simulate bool) error {
 		return err
 	}
 	report.OK, report.Devices = true, len(cfg.House.Units)
-	return show(a, report, func() { a.printf("%s is fine: %d devices.\n", cfg.Path, report.Devices) })
+	return show(a, report, func() { a.printf("%s is fine: %s.\n", cfg.Path, cfg.CountDevices()) })
 }
