@@ -125,6 +125,9 @@ func (e *Engine) settleByReading(w *write) {
 		e.conclude(w, devices.Failed, crashed+"; "+found.why)
 	default:
 		e.doubtOneShot(w)
+		if w.Move == safety.Start && w.activates() && w.unit.Run != nil && !w.unit.written && w.unit.active == nil && !w.cfg.givesNoEvidence() {
+			e.owe(w.unit, "its start was not verified")
+		}
 		e.conclude(w, devices.Unknown, crashed+"; it may have happened")
 	}
 }
