@@ -69,14 +69,15 @@ const undoWait = 10 * time.Second
 func (d *gen2) rearm(ctx context.Context, after time.Duration) error {
 	began := time.Now()
 	d.mu.Lock()
-	counting := began.Before(d.timerEnds)
+	oldEnd, timed := d.timerEnds, d.timer > 0
 	d.mu.Unlock()
+	counting := began.Before(oldEnd)
 	if !d.device.Traits.Timer || (after <= 0 && !counting) {
 		return nil
 	}
 	obs, err := d.Read(ctx)
 	left := after - time.Since(began)
-	if on, _ := d.device.Running(obs.State); !on || (after > 0 && left <= 0) {
+	if on, _ := d.device.Running(obs.State); !on || (after > 0 && left <= 0) || (timed && talk.TooLateToRearm(oldEnd, time.Since(began))) {
 		return talk.NotSent(err)
 	}
 	set := method(d.cfg.Component, "Set")

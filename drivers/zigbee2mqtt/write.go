@@ -114,10 +114,12 @@ func (d *Driver) noteTimerLost() {
 // rearm sets the timer of a running device. That takes another "on", so it is sent only
 // if it can help, and only to a device that has just said it is on.
 func (d *Driver) rearm(ctx context.Context, after time.Duration) error {
-	ends := time.Now().Add(after)
+	began := time.Now()
+	ends := began.Add(after)
 	d.mu.Lock()
-	needless := !d.timer.lost && ends.Sub(d.timer.ends).Abs() < time.Second
+	old := d.timer
 	d.mu.Unlock()
+	needless := !old.lost && ends.Sub(old.ends).Abs() < time.Second
 	if needless || !fitsTimer(after) || !d.device.Traits.Timer {
 		return nil
 	}
@@ -125,7 +127,7 @@ func (d *Driver) rearm(ctx context.Context, after time.Duration) error {
 	if errors.Is(err, devices.ErrNoRead) {
 		return nil
 	}
-	if on, _ := d.device.Running(obs.State); !on || time.Until(ends) <= 0 {
+	if on, _ := d.device.Running(obs.State); !on || time.Until(ends) <= 0 || (!old.lost && talk.TooLateToRearm(old.ends, time.Since(began))) {
 		return talk.NotSent(err)
 	}
 	return d.Write(ctx, devices.Command{Set: devices.State{d.device.Kind.Power(): devices.Bool(true)}, Timer: time.Until(ends)})

@@ -4,9 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"readback/devices"
 )
+
+// rearmMargin is how late the "on" that sets a new timer may arrive, beyond what a read has just taken.
+const rearmMargin = 3 * time.Second
+
+// TooLateToRearm reports whether a device's timer may run out before another "on" gets there,
+// which would then start it again.
+func TooLateToRearm(timerEnds time.Time, readTook time.Duration) bool {
+	return time.Until(timerEnds).Abs() < rearmMargin+readTook
+}
 
 // NeedsReadying reports whether a start has settings that must arrive before its "on".
 // If they were lost, the machine would start at its old speed, or the wrong way.
