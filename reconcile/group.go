@@ -38,7 +38,8 @@ func (e *Engine) WriteGroup(ctx context.Context, c devices.Caller, group devices
 				return
 			}
 			receipts[i] = devices.Receipt{
-				Device: id, Set: req.Set, Action: req.Action, By: c.Name, Outcome: devices.Denied,
+				Device: id, Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For,
+				By: c.Name, Task: c.Task, Outcome: devices.Denied,
 				Observed: devices.State{}, Evidence: devices.Assumed, Reason: err.Error(), Time: e.opts.Clock.Now(),
 			}
 		})

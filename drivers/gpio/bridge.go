@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"readback/drivers/internal/talk"
 )
 
 const (
@@ -53,7 +55,7 @@ func (b *bridge) drive(ctx context.Context, forward bool) error {
 		wait = 0
 	}
 	b.mu.Unlock()
-	if !sleep(ctx, wait) {
+	if !talk.Sleep(ctx, wait) {
 		return ctx.Err()
 	}
 	b.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
 // portionGap is the rest between two portions that are not counted.
@@ -30,14 +31,14 @@ type dispenser struct{ *wiring }
 
 func (d *dispenser) write(ctx context.Context, cmd devices.Command) error {
 	if d.busy() {
-		return notSent(errors.New("the last dose has not ended"))
+		return talk.NotSent(errors.New("the last dose has not ended"))
 	}
 	motor, dose := d.outputs[d.cfg.Pin], d.timePortions
 	if counter := d.inputs[d.cfg.CounterPin]; counter != nil {
 		err := counter.settle(ctx)
 		_, before, readErr := counter.sample()
 		if err = errors.Join(err, readErr); err != nil {
-			return notSent(err)
+			return talk.NotSent(err)
 		}
 		dose = func(ctx context.Context, portions int) { d.countPortions(ctx, counter, before, portions) }
 	}
@@ -63,8 +64,8 @@ func (d *dispenser) countPortions(ctx context.Context, counter *input, before, p
 
 func (d *dispenser) timePortions(ctx context.Context, portions int) {
 	motor := d.outputs[d.cfg.Pin]
-	for n := 1; sleep(ctx, d.cfg.Pulse.Std()) && n < portions; n++ {
-		if motor.insistOff() != nil || !sleep(ctx, portionGap) || motor.confirm(true) != nil {
+	for n := 1; talk.Sleep(ctx, d.cfg.Pulse.Std()) && n < portions; n++ {
+		if motor.insistOff() != nil || !talk.Sleep(ctx, portionGap) || motor.confirm(true) != nil {
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
 const (
@@ -40,13 +41,13 @@ type door struct {
 
 func (d *door) write(context.Context, devices.Command) error {
 	if d.busy() {
-		return notSent(errors.New("the last pulse has not ended"))
+		return talk.NotSent(errors.New("the last pulse has not ended"))
 	}
 	button := d.outputs[d.cfg.PulsePin]
 	err := button.confirm(true)
 	d.pressedAt, d.leftAt = time.Now(), time.Now()
 	// Also after an error, since the line may be active all the same.
-	d.begin(func(ctx context.Context) { sleep(ctx, cmp.Or(d.cfg.Pulse.Std(), 500*time.Millisecond)) }, button)
+	d.begin(func(ctx context.Context) { talk.Sleep(ctx, cmp.Or(d.cfg.Pulse.Std(), 500*time.Millisecond)) }, button)
 	return err
 }
 

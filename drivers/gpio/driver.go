@@ -3,7 +3,6 @@ package gpio
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
+	"readback/drivers/internal/talk"
 )
 
 // mechanism is what one layout does with its pins. The driver calls it one method at a time.
@@ -137,19 +137,17 @@ func (w *wiring) take(ctx context.Context) error {
 	return err
 }
 
-func notSent(err error) error { return fmt.Errorf("%w: %w", devices.ErrNotSent, err) }
-
 // Write implements devices.Driver.
 func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	w := d.wiring()
 	if w == nil {
-		return notSent(errClosed)
+		return talk.NotSent(errClosed)
 	}
 	if len(cmd.Set) == 0 && cmd.Action == "" {
 		return nil // a pin has no timer to set
 	}
 	if err := w.take(ctx); err != nil {
-		return notSent(err)
+		return talk.NotSent(err)
 	}
 	defer func() { <-w.turn }()
 	return w.mechanism.write(ctx, cmd)
@@ -216,17 +214,4 @@ func signal(wake chan<- struct{}) {
 	case wake <- struct{}{}:
 	default:
 	}
-}
-
-// sleep reports whether the whole time passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-timer.C:
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }

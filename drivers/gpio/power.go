@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
 func describePower(c *Config, d *devices.Device) error {
@@ -70,9 +71,9 @@ func (p *power) write(ctx context.Context, cmd devices.Command) error {
 		reversed = value.String() == devices.Reverse
 	}
 	if atEnd, err := p.end(!reversed).active(); err != nil {
-		return notSent(err)
+		return talk.NotSent(err)
 	} else if atEnd {
-		return notSent(errors.New("it stands at the end switch for that direction"))
+		return talk.NotSent(errors.New("it stands at the end switch for that direction"))
 	}
 	if reversed != p.reversed {
 		p.halt()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
 var errReadOnly = errors.New("a sensor takes no command")
@@ -23,7 +24,7 @@ func describeContact(_ *Config, d *devices.Device) error {
 // contact is a sensor that is true while its pin is active.
 type contact struct{ *wiring }
 
-func (contact) write(context.Context, devices.Command) error { return notSent(errReadOnly) }
+func (contact) write(context.Context, devices.Command) error { return talk.NotSent(errReadOnly) }
 
 func (c contact) read(context.Context) (devices.Observation, error) {
 	active, err := c.inputs[c.cfg.Pin].active()
@@ -46,7 +47,7 @@ func (c *Config) window() time.Duration {
 // meter counts a flow meter's pulses. It works out the rate only when asked, from pulses that come after the asking.
 type meter struct{ *wiring }
 
-func (meter) write(context.Context, devices.Command) error { return notSent(errReadOnly) }
+func (meter) write(context.Context, devices.Command) error { return talk.NotSent(errReadOnly) }
 
 func (m meter) read(ctx context.Context) (devices.Observation, error) {
 	before, err := m.counter.Count()
@@ -54,7 +55,7 @@ func (m meter) read(ctx context.Context) (devices.Observation, error) {
 		return devices.Observation{}, err
 	}
 	began := time.Now()
-	if !sleep(ctx, m.cfg.window()) {
+	if !talk.Sleep(ctx, m.cfg.window()) {
 		return devices.Observation{}, ctx.Err()
 	}
 	after, err := m.counter.Count()

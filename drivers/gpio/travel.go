@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
 const (
@@ -71,7 +72,7 @@ func (t *traveller) write(ctx context.Context, cmd devices.Command) error {
 	case err != nil:
 		return err
 	case !toEnd && from.IsZero():
-		return notSent(errors.New("its position is not known yet; send it to 0 or 100 first"))
+		return talk.NotSent(errors.New("its position is not known yet; send it to 0 or 100 first"))
 	case from == devices.Number(target) && (!toEnd || end != nil):
 		return nil
 	}

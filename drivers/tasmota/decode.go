@@ -2,42 +2,16 @@ package tasmota
 
 import (
 	"cmp"
-	"encoding/json"
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 )
 
-// object is a JSON object whose keys depend on the device's settings.
-type object map[string]json.RawMessage
-
-func field[T any](o object, key string) (value T, ok bool) {
-	raw := o[key]
-	return value, len(raw) > 0 && string(raw) != "null" && json.Unmarshal(raw, &value) == nil
-}
-
-func (o object) text(key string) (string, bool) { return field[string](o, key) }
-
-// at follows a dotted path, and returns the innermost object and key.
-func (o object) at(path string) (object, string) {
-	for {
-		head, rest, nested := strings.Cut(path, ".")
-		if !nested {
-			return o, head
-		}
-		o, _ = field[object](o, head)
-		path = rest
-	}
-}
-
-func (o object) number(path string) (float64, bool) { return field[float64](o.at(path)) }
-
-func (d *Driver) flag(o object, path string) (on, ok bool) {
-	inner, key := o.at(path)
-	word, _ := inner.text(key)
+func (d *Driver) flag(o talk.Object, path string) (on, ok bool) {
+	word := o.Text(path)
 	words := d.cfg.StateText
 	if len(words) != 2 {
 		words = []string{"OFF", "ON"}
@@ -46,23 +20,24 @@ func (d *Driver) flag(o object, path string) (on, ok bool) {
 	return on, on || strings.EqualFold(word, words[0])
 }
 
-func (d *Driver) decodeStatus(fields object) (devices.Observation, bool) {
+func (d *Driver) decodeStatus(fields talk.Object) (devices.Observation, bool) {
 	obs := devices.Observation{Evidence: devices.Reported}
 	if d.status == "11" {
-		status, _ := field[object](fields, "StatusSTS")
+		status, _ := talk.Field[talk.Object](fields, "StatusSTS")
 		obs.State = d.outputs(status)
 		if level := obs.State[devices.Brightness]; !level.IsZero() {
 			d.dimmer = level
 		}
 		return obs, !obs.State[d.device.Properties[0].Name].IsZero()
 	}
-	status, ok := field[object](fields, "StatusSNS")
+	status, ok := talk.Field[talk.Object](fields, "StatusSNS")
 	obs.State, obs.Moving = d.sensors(status)
 	if len(d.device.Properties) == 0 {
 		return obs, ok
 	}
 	if d.device.Traits.Pulsed && len(obs.State) > 0 {
-		d.judgeDoor(&obs)
+		at := obs.State[devices.Position].Number()
+		obs = d.door.Judge(at == 0, at == 100)
 	} else if d.device.Kind == devices.Dispenser {
 		obs.Evidence = devices.Witnessed
 	}
@@ -70,7 +45,7 @@ func (d *Driver) decodeStatus(fields object) (devices.Observation, bool) {
 }
 
 // outputs reads a relay or a light.
-func (d *Driver) outputs(o object) devices.State {
+func (d *Driver) outputs(o talk.Object) devices.State {
 	state := devices.State{}
 	on, ok := d.flag(o, "POWER"+d.relay)
 	if !ok && d.relay == "1" {
@@ -82,14 +57,14 @@ func (d *Driver) outputs(o object) devices.State {
 	if len(d.device.Properties) == 1 {
 		return state
 	}
-	if level, ok := o.number("Dimmer"); ok && d.device.Has(d.device.Kind.Level()) && level >= 0 && level <= 100 {
+	if level, ok := o.Number("Dimmer"); ok && d.device.Has(d.device.Kind.Level()) && level >= 0 && level <= 100 {
 		state[d.device.Kind.Level()] = devices.Number(level)
 	}
 	// A lamp with both keeps its last CT while it shows a colour, and the other way round.
 	channels := colorChannels(o)
 	white := len(channels) == 5 && channels[0]+channels[1]+channels[2] == 0 && channels[3]+channels[4] > 0
 	colored := len(channels) == 5 && channels[0]+channels[1]+channels[2] > 0 && channels[3]+channels[4] == 0
-	if mireds, ok := o.number("CT"); ok && mireds > 0 && d.device.Has(devices.ColorTemp) && !colored {
+	if mireds, ok := o.Number("CT"); ok && mireds > 0 && d.device.Has(devices.ColorTemp) && !colored {
 		state[devices.ColorTemp] = devices.Number(math.Round(1e6 / mireds))
 	}
 	if rgb, ok := color(o, channels); d.device.Has(devices.Color) && (ok || white) {
@@ -102,8 +77,8 @@ func (d *Driver) outputs(o object) devices.State {
 }
 
 // colorChannels reads Color in hex, or in decimal as SetOption17 has it.
-func colorChannels(o object) []float64 {
-	text, _ := o.text("Color")
+func colorChannels(o talk.Object) []float64 {
+	text := o.Text("Color")
 	if strings.Contains(text, ",") {
 		return numbers(text)
 	}
@@ -131,9 +106,9 @@ func numbers(text string) []float64 {
 }
 
 // color prefers hue and saturation, because Color is scaled by the dimmer and coarse when dim.
-func color(o object, channels []float64) (devices.RGB, bool) {
+func color(o talk.Object, channels []float64) (devices.RGB, bool) {
 	var rgb devices.RGB
-	text, _ := o.text("HSBColor")
+	text := o.Text("HSBColor")
 	if hsb := numbers(text); len(hsb) == 3 && hsb[1] <= 100 {
 		for i, n := range []float64{5, 3, 1} {
 			k := math.Mod(n+hsb[0]/60, 6)
@@ -151,7 +126,7 @@ func color(o object, channels []float64) (devices.RGB, bool) {
 }
 
 // sensors reads a shutter, a door's end switches, a counter or a sensor.
-func (d *Driver) sensors(o object) (state devices.State, moving bool) {
+func (d *Driver) sensors(o talk.Object) (state devices.State, moving bool) {
 	state = devices.State{}
 	switch {
 	case d.device.Traits.Pulsed:
@@ -160,13 +135,13 @@ func (d *Driver) sensors(o object) (state devices.State, moving bool) {
 		}
 	case d.device.Kind == devices.Cover:
 		name := "Shutter" + strconv.Itoa(cmp.Or(d.cfg.Shutter, 1))
-		at, ok := o.number(name + ".Position")
-		direction, told := o.number(name + ".Direction")
+		at, ok := o.Number(name + ".Position")
+		direction, told := o.Number(name + ".Direction")
 		if ok && told && at >= 0 && at <= 100 {
 			state[devices.Position], moving = devices.Number(d.shutterScale(at)), direction != 0
 		}
 	case d.device.Kind == devices.Dispenser:
-		if count, ok := o.number("COUNTER.C" + strconv.Itoa(d.cfg.Counter)); ok {
+		if count, ok := o.Number("COUNTER.C" + strconv.Itoa(d.cfg.Counter)); ok {
 			state[devices.Dispensed] = devices.Number(count)
 		}
 	case d.device.Properties[0].Type == devices.TypeBool:
@@ -174,10 +149,10 @@ func (d *Driver) sensors(o object) (state devices.State, moving bool) {
 			state[devices.Measured] = devices.Bool(on != d.cfg.Invert)
 		}
 	default:
-		if value, ok := o.number(d.cfg.SensorPath()); ok {
+		if value, ok := o.Number(d.cfg.SensorPath()); ok {
 			state[devices.Measured] = devices.Number(value)
 		}
-		if total, ok := o.number(d.cfg.TotalPath()); ok && d.device.Has(devices.Total) {
+		if total, ok := o.Number(d.cfg.TotalPath()); ok && d.device.Has(devices.Total) {
 			state[devices.Total] = devices.Number(total)
 		}
 	}
@@ -192,7 +167,7 @@ func (d *Driver) shutterScale(position float64) float64 {
 }
 
 // mentionsInput spots a detached switch's {"Switch1":{"Action":"ON"}}.
-func (d *Driver) mentionsInput(o object) bool {
+func (d *Driver) mentionsInput(o talk.Object) bool {
 	for _, key := range []string{d.cfg.Sensor, "Switch" + strconv.Itoa(d.cfg.ClosedSwitch), "Switch" + strconv.Itoa(d.cfg.OpenSwitch)} {
 		if o[key] != nil {
 			return true
@@ -204,7 +179,7 @@ func (d *Driver) mentionsInput(o object) bool {
 // between is the position of a door that is at neither end.
 const between = 50
 
-func (d *Driver) doorPosition(o object) (float64, bool) {
+func (d *Driver) doorPosition(o talk.Object) (float64, bool) {
 	shut, ok := d.flag(o, "Switch"+strconv.Itoa(d.cfg.ClosedSwitch))
 	open, told := !shut, true
 	if d.cfg.OpenSwitch != 0 {
@@ -217,18 +192,4 @@ func (d *Driver) doorPosition(o object) (float64, bool) {
 		return 0, ok && told
 	}
 	return 100, ok && told
-}
-
-// judgeDoor takes a door as moving for its travel time, unless a switch sees it at an end.
-func (d *Driver) judgeDoor(obs *devices.Observation) {
-	at := obs.State[devices.Position].Number()
-	if d.wasShut && at != 0 {
-		d.leftAt = time.Now()
-	}
-	d.wasShut = at == 0
-	if at == 0 || (at == 100 && d.cfg.OpenSwitch != 0) {
-		obs.Evidence = devices.Witnessed
-		return
-	}
-	obs.Moving = time.Since(d.leftAt) < cmp.Or(d.cfg.Travel.Std(), 15*time.Second)
 }

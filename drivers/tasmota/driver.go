@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"readback/devices"
 	"readback/drivers"
+	"readback/drivers/internal/talk"
 )
 
 // Driver implements devices.Driver.
@@ -22,18 +22,15 @@ type Driver struct {
 	relay, status string
 	cmnd          string
 	readGate      chan struct{}
+	listener      talk.Listener
+	door          talk.Door
 
-	mu      sync.Mutex
-	cancels []func()
-	report  func(devices.Observation)
+	mu sync.Mutex
 	reads
 	// pulseTime is the last PulseTime sent, and pulseAck closes when the device repeats it.
 	pulseTime int
 	pulseAck  chan struct{}
 	dimmer    devices.Value
-	// wasShut and leftAt tell for how long a one-button door is taken to be moving.
-	wasShut bool
-	leftAt  time.Time
 }
 
 // New returns a driver for a device that cfg has described.
@@ -41,6 +38,7 @@ func New(cfg Config, d devices.Device, bus drivers.Bus) *Driver {
 	driver := &Driver{
 		cfg: cfg, device: d, bus: bus, cmnd: cfg.Base(Cmnd), readGate: make(chan struct{}, 1),
 		relay: strconv.Itoa(cmp.Or(cfg.Relay, 1)), status: "11",
+		door: talk.Door{Travel: cfg.Travel.Std(), SeesOpen: cfg.OpenSwitch != 0},
 	}
 	if d.Kind == devices.Cover || d.Kind == devices.Sensor || d.Kind == devices.Dispenser {
 		driver.status = "10"
@@ -50,77 +48,52 @@ func New(cfg Config, d devices.Device, bus drivers.Bus) *Driver {
 
 // Start implements devices.Driver.
 func (d *Driver) Start(report func(devices.Observation)) error {
-	d.mu.Lock()
-	d.report = report
-	d.mu.Unlock()
-	cancels := []func(){d.bus.Subscribe(d.cfg.Base(Stat)+"+", d.receive)}
+	d.listener.Open(report)
+	d.listener.Listen(d.bus, d.cfg.Base(Stat)+"+", d.receive)
 	if d.cfg.Base(Tele) != d.cfg.Base(Stat) {
-		cancels = append(cancels, d.bus.Subscribe(d.cfg.Base(Tele)+"+", d.receive))
+		d.listener.Listen(d.bus, d.cfg.Base(Tele)+"+", d.receive)
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.cancels = cancels
 	return nil
 }
 
 // Close implements devices.Driver.
-func (d *Driver) Close() error {
-	d.mu.Lock()
-	cancels := d.cancels
-	d.cancels, d.report = nil, nil
-	d.mu.Unlock()
-	for _, cancel := range cancels {
-		cancel()
-	}
-	return nil
-}
+func (d *Driver) Close() error { return d.listener.Close() }
 
 func (d *Driver) command(ctx context.Context, name, payload string) error {
 	return d.bus.Publish(ctx, d.cmnd+name, []byte(payload))
 }
 
-func (d *Driver) receive(m drivers.Message) {
-	if len(m.Payload) > drivers.MaxPayload {
-		d.bus.Ignored(m.Topic)
-		return
-	}
+func (d *Driver) receive(m drivers.Message) bool {
 	d.mu.Lock()
 	obs, understood := d.interpret(m.Topic[strings.LastIndexByte(m.Topic, '/')+1:], m)
-	report := d.report
 	d.mu.Unlock()
-	if !understood {
-		d.bus.Ignored(m.Topic)
-	} else if report != nil && (obs.Link != "" || obs.Evidence != "") {
-		obs.Time = time.Now()
-		report(obs)
-	}
+	d.listener.Report(obs)
+	return understood
 }
 
 // interpret returns what is worth reporting. A command's reply, a query's and a button
 // press all look alike, so each is only a reason to ask.
 func (d *Driver) interpret(name string, m drivers.Message) (obs devices.Observation, understood bool) {
-	isJSON := len(m.Payload) > 0 && m.Payload[0] == '{'
+	isJSON := m.Payload[0] == '{'
 	switch {
-	case len(m.Payload) == 0:
-		return obs, true
 	case name == "LWT":
 		return d.link(m), true
 	case !isJSON && strings.HasPrefix(name, "POWER") && d.status != "11":
 		return obs, true // the relay of a shutter, a door or a dispenser is not its state
 	case !isJSON && strings.HasPrefix(name, "POWER"):
 		word, _ := json.Marshal(string(m.Payload)) // a string always encodes
-		return hint(d.outputs(object{name: word})), true
+		return talk.Hint(d.outputs(talk.Object{name: word})), true
 	case strings.HasPrefix(name, "STATUS") && name != "STATUS"+d.status:
 		return obs, true
 	}
-	var fields object
-	if json.Unmarshal(m.Payload, &fields) != nil {
+	fields, ok := talk.Parse(m.Payload)
+	if !ok {
 		return obs, !isJSON && name != "RESULT" && !strings.HasPrefix(name, "STATUS")
 	}
 	if name == "STATUS"+d.status {
 		answer, ok := d.decodeStatus(fields)
 		if ok && m.Retained {
-			return hint(answer.State), true
+			return talk.Hint(answer.State), true
 		}
 		if ok {
 			d.answer(answer, string(m.Payload))
@@ -132,7 +105,7 @@ func (d *Driver) interpret(name string, m drivers.Message) (obs devices.Observat
 		d.notePulseTime(fields)
 	}
 	if d.status == "11" {
-		return hint(d.outputs(fields)), true
+		return talk.Hint(d.outputs(fields)), true
 	}
 	if state, _ := d.sensors(fields); len(state) > 0 || d.mentionsInput(fields) {
 		return devices.Observation{State: state, Evidence: devices.Assumed}, true
@@ -140,21 +113,11 @@ func (d *Driver) interpret(name string, m drivers.Message) (obs devices.Observat
 	return obs, true
 }
 
-func hint(state devices.State) devices.Observation {
-	if len(state) == 0 {
-		return devices.Observation{}
-	}
-	return devices.Observation{State: state, Evidence: devices.Assumed}
-}
-
 func (d *Driver) link(m drivers.Message) devices.Observation {
-	switch word := string(m.Payload); {
-	case strings.EqualFold(word, "offline"):
-		return devices.Observation{Link: devices.Offline}
-	case m.Retained:
-		return devices.Observation{Link: devices.Online}
+	obs := talk.Link(!strings.EqualFold(string(m.Payload), "offline"), m)
+	if obs.Link == devices.Rebooted {
+		// It may have other firmware now. The open questions stay, since some may have reached it after it connected.
+		d.fenced, d.probes = false, 0
 	}
-	// It may have other firmware now. The open questions stay, since some may have reached it after it connected.
-	d.fenced, d.probes = false, 0
-	return devices.Observation{Link: devices.Rebooted}
+	return obs
 }

@@ -146,8 +146,8 @@ func (d *Driver) dropOldQuestions() {
 	d.asked = slices.DeleteFunc(d.asked, func(q question) bool { return time.Since(q.at) > talk.AnswerLasts })
 }
 
-func (d *Driver) noteFence(fields object) {
-	token, ok := fields.text("Var16")
+func (d *Driver) noteFence(fields talk.Object) {
+	token, ok := talk.Field[string](fields, "Var16")
 	if !ok {
 		return
 	}

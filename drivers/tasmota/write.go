@@ -97,10 +97,10 @@ func (d *Driver) setPulseTime(ctx context.Context, timer time.Duration) (acked <
 	return ack, d.command(ctx, "PulseTime"+d.relay, strconv.Itoa(value))
 }
 
-func (d *Driver) notePulseTime(fields object) {
+func (d *Driver) notePulseTime(fields talk.Object) {
 	key := "PulseTime" + d.relay
-	set, ok := fields.number(key + ".Set")
-	if old, isText := fields.text(key); isText { // older firmware says "700 (Active 0)"
+	set, ok := fields.Number(key + ".Set")
+	if old, isText := talk.Field[string](fields, key); isText { // older firmware says "700 (Active 0)"
 		digits, _, _ := strings.Cut(old, " ")
 		n, err := strconv.Atoi(digits)
 		set, ok = float64(n), err == nil
@@ -127,9 +127,7 @@ func (d *Driver) pulses(ctx context.Context, count int) error {
 		if err := d.command(ctx, "Power"+d.relay, "1"); err != nil {
 			return talk.Partly(i > 0, err)
 		}
-		d.mu.Lock()
-		d.leftAt = time.Now()
-		d.mu.Unlock()
+		d.door.Pulsed()
 		talk.Sleep(ctx, length)
 		_ = d.command(context.WithoutCancel(ctx), "Power"+d.relay, "0") // PulseTime has ended it already
 	}

@@ -226,7 +226,7 @@ func (a *Asker) ask(ctx context.Context, r *read, questions int, ask func(contex
 		if i > 0 {
 			wait = BurstGap
 		}
-		if wait > 0 && !Sleep(ctx, wait) {
+		if !Sleep(ctx, wait) {
 			return ctx.Err()
 		}
 		a.expect(question{read: r})

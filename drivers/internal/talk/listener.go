@@ -103,10 +103,11 @@ func Partly(begun bool, err error) error {
 
 // Sleep reports whether the time passed before the context ended.
 func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
 	}
+	return ctx.Err() == nil
 }

@@ -1,4 +1,4 @@
-// Package talk holds what the MQTT drivers share: JSON paths, subscriptions, and
+// Package talk holds what the drivers share: JSON paths, subscriptions, and
 // reads from devices whose answers do not name the question.
 package talk
 
