@@ -34,7 +34,7 @@ func (a *app) mcpCommands() []*cobra.Command {
 			if err != nil {
 				return err
 			}
-			return mcpserver.Bridge(ctx, c.URL, token, versionString(), a.in, a.out)
+			return mcpserver.Bridge(ctx, c.WithToken(token), versionString(), a.in, a.out)
 		}),
 	}}
 }
@@ -52,7 +52,7 @@ func (a *app) mcpToken(ctx context.Context, c *client.Client) (string, error) {
 		dirErr = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
 	if kept, err := os.ReadFile(path); err == nil && dirErr == nil {
-		if _, err := client.Get[api.Status](ctx, &client.Client{URL: c.URL, Token: string(kept)}, "/v1/status"); err == nil {
+		if _, err := client.Get[api.Status](ctx, c.WithToken(string(kept)), "/v1/status"); err == nil {
 			return string(kept), nil
 		}
 	}

@@ -26,6 +26,18 @@ type Client struct {
 	Header http.Header
 }
 
+// WithToken returns a client that reaches the same gateway in the same way, as another caller.
+func (c *Client) WithToken(token string) *Client {
+	other := *c
+	other.Token = token
+	return &other
+}
+
+// Transport carries the client's requests, and knows which certificate to trust.
+func (c *Client) Transport() http.RoundTripper {
+	return cmp.Or(cmp.Or(c.HTTP, http.DefaultClient).Transport, http.DefaultTransport)
+}
+
 // Error is a request that the gateway did not take.
 type Error struct {
 	Status  int

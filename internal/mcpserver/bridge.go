@@ -9,27 +9,33 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"readback/internal/client"
 )
 
-type bearer string
+type bearer struct {
+	token string
+	next  http.RoundTripper
+}
 
-func (token bearer) RoundTrip(req *http.Request) (*http.Response, error) {
+func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
-	req.Header.Set("Authorization", "Bearer "+string(token))
-	return http.DefaultTransport.RoundTrip(req)
+	req.Header.Set("Authorization", "Bearer "+b.token)
+	return b.next.RoundTrip(req)
 }
 
 // Bridge serves a running gateway's /mcp over a pair of streams, until the input or ctx ends.
 // Each request has a connection of its own, so the bridge outlasts a restart of the gateway.
-func Bridge(ctx context.Context, gatewayURL, token, version string, in io.Reader, out io.Writer) error {
+func Bridge(ctx context.Context, gateway *client.Client, version string, in io.Reader, out io.Writer) error {
+	transport := bearer{gateway.Token, gateway.Transport()}
 	connect := func(ctx context.Context) (*mcp.ClientSession, error) {
 		stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "readback-stdio", Version: version}, nil).Connect(ctx, &mcp.StreamableClientTransport{
-			Endpoint: strings.TrimRight(gatewayURL, "/") + "/mcp", HTTPClient: &http.Client{Transport: bearer(token), CheckRedirect: stay},
+			Endpoint: strings.TrimRight(gateway.URL, "/") + "/mcp", HTTPClient: &http.Client{Transport: transport, CheckRedirect: stay},
 			MaxRetries: -1, DisableStandaloneSSE: true, // a write is never sent twice
 		}, nil)
 		if err != nil {
-			return nil, fmt.Errorf("the gateway at %s does not answer, or refuses the token: %w", gatewayURL, err)
+			return nil, fmt.Errorf("the gateway at %s does not answer, or refuses the token: %w", gateway.URL, err)
 		}
 		return session, nil
 	}
