@@ -79,22 +79,27 @@ func (o Output) stop(ctx context.Context, env *catalog.Env) (devices.Outcome, st
 		return devices.Verified, "its pins are at rest"
 	}
 	outcome, detail := devices.Unknown, "it did not answer"
-	for sent := 0; ctx.Err() == nil; {
-		err := driver.Write(ctx, devices.Command{Set: o.Set, Action: o.Action})
-		if !errors.Is(err, devices.ErrNotSent) {
+	sent := 0
+	for ctx.Err() == nil {
+		if err = driver.Write(ctx, devices.Command{Set: o.Set, Action: o.Action}); !errors.Is(err, devices.ErrNotSent) {
 			sent++
 		}
 		obs, readErr := o.watch(ctx, driver)
-		switch {
+		switch failure := cmp.Or(err, readErr); {
 		case readErr == nil && o.shownBy(obs):
 			return devices.Verified, "it reads " + obs.State.String()
 		case errors.Is(readErr, devices.ErrNoRead) && sent >= blindSends:
 			return devices.Unknown, "the stop was sent, but it can give no evidence"
 		case readErr == nil && obs.Evidence.Verifies() && len(obs.State) > 0:
 			outcome, detail = devices.Failed, "it still reads "+obs.State.String()
-		case ctx.Err() == nil && !errors.Is(cmp.Or(err, readErr), context.DeadlineExceeded):
-			outcome, detail = devices.Unknown, fmt.Sprint(cmp.Or(err, readErr, errors.New("its answer does not say")))
+		case ctx.Err() != nil, errors.Is(failure, context.DeadlineExceeded), errors.Is(failure, devices.ErrNotSent):
+			// These say nothing of the device, and a later attempt may get through.
+		default:
+			outcome, detail = devices.Unknown, fmt.Sprint(cmp.Or(failure, errors.New("its answer does not say")))
 		}
+	}
+	if sent == 0 && outcome == devices.Unknown && err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		detail = err.Error()
 	}
 	return outcome, detail
 }

@@ -114,6 +114,29 @@ func TestADeviceThatComesBackLateIsStillStopped(t *testing.T) {
 	})
 }
 
+func TestTheBrokerIsBlamedOnlyIfNoStopGotThrough(t *testing.T) {
+	for name, c := range map[string]struct {
+		downFrom, downUntil time.Duration
+		want                string
+	}{
+		"connected late": {0, 3 * time.Second, "it did not answer"},
+		"lost later":     {time.Second, time.Hour, "it did not answer"},
+		"never there":    {0, time.Hour, "not sent"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			crashed(t, func(t *testing.T, h *House, plan stophook.Plan, env *catalog.Env) {
+				h.Body("pump").SetFault(simulators.Offline, true)
+				h.Bus.SetDown(c.downFrom == 0)
+				defer time.AfterFunc(c.downFrom, func() { h.Bus.SetDown(true) }).Stop()
+				defer time.AfterFunc(c.downUntil, func() { h.Bus.SetDown(false) }).Stop()
+				if pump := plan.Stop(t.Context(), env)[1]; pump.Outcome != devices.Unknown || !strings.HasPrefix(pump.Detail, c.want) {
+					t.Errorf("got %+v, want %q", pump, c.want)
+				}
+			})
+		})
+	}
+}
+
 func TestAfterACleanExitLightsStayOn(t *testing.T) {
 	crashed(t, func(t *testing.T, h *House, plan stophook.Plan, env *catalog.Env) {
 		plan.AfterCleanExit().Stop(t.Context(), env)
