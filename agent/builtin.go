@@ -124,7 +124,7 @@ func (a *Agent) diagnose(ctx context.Context, t *task, arguments json.RawMessage
 }
 
 func troubleOf(s devices.Status) string {
-	const lowBattery = 20
+	const lowBattery = 15 // as for the alert
 	switch {
 	case s.LockedOut:
 		return "locked out after repeated failures; a person must reset it"
@@ -132,7 +132,7 @@ func troubleOf(s devices.Status) string {
 		return "unavailable; a person should check its power and its network"
 	case s.Problem != "":
 		return oneLine(s.Problem)
-	case s.Battery != nil && *s.Battery < lowBattery:
+	case s.Battery != nil && *s.Battery <= lowBattery:
 		return fmt.Sprintf("battery at %g%%", *s.Battery)
 	}
 	return ""
