@@ -93,6 +93,40 @@ func TestEachKindHasItsOwnVerbs(t *testing.T) {
 	})
 }
 
+func TestLockingUpNeedsNoObject(t *testing.T) {
+	converse(t, demoHouse, func(c *talk) {
+		c.says("unlock the front door", agent.Done, "Front door is unlocked.")
+		c.says("turn off the kitchen and porch lights, then lock up", agent.Done, "")
+		c.Truly("front_door locked=true")
+	})
+}
+
+func TestAnAnswerWithoutAQuestionIsNotUnderstood(t *testing.T) {
+	converse(t, demoHouse, func(c *talk) {
+		for _, text := range []string{"both", "all", "all of them"} {
+			c.says(text, agent.Declined, "I did not understand that")
+		}
+	})
+}
+
+func TestAnUnknownAreaIsNamedAndWidensNothing(t *testing.T) {
+	const house = `
+devices:
+  - {id: bed, name: Big ceiling light, kind: light, area: Bedroom, driver: {type: virtual}}
+  - {id: hall, name: Small ceiling light, kind: light, area: Hall, driver: {type: virtual}}
+`
+	converse(t, house, func(c *talk) {
+		c.ask.Area = "Bedrom"
+		c.says("turn on the ceiling lights", agent.Question, `I know no area "Bedrom". Which one`)
+		c.says("turn on the lights", agent.Question, `I know no area "Bedrom". Which one`)
+		c.says("turn on the lights in here", agent.Declined, `I know no area "Bedrom".`)
+		c.says("开灯", agent.Question, "没有找到名为“Bedrom”的区域。")
+		c.says("turn off the hall light", agent.Done, "Small ceiling light is off.")
+		c.ask.Area = "bedroom"
+		c.says("turn on the ceiling lights", agent.Done, "Big ceiling light is on.")
+	})
+}
+
 func TestTheReplyFollowsTheEvidence(t *testing.T) {
 	converse(t, demoHouse, func(c *talk) {
 		c.breaks("porch_light", "offline")

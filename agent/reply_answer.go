@@ -71,6 +71,10 @@ func (v voice) answer(step grammar.Step, statuses []devices.Status) []string {
 
 // refusal says why nothing was done, and what would work.
 func (v voice) refusal(r grammar.Refusal, house []devices.Status) string {
+	if area := r.UnknownArea; area != "" {
+		r.UnknownArea = ""
+		return v.Say("unknown_area", clip(area)) + v.Say("space") + v.refusal(r, house)
+	}
 	text := v.Say(string(r.Reason), clip(r.Words)+v.names(r.Devices))
 	switch {
 	case r.Reason == grammar.Choose && len(r.Devices) == 1:

@@ -73,6 +73,8 @@ type Refusal struct {
 	Reason  Reason
 	Words   string
 	Devices []devices.Device
+	// UnknownArea is the speaker's room, if it has no device and so could not help to find one.
+	UnknownArea string
 }
 
 // Memory is what a conversation has established. The zero Memory is a new conversation.
@@ -110,7 +112,7 @@ func (h *House) Understand(text, area string, memory Memory) Plan {
 
 // findArea returns the house's own spelling of a room that may be given in another language.
 func (h *House) findArea(area string) string {
-	if area == "" || slices.ContainsFunc(h.devices, (&search{area: area}).isHere) {
+	if !h.lacks(area) {
 		return area
 	}
 	w := (&House{lex: h.lex}).readName(tokenize(area))

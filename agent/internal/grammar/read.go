@@ -41,6 +41,9 @@ func (r *reader) read(items []item) Plan {
 		}
 		return Plan{Steps: steps, Memory: Memory{about: idsOf(r.about), last: last}}
 	}
+	if r.lacks(r.area) && slices.Contains([]Reason{Choose, Missing, NoTarget}, refusal.Reason) {
+		refusal.UnknownArea = r.area
+	}
 	plan := Plan{Refusal: refusal} // "it" no longer means anything certain
 	if refusal.Reason == Choose {
 		plan.Memory = r.memory
@@ -184,7 +187,7 @@ func (r *reader) explainFragment(c *clause) *Refusal {
 	switch {
 	case len(c.unknown) > 0 || c.unclear != "":
 		return c.refuseWords()
-	case c.target.isEmpty():
+	case c.target.isEmpty(), len(c.target.said) == 0:
 		return &Refusal{Reason: Unclear}
 	}
 	return &Refusal{Reason: NoAction, Words: spell(c.target.said)}

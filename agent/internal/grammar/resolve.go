@@ -169,6 +169,11 @@ func (s *search) run() found {
 	return s.byWords(all)
 }
 
+// lacks reports whether the speaker's room was given, and has no device.
+func (h *House) lacks(area string) bool {
+	return area != "" && !slices.ContainsFunc(h.devices, (&search{area: area}).isHere)
+}
+
 func (h *House) isOneRoom() bool {
 	return !slices.ContainsFunc(h.devices, func(d *device) bool { return !strings.EqualFold(d.Area, h.devices[0].Area) })
 }
@@ -252,6 +257,9 @@ func (s *search) byWords(all []*device) found {
 		return s.gather(prefer(prefer(able, s.isHere), func(d *device) bool { return d.Kind == devices.Sensor }))
 	}
 	able = prefer(able, s.isHere)
+	if s.in.lacks(s.area) && slices.ContainsFunc(able, func(d *device) bool { return d.Area != able[0].Area }) {
+		return s.pick(able, false) // a misspelt room must not make "the ceiling lights" those of every room
+	}
 	// "The bedroom lights" are not those of the master bedroom and the guest bedroom together.
 	if len(able) > 1 && s.plural && !slices.ContainsFunc(able, func(d *device) bool { return d.delicate() || within(s.terms, d.area.terms) }) {
 		return s.gather(able)

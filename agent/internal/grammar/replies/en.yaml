@@ -111,6 +111,7 @@ timed: I cannot honour that time, so I changed nothing. I take "for 10 minutes",
 no_delay: I cannot put things off here, so I changed nothing. I take "for 10 minutes".
 no_action: I changed nothing. Say what to do with "{1}".
 no_target: I changed nothing. Say which device or room you mean.
+unknown_area: I know no area "{1}".
 missing: I know no device that fits "{1}", so I changed nothing.
 unable: "{1} cannot do that, so I changed nothing."
 conflicting: That asks two different things of {1}, so I changed nothing.
