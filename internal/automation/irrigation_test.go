@@ -32,7 +32,7 @@ func TestZonesAreWateredInTurn(t *testing.T) {
 		h.Truly("pump on=true")
 		h.Pass(20 * time.Second)
 		everythingIsShut(h)
-		ended(h, "water_zones", agent.Done, "Lawn ran its time", "Flower beds ran its time")
+		ended(h, "water_zones", agent.Done, "Lawn ran for the full 2m, then confirmed the shut-off.", "Flower beds ran for the full 1m")
 		told(h, 0, "")
 	})
 }
@@ -43,7 +43,7 @@ func TestAJammedZoneIsShutAndTheNextIsWatered(t *testing.T) {
 		start(h, Owner, "water_zones", "beds=1m")
 		h.Pass(3 * time.Minute)
 		everythingIsShut(h)
-		run := ended(h, "water_zones", agent.Partial, "Lawn failed to take open=true", "Flower beds ran its time")
+		run := ended(h, "water_zones", agent.Partial, "Lawn failed to take open=true", "Flower beds ran for the full")
 		started(h, "zone_beds", 1)
 		if strings.Contains(run.Report, "Lawn confirmed open=true") {
 			t.Fatal(run.Report)
@@ -96,7 +96,7 @@ func TestAKillAtAnyMomentEndsWithEverythingShut(t *testing.T) {
 				started(h, "zone_lawn", lawn)
 				started(h, "zone_beds", beds)
 				run := ended(h, "water_zones", agent.Partial, "Lawn confirmed open=true for 30s", "the gateway stopped during this run", "Flower beds confirmed open=false")
-				if strings.Contains(run.Report, "Flower beds ran its time") || (after < 30*time.Second && strings.Contains(run.Report, "ran its time")) {
+				if strings.Contains(run.Report, "Flower beds ran for the full") || (after < 30*time.Second && strings.Contains(run.Report, "ran for the full")) {
 					t.Fatal(run.Report)
 				}
 				h.Crash()

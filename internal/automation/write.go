@@ -177,7 +177,7 @@ func (r *run) endHold(d devices.Device, ran, asked time.Duration, early bool) er
 	if early {
 		return failuref("%s was stopped after %s of %s, and is off", d.Name, span(ran), span(asked))
 	}
-	r.Story.say(d.Name + " ran its time, and is off again.")
+	r.Story.say(d.Name + " ran for the full " + span(asked) + ", then confirmed the shut-off.")
 	r.store()
 	return nil
 }
