@@ -100,6 +100,12 @@ func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
 		if report.Simulated {
 			a.printf("It is a simulation. Nothing real is touched.\n")
 		}
+		if report.BrokerError != "" {
+			a.printf("The broker is not connected, so MQTT devices are out of reach: %s\n", report.BrokerError)
+		}
+		if report.ReloadError != "" {
+			a.printf("The last reload was refused, and the old config is in force: %s\n", report.ReloadError)
+		}
 		if !report.ClockTrusted {
 			a.printf("The clock has not been set since the reboot, so hours deny and schedules wait.\n")
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/hub"
 	"readback/internal/journal"
 	"readback/internal/tokens"
 	"readback/reconcile"
@@ -16,6 +17,7 @@ import (
 // Status is the house as a whole, and who is asking.
 type Status struct {
 	reconcile.Health
+	hub.Trouble
 	Time      time.Time      `json:"time"`
 	Simulated bool           `json:"simulated"`
 	Name      string         `json:"name"`
@@ -32,7 +34,7 @@ type NewToken struct {
 func (s *Server) adminRoutes() {
 	Route(s, "GET /v1/status", func(call *Call) (Status, error) {
 		now, _ := s.hub.Now()
-		return Status{s.hub.Health(), now, s.hub.Simulated(), call.Caller.Name, call.Caller.Role, call.Caller.Rights}, nil
+		return Status{s.hub.Health(), s.hub.Trouble(call.Caller), now, s.hub.Simulated(), call.Caller.Name, call.Caller.Role, call.Caller.Rights}, nil
 	})
 	Route(s, "GET /v1/tokens", func(call *Call) ([]tokens.Token, error) { return s.hub.Tokens.List(call.Caller) })
 	Route(s, "POST /v1/tokens", s.createToken)

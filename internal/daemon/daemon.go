@@ -55,6 +55,8 @@ type Daemon struct {
 	bus    *mqttconn.Conn
 	// live is the hub, for callbacks that may come before it is there.
 	live atomic.Pointer[hub.Hub]
+	// refusal is why the last reload was refused, or nil.
+	refusal atomic.Pointer[string]
 	// frontEnds end before the engine does, and closers after it. Both run last to first.
 	frontEnds, closers []func()
 }
@@ -90,7 +92,7 @@ func (d *Daemon) start() error {
 	if err := d.connect(cfg.MQTT); err != nil {
 		return err
 	}
-	options := hub.Options{Config: cfg, Bus: d.bus, Journal: store, Clock: systemClock, OwnerToken: d.opts.OwnerToken, Log: d.log}
+	options := hub.Options{Config: cfg, Bus: d.bus, Journal: store, Clock: systemClock, OwnerToken: d.opts.OwnerToken, Log: d.log, Trouble: d.trouble}
 	if d.opts.Simulate {
 		if err := d.simulate(cfg); err != nil {
 			return err
@@ -158,11 +160,24 @@ func (d *Daemon) Reload() error {
 		}
 		err = d.Hub.Reload(cfg)
 	}
-	if err != nil {
-		message := fmt.Sprintf("The new config was refused, and the old one stays in force. %.500s", err.Error())
-		d.logError("sending a notice", d.Hub.Notify(devices.Caller{Name: "gateway"}, message))
+	if err == nil {
+		d.refusal.Store(nil)
+		return nil
 	}
+	reason := fmt.Sprintf("%.500s", err.Error())
+	d.refusal.Store(&reason)
+	d.logError("sending a notice", d.Hub.Notify(devices.Caller{Name: "gateway"}, "The new config was refused, and the old one stays in force. "+reason))
 	return err
+}
+
+func (d *Daemon) trouble() (t hub.Trouble) {
+	if err := d.bus.Problem(); err != nil {
+		t.BrokerError = err.Error()
+	}
+	if reason := d.refusal.Load(); reason != nil {
+		t.ReloadError = *reason
+	}
+	return t
 }
 
 func (d *Daemon) logError(doing string, err error) {

@@ -39,9 +39,19 @@ type Options struct {
 	Log        *slog.Logger
 	// ModelTransport carries the calls to a model. A simulated house has a model only if it is set.
 	ModelTransport http.RoundTripper
+	// Trouble says what is wrong around the hub. It may be nil.
+	Trouble func() Trouble
 	// WrapJournal and WrapDriver let a simulation come between the engine and its surroundings.
 	WrapJournal func(reconcile.Journal) reconcile.Journal
 	WrapDriver  func(devices.Device, devices.Driver) devices.Driver
+}
+
+// Trouble is what keeps a running gateway from working as its config says.
+type Trouble struct {
+	// BrokerError is why the broker is not connected.
+	BrokerError string `json:"broker_error,omitempty"`
+	// ReloadError is why the last reload was refused.
+	ReloadError string `json:"reload_error,omitempty"`
 }
 
 // Hub is a running gateway without its front ends.
@@ -132,6 +142,20 @@ func (h *Hub) Config() *config.Config { return h.config.Load() }
 
 // Simulated reports whether the house is a simulation.
 func (h *Hub) Simulated() bool { return h.opts.Sim != nil }
+
+// Trouble gives the reasons only to a person with full rights, since they may quote the config.
+func (h *Hub) Trouble(c devices.Caller) Trouble {
+	if h.opts.Trouble == nil {
+		return Trouble{}
+	}
+	t := h.opts.Trouble()
+	for _, reason := range []*string{&t.BrokerError, &t.ReloadError} {
+		if *reason != "" && (c.Role != devices.Person || !c.Rights.Full()) {
+			*reason = "the owner can see why"
+		}
+	}
+	return t
+}
 
 // Reload takes on a new config's devices and rules. With an error, the old ones stay.
 func (h *Hub) Reload(cfg *config.Config) error {
