@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -142,7 +143,7 @@ func (a *app) demoLine(ctx context.Context, c *client.Client, line string) error
 	}
 	truth, err := meddle(ctx, c, strings.Fields(line)[1], change)
 	if err == nil {
-		a.printf("  %s is truly %s; faults: %v\n", truth.Device, truth.Truth, truth.Faults)
+		a.printf("  %s is truly %s; faults: %v\n", truth.Device, rounded(truth.Truth), truth.Faults)
 	}
 	return err
 }
@@ -168,7 +169,7 @@ func (a *app) sayInDemo(ctx context.Context, c *client.Client, text string) erro
 			a.printf("  %s\n", receiptLine(r))
 			for _, truth := range truths {
 				if truth.Device == r.Device {
-					a.printf("  the simulator's truth: %s\n", truth.Truth)
+					a.printf("  the simulator's truth: %s\n", rounded(truth.Truth))
 				}
 			}
 		}
@@ -185,13 +186,25 @@ func (a *app) showTruth(ctx context.Context, c *client.Client) error {
 	}
 	believed := map[string]string{}
 	for _, s := range statuses {
-		believed[s.ID] = s.State.String()
+		believed[s.ID] = rounded(s.State)
 	}
 	truths, err := client.Get[[]api.Truth](ctx, c, "/v1/sim/devices")
 	if err != nil {
 		return err
 	}
 	return list(a, truths, "", []string{"DEVICE", "TRUTH", "GATEWAY", "FAULTS"}, func(t api.Truth) []string {
-		return []string{t.Device, t.Truth.String(), believed[t.Device], strings.Trim(fmt.Sprint(t.Faults), "[]")}
+		return []string{t.Device, rounded(t.Truth), believed[t.Device], strings.Trim(fmt.Sprint(t.Faults), "[]")}
 	})
+}
+
+// rounded spells a state without the noise that a simulator's sums gather.
+func rounded(state devices.State) string {
+	const scale = 1e4
+	shown := devices.State{}
+	for name, value := range state {
+		if shown[name] = value; value.Type() == devices.TypeNumber {
+			shown[name] = devices.Number(math.Round(value.Number()*scale) / scale)
+		}
+	}
+	return shown.String()
 }

@@ -61,13 +61,14 @@ func (a *app) loadScenarios(paths []string) ([]*scenario.Scenario, error) {
 		if entries, err := os.ReadDir(path); err == nil {
 			files = nil
 			for _, entry := range entries {
-				if ext := filepath.Ext(entry.Name()); !entry.IsDir() && (ext == ".yaml" || ext == ".yml") {
-					files = append(files, filepath.Join(path, entry.Name()))
+				file := filepath.Join(path, entry.Name())
+				if ext := filepath.Ext(file); !entry.IsDir() && (ext == ".yaml" || ext == ".yml") && !isConfig(file) {
+					files = append(files, file)
 				}
 			}
 		}
 		if len(files) == 0 {
-			errs = append(errs, yamlfile.Problems{{File: path, Message: "there is no .yaml file in this directory"}})
+			errs = append(errs, yamlfile.Problems{{File: path, Message: "there is no .yaml file with a scenario in this directory"}})
 		}
 		for _, file := range files {
 			s, err := scenario.Load(file, a.configPath)
@@ -78,6 +79,16 @@ func (a *app) loadScenarios(paths []string) ([]*scenario.Scenario, error) {
 		}
 	}
 	return all, errors.Join(errs...)
+}
+
+// isConfig is false for a file that cannot be read or has steps, so that a broken scenario is never passed over.
+func isConfig(path string) bool {
+	data, err := yamlfile.ReadAll(path)
+	if err != nil {
+		return false
+	}
+	file := yamlfile.Skim(path, data)
+	return file != nil && yamlfile.Child(file.Root, "devices") != nil && yamlfile.Child(file.Root, "steps") == nil
 }
 
 func (a *app) runScenarios(ctx context.Context, paths []string, opts scenario.Options, junit string) error {
@@ -136,7 +147,7 @@ func (a *app) meddleCommands() []*cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(a, truth, func() { a.printf("%s is truly %s; faults: %v\n", truth.Device, truth.Truth, truth.Faults) })
+			return show(a, truth, func() { a.printf("%s is truly %s; faults: %v\n", truth.Device, rounded(truth.Truth), truth.Faults) })
 		})}
 	}
 	return []*cobra.Command{
