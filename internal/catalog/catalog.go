@@ -5,7 +5,6 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -45,7 +44,6 @@ var types = map[string]func() Wiring{
 type Env struct {
 	Bus     drivers.Bus
 	DataDir string
-	Log     *slog.Logger
 	// Sim is set when the house is simulated. No driver may then reach real hardware.
 	Sim *SimEnv
 

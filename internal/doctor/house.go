@@ -29,7 +29,7 @@ func (e *exam) house(ctx context.Context) []Finding {
 	var env *catalog.Env
 	if bus != nil {
 		defer bus.Close()
-		env = &catalog.Env{Bus: bus, DataDir: e.Config.DataDir, Log: log}
+		env = &catalog.Env{Bus: bus, DataDir: e.Config.DataDir}
 	}
 	units := e.Config.House.Units
 	findings := make([][]Finding, len(units))

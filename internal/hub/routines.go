@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
@@ -58,9 +57,6 @@ func (h *Hub) RunRoutine(ctx context.Context, c devices.Caller, id string, param
 	run, err := h.Automation.Run(ctx, c, id, params, automation.UntilIdle)
 	return run.ForAgent(), err
 }
-
-// Tree is the house as plain text, as far as the caller may see it.
-func (h *Hub) Tree(ctx context.Context, c devices.Caller) fs.FS { return h.Files(ctx, c).FS() }
 
 // Files is Tree as a map. It asks no device.
 func (h *Hub) Files(ctx context.Context, c devices.Caller) tree.Tree {

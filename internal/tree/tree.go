@@ -5,11 +5,9 @@ package tree
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
-	"testing/fstest"
 	"time"
 	"unicode"
 
@@ -74,15 +72,6 @@ func Build(h House) Tree {
 		t["notes.md"] = h.Notes
 	}
 	return t
-}
-
-// FS is the tree as a read-only file system.
-func (t Tree) FS() fs.FS {
-	files := fstest.MapFS{}
-	for path, text := range t {
-		files[path] = &fstest.MapFile{Data: []byte(strings.ToValidUTF8(text, "\ufffd")), Mode: 0o444}
-	}
-	return files
 }
 
 // Paths lists the files in order.

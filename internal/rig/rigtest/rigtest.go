@@ -3,7 +3,6 @@ package rigtest
 
 import (
 	"context"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -233,7 +232,7 @@ func Subject(t *testing.T, yaml string) drivertest.Subject {
 	}
 	t.Cleanup(func() { _ = r.Close() }) // only a gateway can fail to close
 	unit := cfg.House.Units[0]
-	env := catalog.Env{Bus: r.Bus, DataDir: cfg.DataDir, Log: slog.New(slog.DiscardHandler), Sim: r.House.Env}
+	env := catalog.Env{Bus: r.Bus, DataDir: cfg.DataDir, Sim: r.House.Env}
 	driver, err := env.Open(unit.Device, unit.Wiring)
 	if err != nil {
 		t.Fatal(err)
