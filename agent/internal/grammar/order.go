@@ -155,7 +155,7 @@ func (r *reader) find(c *clause, s search) (f found, refusal *Refusal) {
 	case chosen != nil:
 		list := filter(r.byID(chosen), s.able)
 		f = found{devices: list, group: len(list) > 1}
-	case repeats, refers && len(r.about) > 0 && !c.meansTheRoom(r.recalled) && (s.reads || !c.locksUp()):
+	case repeats, refers && len(r.about) > 0 && !c.meansTheRoom(r.recalled) && !c.standsAlone(s, r.about):
 		f = r.recall(c, s)
 	case refers && (!s.implied || s.reads || (s.usual == "lock" && c.act() != actLock)):
 		return f, &Refusal{Reason: NoTarget}
@@ -190,9 +190,15 @@ func sharedType(list []*device) []string {
 // meansTheRoom is true of "it's too dark", whose "it" is not what was spoken of earlier.
 func (c *clause) meansTheRoom(recalled bool) bool { return recalled && c.has(roleFeel) }
 
-// locksUp is true of "lock up", which lacks no object: it means the house.
-func (c *clause) locksUp() bool {
-	return c.act() == actLock && c.value(roleWeak) == actUp && !c.target.it
+// standsAlone is true of "lock up", and of "停止浇水" after talk of something else. Both mean the house.
+func (c *clause) standsAlone(s search, before []*device) bool {
+	switch {
+	case s.it || s.reads || !s.anywhere:
+		return false
+	case c.act() == actLock:
+		return c.value(roleWeak) == actUp
+	}
+	return !slices.ContainsFunc(before, s.able)
 }
 
 func (r *reader) recall(c *clause, s search) found {
