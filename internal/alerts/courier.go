@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/internal/config"
 	"readback/internal/hub"
 	"readback/internal/journal"
@@ -96,10 +97,7 @@ func (c *courier) catchUp(ctx context.Context) {
 func (c *courier) read(ctx context.Context) bool {
 	items, err := c.hub.Journal.Next(ctx, c.cursor)
 	if err != nil {
-		select { // a journal that cannot be read must not make this spin
-		case <-ctx.Done():
-		case <-time.After(firstRetry):
-		}
+		_ = clock.Sleep(ctx, firstRetry) // a journal that cannot be read must not make this spin
 		return false
 	}
 	changed := false

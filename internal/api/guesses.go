@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"readback/internal/clock"
+	"readback/internal/tokens"
 )
 
 const (
@@ -38,7 +41,7 @@ func (g *guesses) note(address, secret string) time.Duration {
 	}
 	maps.DeleteFunc(g.byAddress, func(_ string, old guesser) bool { return !now.Before(old.until) })
 	sender, known := g.byAddress[address]
-	switch tried := hash(secret); {
+	switch tried := tokens.Hash(secret); {
 	case !known && len(g.byAddress) >= maxGuessers:
 		return guessWindow
 	case slices.Contains(sender.tried, tried):
@@ -58,10 +61,7 @@ func (s *Server) refuseGuess(call *Call, secret, message string) {
 		unauthorized(call.Writer, message)
 		return
 	}
-	select {
-	case <-time.After(guessDelay):
-	case <-call.Context().Done():
-	}
+	_ = clock.Sleep(call.Context(), guessDelay)
 	call.Writer.Header().Set("Retry-After", strconv.Itoa(int(wait/time.Second)+1))
 	WriteJSON(call.Writer, http.StatusTooManyRequests, Failure{message + " (too many wrong tries from this address)"})
 }

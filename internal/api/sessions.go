@@ -3,8 +3,6 @@ package api
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -14,6 +12,7 @@ import (
 	"readback/devices"
 	"readback/internal/hub"
 	"readback/internal/journal"
+	"readback/internal/tokens"
 	"readback/reconcile"
 )
 
@@ -38,11 +37,6 @@ type sessions struct {
 	load            sync.Once
 	mu              sync.Mutex
 	browsers, links map[string]pass
-}
-
-func hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
 }
 
 func (s *sessions) lock() {
@@ -86,7 +80,7 @@ func (s *sessions) issue(passes map[string]pass, p pass) (secret string, removed
 		delete(passes, key)
 	}
 	secret = rand.Text()
-	passes[hash(secret)] = p
+	passes[tokens.Hash(secret)] = p
 	return secret, removed
 }
 
@@ -102,8 +96,8 @@ func (s *sessions) newLink(c devices.Caller) (code string, expires time.Time) {
 func (s *sessions) redeem(code string) (devices.Caller, bool) {
 	s.lock()
 	defer s.mu.Unlock()
-	link := s.links[hash(code)]
-	delete(s.links, hash(code))
+	link := s.links[tokens.Hash(code)]
+	delete(s.links, tokens.Hash(code))
 	return s.holder(link)
 }
 
@@ -117,7 +111,7 @@ func (s *sessions) begin(c devices.Caller) (string, error) {
 		return "", err
 	}
 	secret, removed := s.issue(s.browsers, session)
-	saves := []reconcile.Save{{Key: sessionPrefix + hash(secret), Value: value}}
+	saves := []reconcile.Save{{Key: sessionPrefix + tokens.Hash(secret), Value: value}}
 	for _, key := range removed {
 		saves = append(saves, reconcile.Save{Key: sessionPrefix + key})
 	}
@@ -128,16 +122,16 @@ func (s *sessions) begin(c devices.Caller) (string, error) {
 func (s *sessions) caller(secret string) (devices.Caller, bool) {
 	s.lock()
 	defer s.mu.Unlock()
-	return s.holder(s.browsers[hash(secret)])
+	return s.holder(s.browsers[tokens.Hash(secret)])
 }
 
 func (s *sessions) end(ctx context.Context, secret string) error {
 	s.lock()
-	_, known := s.browsers[hash(secret)]
-	delete(s.browsers, hash(secret))
+	_, known := s.browsers[tokens.Hash(secret)]
+	delete(s.browsers, tokens.Hash(secret))
 	s.mu.Unlock()
 	if !known {
 		return nil
 	}
-	return journal.Save[pass](ctx, s.hub.Journal, sessionPrefix+hash(secret), nil, true)
+	return journal.Save[pass](ctx, s.hub.Journal, sessionPrefix+tokens.Hash(secret), nil, true)
 }

@@ -216,17 +216,6 @@ func (m *Manager) news(ctx context.Context, cursor *int64, within time.Duration)
 	return items
 }
 
-// sleep returns the cause of the context's end, if that comes first.
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
-}
-
 func span(d time.Duration) string { return devices.Duration(d.Round(time.Second)).String() }
 
 func mustWrite(c devices.Caller) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/safety"
 )
 
@@ -140,7 +141,7 @@ func (r *run) awaitTurn() error {
 			return fmt.Errorf("%w, and could not resume within %s", suspension{obstacle}, span(r.patience))
 		}
 		r.markIdle()
-		if err := sleep(r.ctx, lookAgain); err != nil {
+		if err := clock.Sleep(r.ctx, lookAgain); err != nil {
 			return err
 		}
 	}

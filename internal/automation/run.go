@@ -11,6 +11,7 @@ import (
 
 	"readback/agent"
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/internal/routine"
 	"readback/safety"
 )
@@ -180,7 +181,7 @@ func (r *run) checkGuard() error {
 func (r *run) finishAfterRestart() {
 	r.markIdle()
 	r.change(func() { r.begun, r.unattended = true, true })
-	if sleep(r.m.work, warmUp) != nil {
+	if clock.Sleep(r.m.work, warmUp) != nil {
 		close(r.done)
 		return
 	}
@@ -328,7 +329,7 @@ func (r *run) reportOwed(ctx context.Context) {
 	}
 	ids := slices.Sorted(maps.Keys(r.uses))
 	for began := time.Now(); slices.ContainsFunc(ids, owed) && time.Since(began) < idleAfter; {
-		if sleep(ctx, 100*time.Millisecond) != nil {
+		if clock.Sleep(ctx, 100*time.Millisecond) != nil {
 			break
 		}
 	}

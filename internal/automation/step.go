@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/internal/routine"
 	"readback/safety"
 )
@@ -90,7 +91,7 @@ func (r *run) attempt(ctx context.Context, s *routine.Step, p *progress) error {
 		return r.until(ctx, *s.Until, s.Timeout.Std()-p.waited)
 	}
 	r.idleFor(s.Wait.Std() - p.waited)
-	return sleep(ctx, s.Wait.Std()-p.waited)
+	return clock.Sleep(ctx, s.Wait.Std()-p.waited)
 }
 
 func wouldDo(s *routine.Step) string {

@@ -11,6 +11,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
+	"readback/internal/clock"
 )
 
 const (
@@ -60,10 +61,7 @@ func retained(ctx context.Context, bus drivers.Bus, filters []string) []string {
 			}
 		})()
 	}
-	select {
-	case <-time.After(retainedWait):
-	case <-ctx.Done():
-	}
+	_ = clock.Sleep(ctx, retainedWait)
 	mu.Lock()
 	defer mu.Unlock()
 	return slices.Sorted(maps.Keys(topics))

@@ -2,6 +2,7 @@
 package clock
 
 import (
+	"context"
 	"strconv"
 	"sync"
 	"time"
@@ -83,4 +84,13 @@ var processStart = time.Now()
 // unknownBoot takes each start of the process for a reboot, which is the careful reading.
 func unknownBoot() (string, time.Duration) {
 	return "process-" + strconv.FormatInt(processStart.UnixNano(), 36), time.Since(processStart)
+}
+
+// Sleep waits for d, or until ctx ends. It returns the cause if ctx has ended.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
 }

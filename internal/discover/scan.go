@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"readback/drivers"
+	"readback/internal/clock"
 	"readback/reconcile"
 )
 
@@ -88,9 +89,7 @@ func (s *scan) listen(ctx context.Context, prefix string, wait time.Duration) er
 		}
 	}
 	for end := time.Now().Add(wait); time.Now().Before(end); {
-		select {
-		case <-time.After(askEvery):
-		case <-ctx.Done():
+		if clock.Sleep(ctx, askEvery) != nil {
 			return ctx.Err()
 		}
 		if err := s.askShellies(ctx); err != nil {

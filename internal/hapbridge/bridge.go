@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/internal/config"
 	"readback/internal/hapconn"
 	"readback/internal/hub"
@@ -107,10 +108,7 @@ func (b *Bridge) follow(cursor int64) {
 }
 
 func (b *Bridge) rest() {
-	select {
-	case <-time.After(pause):
-	case <-b.ctx.Done():
-	}
+	_ = clock.Sleep(b.ctx, pause)
 }
 
 func (b *Bridge) take(item journal.Item) {

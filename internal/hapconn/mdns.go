@@ -15,6 +15,8 @@ import (
 
 	"github.com/brutella/dnssd"
 	dnssdlog "github.com/brutella/dnssd/log"
+
+	"readback/internal/clock"
 )
 
 const (
@@ -96,10 +98,7 @@ func (a Announcement) Run(ctx context.Context) {
 			a.Log.Warn("the HomeKit bridge is not announced, so Apple Home cannot find it; still trying", "error", err)
 		}
 		if failing = err != nil; failing {
-			select {
-			case <-time.After(networkCheck):
-			case <-ctx.Done():
-			}
+			_ = clock.Sleep(ctx, networkCheck)
 		}
 	}
 }

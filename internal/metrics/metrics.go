@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/internal/hub"
 	"readback/internal/journal"
 )
@@ -72,10 +73,7 @@ func (m *Metrics) follow(ctx context.Context, feed *journal.Journal, cursor int6
 	for ctx.Err() == nil {
 		items, err := feed.Next(ctx, cursor)
 		if err != nil {
-			select {
-			case <-time.After(time.Second):
-			case <-ctx.Done():
-			}
+			_ = clock.Sleep(ctx, time.Second)
 		}
 		for _, item := range items {
 			cursor = item.Cursor

@@ -13,6 +13,7 @@ import (
 	"readback/devices"
 	"readback/drivers"
 	"readback/drivers/gpio"
+	"readback/internal/clock"
 	"readback/internal/config"
 	"readback/internal/hub"
 )
@@ -54,10 +55,7 @@ func (p *panel) keep(ctx context.Context, what string, work func(working func())
 				p.hub.Log.Error(what+" does not work", "error", err)
 				_ = p.hub.Notify(devices.Caller{Name: "gateway"}, what+" does not work: "+err.Error()) // the log has it
 			}
-			select {
-			case <-time.After(retryEvery):
-			case <-ctx.Done():
-			}
+			_ = clock.Sleep(ctx, retryEvery)
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/catalog"
+	"readback/internal/clock"
 )
 
 const (
@@ -117,9 +118,7 @@ func (o Output) watch(ctx context.Context, driver devices.Driver) (devices.Obser
 		if (err == nil && o.shownBy(obs)) || time.Since(began) >= resendEvery {
 			return obs, err
 		}
-		select {
-		case <-time.After(lookEvery):
-		case <-ctx.Done():
+		if clock.Sleep(ctx, lookEvery) != nil {
 			return obs, err
 		}
 	}

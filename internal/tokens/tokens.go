@@ -60,21 +60,21 @@ func Open(j reconcile.Journal, ownerSecret string, now func() time.Time) (*Store
 	if err != nil {
 		return nil, err
 	}
-	byHash[hash(ownerSecret)] = Token{Name: Owner, Holder: devices.Person}
+	byHash[Hash(ownerSecret)] = Token{Name: Owner, Holder: devices.Person}
 	return &Store{journal: j, now: now, byHash: byHash}, nil
 }
 
 // NewSecret returns a token's secret.
 func NewSecret() string { return "rb_" + rand.Text() }
 
-// hash needs no salt or stretching, since secrets are random.
-func hash(secret string) string {
+// Hash is what is kept of a secret. It needs no salt or stretching, since secrets are random.
+func Hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
 }
 
 // Authenticate returns the caller that a secret stands for.
-func (s *Store) Authenticate(secret string) (devices.Caller, bool) { return s.Lookup(hash(secret)) }
+func (s *Store) Authenticate(secret string) (devices.Caller, bool) { return s.Lookup(Hash(secret)) }
 
 // Lookup returns the caller for a Caller.Token, unless the token is revoked or expired.
 func (s *Store) Lookup(id string) (devices.Caller, bool) {
@@ -131,13 +131,13 @@ func (s *Store) Create(ctx context.Context, c devices.Caller, token Token) (Toke
 	}
 	err := s.check(token)
 	if err == nil {
-		s.byHash[hash(secret)] = token
+		s.byHash[Hash(secret)] = token
 	}
 	s.mu.Unlock()
 	if err != nil {
 		return Token{}, "", err
 	}
-	if err := journal.Save(ctx, s.journal, keyPrefix+hash(secret), &token, true); err != nil {
+	if err := journal.Save(ctx, s.journal, keyPrefix+Hash(secret), &token, true); err != nil {
 		_ = s.Revoke(ctx, c, token.Name) // it fails in the same way, but takes the token back all the same
 		return Token{}, "", fmt.Errorf("the token cannot be stored: %w", err)
 	}
