@@ -191,8 +191,8 @@ func (e *Engine) reserve(w *write, grant safety.Grant) {
 	}
 }
 
-// release gives back what a write reserved and never used.
-func (e *Engine) release(w *write) {
+// release gives back what a write reserved and never used. The run is its own only if it was the last.
+func (e *Engine) release(w *write, last bool) {
 	u, r := w.unit, w.reservation
 	if i := slices.Index(u.Starts, r.start); i >= 0 {
 		u.Starts = slices.Delete(u.Starts, i, i+1)
@@ -205,11 +205,12 @@ func (e *Engine) release(w *write) {
 		}
 		e.saveGuard(u)
 	}
-	if !w.activates() || u.Run == nil || u.active != nil {
+	if !w.activates() || u.Run == nil || !last {
 		return
 	}
 	if u.Run.live {
-		e.setDeadline(u, r.until)
+		u.Run.Until = r.until
+		e.limitRun(u) // a hand may have started it meanwhile
 	} else {
 		e.endRun(u)
 	}

@@ -300,7 +300,7 @@ func (e *Engine) finish(w *write, res result) {
 	}
 	verified := res.outcome == devices.Verified
 	if !w.Receipt.Sent {
-		e.release(w)
+		e.release(w, last)
 	}
 	if w.activates() && u.Run != nil && verified {
 		w.Receipt.Until = e.time.onWall(u.Run.Until)
