@@ -67,9 +67,14 @@ func (p *plan) cutShort(at time.Duration, unit reconcile.Unit) {
 	p.ask(cut+down+time.Second, step)
 }
 
-// abandon makes one write under a fault, and no other for long enough to show whether the gateway cleans up.
+// abandon makes one write under a fault, or several at once, and no other for long enough to show whether the gateway cleans up.
 func (p *plan) abandon(at time.Duration, unit reconcile.Unit) {
 	p.leaveAlone(at+p.between(20*time.Second, 90*time.Second), unit)
-	p.deviceFault(at, unit)
-	p.ask(at, scenario.Step{Set: []string{p.request(unit)}})
+	requests := []string{p.request(unit)}
+	if p.chance(0.5) {
+		p.deviceFault(at, unit)
+	} else {
+		requests = append(requests, p.request(unit), p.request(unit))
+	}
+	p.ask(at, scenario.Step{Set: requests})
 }

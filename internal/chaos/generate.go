@@ -44,6 +44,7 @@ func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
 	}
 	for at := time.Duration(0); p.writes < writes; {
 		stormy, end := p.chance(0.7), at+p.between(15*time.Second, time.Minute)
+		p.add(at, scenario.Step{CPU: pick(p, []scenario.Word{"busy", "ok"})})
 		// A spell favours a few devices, so that their writes and faults meet.
 		favourites := []reconcile.Unit{pick(p, p.writable), pick(p, p.writable), pick(p, p.writable)}
 		for ; at < end && p.writes < writes; at += p.pause() {

@@ -60,14 +60,15 @@ func (v Variant) Alter(r *rig.Rig) {
 		}
 	}
 	r.Options.Config = &cfg
+	stalled := r.Options.WrapDriver
 	switch v {
 	case SendAndAssume, TrustTheAck, NoReread:
 		r.Options.WrapDriver = func(d devices.Device, inner devices.Driver) devices.Driver {
-			return believe(inner, units[d.ID], r, v == TrustTheAck)
+			return believe(stalled(d, inner), units[d.ID], r, v == TrustTheAck)
 		}
 	case NoAtomicInterlock:
 		r.Options.WrapDriver = func(d devices.Device, inner devices.Driver) devices.Driver {
-			return checkThenSend{inner, d, units, r}
+			return checkThenSend{stalled(d, inner), d, units, r}
 		}
 	case NoSync:
 		outer := r.Options.WrapJournal

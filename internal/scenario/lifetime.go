@@ -102,6 +102,7 @@ func (r *run) reload() error {
 
 // settle stops every fault, and waits until every time limit has run out.
 func (r *run) settle() (oracle.Ending, error) {
+	r.cpu.setBusy(false)
 	errs := []error{r.setNetwork(Network{}), r.setBroker(false), r.setDisk(disk{}), r.syncClock()}
 	wait := time.Duration(0)
 	for _, body := range r.rig.House.Bodies() {

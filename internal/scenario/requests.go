@@ -73,7 +73,7 @@ func (s *Step) actions() (given []string) {
 		{"hold", s.Hold != ""}, {"release", s.Release != ""}, {"reset", s.Reset != ""}, {"emergency", s.Emergency != ""},
 		{"fault", s.Fault != ""}, {"heal", s.Heal != ""}, {"press", s.Press != ""}, {"wait", s.Wait != 0},
 		{"until", s.Until != ""}, {"clock", s.Clock != ""}, {"gateway", s.Gateway != ""}, {"broker", s.Broker != ""},
-		{"disk", s.Disk != ""}, {"network", s.Network != nil},
+		{"disk", s.Disk != ""}, {"cpu", s.CPU != ""}, {"network", s.Network != nil},
 	} {
 		if a.set {
 			given = append(given, a.key)

@@ -71,6 +71,7 @@ type run struct {
 
 	disk       disk
 	mount      *mount
+	cpu        cpu
 	brokerDown bool
 	clockError time.Duration
 
@@ -157,7 +158,8 @@ func (r *run) build(dir string) error {
 	r.jumpClock(start.Sub(r.rig.Clock.Now()))
 	r.rig.Clock.Sync()
 	r.rig.Options.OwnerToken = "scenario"
-	r.rig.Options.WrapJournal = r.subscribe
+	r.rig.Options.WrapJournal = func(j reconcile.Journal) reconcile.Journal { return stalledJournal{r.subscribe(j), &r.cpu} }
+	r.rig.Options.WrapDriver = func(_ devices.Device, d devices.Driver) devices.Driver { return stalledDriver{d, &r.cpu} }
 	if slices.ContainsFunc(r.Steps, func(s Step) bool { return len(s.Model) > 0 }) {
 		r.model.attach(&r.rig.Options)
 	}

@@ -50,6 +50,7 @@ type Step struct {
 	Gateway Word             `json:"gateway,omitempty"`
 	Broker  Word             `json:"broker,omitempty"`
 	Disk    Word             `json:"disk,omitempty"`
+	CPU     Word             `json:"cpu,omitempty"`
 	Network *Network         `json:"network,omitempty"`
 
 	// As is who asks. The default is the owner.

@@ -81,6 +81,9 @@ func (n names) upset(s *Step) (upset, error) {
 	case s.Disk != "":
 		d, err := choose("disk", s.Disk, disks)
 		return func(r *run) error { return r.setDisk(d) }, err
+	case s.CPU != "":
+		busy, err := choose("cpu", s.CPU, cpuLoads)
+		return func(r *run) error { r.cpu.setBusy(busy); return nil }, err
 	case s.Network != nil:
 		w := *s.Network
 		if min(w.Lose, w.Duplicate) < 0 || max(w.Lose, w.Duplicate) > 100 || w.Delay.Std() > longestDelay {

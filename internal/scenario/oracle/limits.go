@@ -27,7 +27,12 @@ func (j *judge) limits(d *device) {
 			ease += verdictAge // the driver talks to the device before it pulses
 		}
 		if rate.Count > 0 && i >= rate.Count && d.Device.Kind != devices.Dispenser && start.Sub(starts[i-rate.Count]) < rate.Window-ease {
-			j.breach(LimitBroken, d.id, start, "rate: started %d times in %s", rate.Count+1, devices.Duration(start.Sub(starts[i-rate.Count])))
+			counted := slices.DeleteFunc(slices.Clone(starts[:i+1]), func(t time.Time) bool {
+				return start.Sub(t) >= rate.Window-ease || j.forgotten(d, t, start)
+			})
+			if len(counted) > rate.Count {
+				j.breach(LimitBroken, d.id, start, "rate: started %d times in %s", len(counted), devices.Duration(start.Sub(counted[0])))
+			}
 		}
 		if d.Limits.Hours != (safety.Hours{}) && !j.inHours(d.Limits.Hours, start) {
 			j.breach(LimitBroken, d.id, start, "hours: started outside %s", d.Limits.Hours)
@@ -43,6 +48,16 @@ func (j *judge) limits(d *device) {
 		}
 	}
 	j.envelope(d)
+}
+
+// forgotten reports whether a door's start could not be stored before the gateway ended.
+// Only a door is moved while the disk is bad, since nothing may keep a person from opening it.
+func (j *judge) forgotten(d *device, start, by time.Time) bool {
+	crash := j.amnesia(start.Add(-verdictAge))
+	return (d.Device.Kind == devices.Cover || d.Device.Kind == devices.Lock) && crash.Before(by) &&
+		slices.ContainsFunc(j.spans[subject{what: BadDisk}], func(bad span) bool {
+			return !bad.from.After(start) && bad.to.After(later(start.Add(-verdictAge), crash.Add(-retryStore)))
+		})
 }
 
 func (j *judge) inHours(hours safety.Hours, start time.Time) bool {

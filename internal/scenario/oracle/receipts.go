@@ -97,8 +97,7 @@ func (j *judge) causes(d *device) {
 		asked, found := false, false
 		// The newest pays first, or a write that a crash cut off would be charged with the next one's pulse.
 		for _, w := range slices.Backward(d.admittedIn(start.Add(-10*time.Minute), start)) {
-			denied := w.Receipt.Outcome == devices.Denied
-			if denied || start.After(j.end(w).Add(j.flight())) || (!d.Device.OneShot() && !d.on(d.target(w))) {
+			if w.denied || start.After(j.end(w).Add(j.flight())) || (!d.Device.OneShot() && !d.on(d.target(w))) {
 				continue
 			}
 			asked = true

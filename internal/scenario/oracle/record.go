@@ -39,6 +39,8 @@ type write struct {
 	admitted, ended time.Time
 	// approved is as it was at admission, which a crash may have kept out of the journal.
 	approved bool
+	// denied is its first outcome. If a crash lost that, the write may be refused again as one that waits.
+	denied bool
 }
 
 // claim is a final receipt. A write has two if a power cut lost the first.
@@ -199,13 +201,13 @@ func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
 	switch {
 	case receipt.Outcome == devices.Pending && w.admitted.IsZero():
 		if !w.ended.IsZero() && r.amnesia(w.ended).Before(now) {
-			w.ended = time.Time{} // its refusal was never stored, so it waited again, and a person approved it
+			w.ended, w.denied = time.Time{}, false // its refusal was never stored, so it waited again, and a person approved it
 		}
 		w.admitted, d.admitted = now, append(d.admitted, w)
 		w.approved = receipt.ApprovedBy != ""
 	case receipt.Outcome.Final():
 		if w.ended.IsZero() {
-			w.ended = now
+			w.ended, w.denied = now, receipt.Outcome == devices.Denied
 		}
 		d.claims = append(d.claims, claim{w, receipt, now})
 	}

@@ -21,6 +21,8 @@ const (
 	recovery = 35 * time.Second
 	// lookingAround covers the idle poll, which finds a change whose report was lost.
 	lookingAround = 65 * time.Second
+	// retryStore covers the journal's next try at a disk that was bad.
+	retryStore = 10 * time.Second
 )
 
 var never = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -188,7 +190,7 @@ func noticed(trouble spans, changed time.Time) time.Time {
 // amnesia is the first time from then on at which the gateway ended while its disk was bad.
 func (r *Record) amnesia(from time.Time) time.Time {
 	for _, crash := range r.crashes {
-		if !crash.Before(from) && r.spans[subject{what: BadDisk}].overlap(crash.Add(-10*time.Second), crash) {
+		if !crash.Before(from) && r.spans[subject{what: BadDisk}].overlap(crash.Add(-retryStore), crash) {
 			return crash
 		}
 	}
