@@ -32,8 +32,15 @@ type timeline struct {
 	boot    string
 	uptime  time.Duration
 	gap     *anchor
+	// outage is the reboot before this life, once its length is known.
+	outage outage
 	// saved is the anchor that the journal has.
 	saved anchor
+}
+
+type outage struct {
+	began  time.Time
+	length time.Duration
 }
 
 // smallestStep is the least jump of the wall clock that is worth a write to disk.
@@ -105,6 +112,7 @@ func (e *Engine) creditDowntime() {
 	if gap.Unsynced {
 		downtime = 0
 	}
+	e.time.outage = outage{gap.Steady, downtime}
 	age := func(t *time.Time) {
 		if !t.IsZero() && !t.After(gap.Steady) {
 			*t = t.Add(-downtime)
@@ -118,13 +126,14 @@ func (e *Engine) creditDowntime() {
 			age(&u.Starts[i])
 		}
 		for i := range u.Uses {
-			// A run that spans the reboot keeps its length.
+			// A run that spans the reboot keeps its length, unless it is known to have gone on.
 			if use := &u.Uses[i]; !use.To.IsZero() && !use.To.After(gap.Steady) {
 				age(&use.From)
 				age(&use.To)
 			}
 		}
 		age(&u.LastStop)
+		e.chargeOutage(u)
 		e.saveGuard(u)
 	}
 	for i := range e.latches.Holds {
@@ -133,4 +142,19 @@ func (e *Engine) creditDowntime() {
 		}
 	}
 	e.saveLatches()
+}
+
+// chargeOutage adds the downtime to a run that was found going on after it, once both are known.
+func (e *Engine) chargeOutage(u *unit) {
+	outage := e.time.outage
+	if !u.ranThrough || outage.began.IsZero() {
+		return
+	}
+	u.ranThrough = false
+	for i, use := range u.Uses {
+		if !use.From.After(outage.began) && (use.To.IsZero() || use.To.After(outage.began)) {
+			u.Uses[i].From = use.From.Add(-outage.length)
+			e.saveGuard(u)
+		}
+	}
 }

@@ -141,6 +141,8 @@ func (e *Engine) trackRun(u *unit, timerArmed bool) {
 		}
 	}
 	if u.Run != nil {
+		u.ranThrough = u.ranThrough || u.Run.resumed
+		e.chargeOutage(u)
 		u.Run.live, u.Run.resumed = true, false // its timer has not ended it, whatever it promised
 		e.noteTimer(u, timerArmed)
 		e.superviseRun(u)

@@ -46,6 +46,8 @@ type unit struct {
 	arming       bool
 	cancelArming context.CancelFunc
 	meterUntil   time.Time
+	// ranThrough is true if it was on before a restart and after, until its budgets have been charged for that.
+	ranThrough bool
 
 	polling, pollAgain bool
 	cancelPoll         context.CancelFunc

@@ -31,6 +31,7 @@ func (r *run) start() error {
 		return err
 	}
 	r.record.Set(oracle.GatewayDown, "", false)
+	r.record.Set(oracle.PowerOff, "", false)
 	return r.pass(startUp)
 }
 
@@ -67,6 +68,7 @@ func (r *run) stop() error {
 func (r *run) kill() error { return r.end(r.rig.Kill, true) }
 
 func (r *run) powerCut() error {
+	r.record.Set(oracle.PowerOff, "", true)
 	if r.rig.Hub == nil {
 		return r.rig.PowerCut()
 	}

@@ -160,7 +160,8 @@ func (j *judge) used(b safety.SharedBudget, members []*device, window span) (use
 			switch meter := j.devices[b.Meter]; {
 			case !run.commanded || !from.Before(to):
 			case b.Limit.Unit == safety.UnitMinutes:
-				used += to.Sub(from).Minutes()
+				// Until the clock is trusted, and if it was wrong before, downtime counts as zero.
+				used += (to.Sub(from) - j.spans[subject{what: PowerOff}].within(from, to)).Minutes()
 			case meter != nil:
 				used += meter.litres(from, to)
 			}

@@ -19,6 +19,7 @@ type Circumstance string
 // The circumstances. Faulty and Held are about one device.
 const (
 	GatewayDown   Circumstance = "gateway down"
+	PowerOff      Circumstance = "power off"
 	BrokerDown    Circumstance = "broker down"
 	BadNetwork    Circumstance = "bad network"
 	BadDisk       Circumstance = "bad disk"

@@ -51,6 +51,14 @@ func (all spans) overlap(from, to time.Time) bool {
 	return slices.ContainsFunc(all, func(s span) bool { return !s.from.After(to) && !s.to.Before(from) })
 }
 
+// within is how much of a time the spans take up. They must not overlap each other.
+func (all spans) within(from, to time.Time) (total time.Duration) {
+	for _, s := range all {
+		total += max(sooner(s.to, to).Sub(later(s.from, from)), 0)
+	}
+	return total
+}
+
 // quietFor returns when, from a time on, there has first been a stretch of this length without a span.
 func (all spans) quietFor(from time.Time, length time.Duration) time.Time {
 	for _, s := range all { // sorted by their beginnings
