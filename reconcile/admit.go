@@ -158,6 +158,9 @@ func (e *Engine) reading(id string) safety.Reading {
 	if u.active != nil {
 		r.Maybe = append(r.Maybe, u.active.Target)
 	}
+	for _, w := range u.unread {
+		r.Maybe = append(r.Maybe, w.Target)
+	}
 	if u.Run != nil && u.Run.Owed {
 		r.Maybe = append(r.Maybe, u.Device.Off())
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"readback/devices"
@@ -13,6 +14,7 @@ import (
 
 const (
 	maxAttempts      = 3
+	maxUnread        = 32
 	defaultStopGrace = 2 * time.Second
 	defaultReverse   = time.Second
 )
@@ -238,6 +240,7 @@ func (e *Engine) send(ctx context.Context, w *write) error {
 	})
 	e.mu.Lock()
 	defer e.unlock()
+	w.readsBefore = u.reads
 	if errors.Is(err, devices.ErrNotSent) {
 		if u.Run != nil && cmd.Timer != 0 {
 			u.Run.forgetTimer()
@@ -264,6 +267,9 @@ func (e *Engine) send(ctx context.Context, w *write) error {
 func (e *Engine) beforeFirstSend(w *write) {
 	u, now := w.unit, e.time.now()
 	w.heard, u.written = u.heard, true
+	if len(u.Limits.MaxStep) > 0 && w.Move != safety.Stop && !u.cannotBeAsked() {
+		w.readsBefore, u.unread = math.MaxUint64, append(u.unread[max(len(u.unread)-maxUnread, 0):], w)
+	}
 	if u.witness != nil {
 		w.witnessHeard = u.witness.heard
 	}

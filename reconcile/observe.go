@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"readback/devices"
@@ -201,6 +202,7 @@ func (e *Engine) read(ctx context.Context, u *unit) (devices.Observation, error)
 	}
 	obs.State = usable(u.Device, obs.State)
 	u.lastRead = finishedRead{number, obs}
+	u.unread = slices.DeleteFunc(u.unread, func(w *write) bool { return w.readsBefore < number })
 	// A hint that came during the read may be newer than its answer.
 	u.pollAgain = u.hints != hints && (len(u.hint) == 0 || !u.Device.Matches(u.hint, obs.State))
 	u.hint, u.polledAt = nil, e.time.now()

@@ -29,6 +29,8 @@ type unit struct {
 	ghost, gone       bool
 
 	active *write
+	// unread are the writes that may have landed since the last reading. Only max_step needs them.
+	unread []*write
 	// written is true once anything has been sent since the start.
 	written bool
 	// stops counts callers' stops, which cancel starts that are not yet admitted.

@@ -50,6 +50,8 @@ type write struct {
 
 	reservation reservation
 	sentAt      time.Time
+	// readsBefore counts the reads that began before the last send was over.
+	readsBefore uint64
 	// heard and witnessHeard are the counts of evidence at the first send.
 	heard, witnessHeard uint64
 	weightBefore        *float64
