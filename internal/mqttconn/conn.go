@@ -28,6 +28,7 @@ import (
 const (
 	ioTimeout    = 5 * time.Second
 	keepAlive    = 10 * time.Second
+	goodbyeWait  = 100 * time.Millisecond
 	firstRetry   = 100 * time.Millisecond
 	longestRetry = 2 * time.Second
 	// maxPacket allows for a large Zigbee2MQTT device list.
@@ -144,7 +145,8 @@ func (c *Conn) session(ctx context.Context, connected func()) error {
 		SetUsername(c.opts.Username).SetPassword(c.opts.Password).SetTLSConfig(c.opts.TLS).
 		SetProtocolVersion(4).SetCleanSession(true).SetAutoReconnect(false).SetConnectRetry(false).
 		SetKeepAlive(keepAlive).SetPingTimeout(ioTimeout).SetConnectTimeout(ioTimeout).SetWriteTimeout(ioTimeout).
-		SetMaxIncomingPacketSize(maxPacket).
+		SetMaxIncomingPacketSize(maxPacket).SetCustomOpenConnectionFn(openSocket).
+		SetLogger(slog.New(slog.DiscardHandler)). // the default formats a line for every packet, and drops it
 		SetConnectionLostHandler(func(_ paho.Client, err error) { lost <- err }).
 		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
 			c.router.Deliver(drivers.Message{Topic: m.Topic(), Payload: m.Payload(), Retained: m.Retained()})
@@ -153,7 +155,7 @@ func (c *Conn) session(ctx context.Context, connected func()) error {
 		options.SetWill(c.opts.WillTopic, "offline", 1, true)
 	}
 	client := paho.NewClient(options)
-	defer client.Disconnect(100)
+	defer client.Disconnect(uint(goodbyeWait.Milliseconds()))
 	if err := await(ctx, client.Connect()); err != nil {
 		return err
 	}

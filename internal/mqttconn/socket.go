@@ -1,0 +1,111 @@
+package mqttconn
+
+import (
+	"bufio"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	paho "github.com/eclipse/paho.mqtt.golang"
+)
+
+// maxUnwritten is where Write waits, as it would for the kernel's own buffer.
+const maxUnwritten = 32 << 10
+
+func openSocket(broker *url.URL, o paho.ClientOptions) (conn net.Conn, err error) {
+	switch broker.Scheme {
+	case "ws", "wss":
+		return paho.NewWebsocket(broker.String(), o.TLSConfig, o.ConnectTimeout, o.HTTPHeaders, o.WebsocketOptions)
+	case "tcp", "mqtt":
+		conn, err = o.Dialer.Dial("tcp", broker.Host)
+	default:
+		conn, err = tls.DialWithDialer(o.Dialer, "tcp", broker.Host, o.TLSConfig)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newSocket(conn), nil
+}
+
+// socket lets packets share system calls. Paho makes three to read one, and one to write it.
+// What is unwritten when the connection ends is dropped with it.
+type socket struct {
+	net.Conn
+	reader  *bufio.Reader
+	drained chan struct{}
+
+	mu        sync.Mutex
+	changed   sync.Cond
+	unwritten []byte
+	err       error
+}
+
+func newSocket(conn net.Conn) *socket {
+	s := &socket{Conn: conn, reader: bufio.NewReaderSize(conn, 16<<10), drained: make(chan struct{})}
+	s.changed.L = &s.mu
+	go s.drain()
+	return s
+}
+
+func (s *socket) Read(p []byte) (int, error) { return s.reader.Read(p) }
+
+func (s *socket) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.err == nil && len(s.unwritten) >= maxUnwritten {
+		s.changed.Wait()
+	}
+	if s.err != nil {
+		return 0, s.err
+	}
+	s.unwritten = append(s.unwritten, p...)
+	s.changed.Broadcast()
+	return len(p), nil
+}
+
+// SetWriteDeadline does nothing, since drain sets its own.
+func (s *socket) SetWriteDeadline(time.Time) error { return nil }
+
+func (s *socket) drain() {
+	defer close(s.drained)
+	var data []byte
+	for {
+		s.mu.Lock()
+		for s.err == nil && len(s.unwritten) == 0 {
+			s.changed.Wait()
+		}
+		data, s.unwritten = s.unwritten, data[:0]
+		s.changed.Broadcast()
+		s.mu.Unlock()
+		if len(data) == 0 {
+			return
+		}
+		_ = s.Conn.SetWriteDeadline(time.Now().Add(ioTimeout)) // if it is closed, Write says so
+		if _, err := s.Conn.Write(data); err != nil {
+			s.end(errors.Join(err, s.Conn.Close()))
+			return
+		}
+	}
+}
+
+func (s *socket) end(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err == nil {
+		s.err = err
+	}
+	s.changed.Broadcast()
+}
+
+// Close gives the last packets a moment to leave.
+func (s *socket) Close() error {
+	s.end(net.ErrClosed)
+	select {
+	case <-s.drained:
+	case <-time.After(goodbyeWait):
+	}
+	return s.Conn.Close()
+}
