@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"path/filepath"
@@ -49,11 +50,14 @@ func turn(worker, round int) (id string, on bool) {
 }
 
 // inProcess is the hub with its real journal, and 1,000 lights on the broker in memory.
-func inProcess(b *testing.B) (r *rig.Rig, write func(worker, round int)) {
+func inProcess(b *testing.B, alter ...func(*rig.Rig)) (r *rig.Rig, write func(worker, round int)) {
 	cfg, err := config.Parse(filepath.Join(b.TempDir(), "gateway.yaml"), []byte(lights(1000)), config.Options{})
 	must(b, err)
 	r, err = rig.New(cfg, nil)
 	must(b, err)
+	for _, change := range alter {
+		change(r)
+	}
 	must(b, r.Start())
 	b.Cleanup(func() { must(b, r.Close()) })
 	return r, func(worker, round int) {
@@ -84,28 +88,46 @@ func BenchmarkThroughputInProcess(b *testing.B) {
 	report("1,000 devices without sockets: %.0f verified writes a second", perSecond(write))
 }
 
+// timedValve tells when a stop has been handed to the broker.
+type timedValve struct {
+	devices.Driver
+	sent chan<- time.Time
+}
+
+func (v timedValve) Write(ctx context.Context, cmd devices.Command) error {
+	err := v.Driver.Write(ctx, cmd)
+	if cmd.Set[devices.Open] == devices.Bool(false) {
+		v.sent <- time.Now()
+	}
+	return err
+}
+
 func BenchmarkStopUnderLoad(b *testing.B) {
-	r, write := inProcess(b)
+	sent, shut := make(chan time.Time, 16), make(chan time.Time, 16)
+	r, write := inProcess(b, func(r *rig.Rig) {
+		r.Options.WrapDriver = func(_ devices.Device, d devices.Driver) devices.Driver { return timedValve{d, sent} }
+	})
 	r.SetDisk(func(bool) error { time.Sleep(50 * time.Millisecond); return nil })
 	valve, err := r.House.Body("valve")
 	must(b, err)
-	shut := make(chan time.Time, 16)
 	valve.Watch(func(simulators.News) {
 		if !valve.Truth()[devices.Open].Bool() {
 			shut <- time.Now()
 		}
 	})
 	defer load(10*workers, func(worker, round int) { write(worker/10, worker%10+10*round) })()
-	var delays []float64
-	for range 50 {
+	var sends, shuts []float64
+	for round := range 100 {
 		_, err := r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=true"))
 		must(b, err)
+		time.Sleep(time.Duration(round) * time.Millisecond) // to meet each phase of the commits
 		asked := time.Now()
 		_, err = r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=false"))
 		must(b, err)
-		delays = append(delays, float64((<-shut).Sub(asked).Microseconds())/1000)
+		sends, shuts = append(sends, (<-sent).Sub(asked).Seconds()*1000), append(shuts, (<-shut).Sub(asked).Seconds()*1000)
 	}
-	report("a stop reaches its valve beside 1,000 writers and a 50 ms disk: median %.1f ms, worst of 50 %.1f ms", quantile(delays, 0.5), quantile(delays, 1))
+	report("a stop beside 1,000 writers and a 50 ms disk: sent in %.2f ms, worst of 100 %.2f ms; shut in %.1f ms, worst %.1f ms",
+		quantile(sends, 0.5), quantile(sends, 1), quantile(shuts, 0.5), quantile(shuts, 1))
 }
 
 func BenchmarkSoak(b *testing.B) {

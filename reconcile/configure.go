@@ -75,9 +75,12 @@ func (e *Engine) adopt(house House) error {
 		units[cfg.Device.ID] = u
 		order = append(order, u)
 	}
+	configs := make(map[string]*Unit, len(order))
 	for i, u := range order {
 		u.Unit, u.links = &house.Units[i], links{}
+		configs[u.Device.ID] = u.Unit
 	}
+	e.configs.Store(&configs)
 	for _, old := range e.order {
 		successor := units[old.Device.ID]
 		if successor == old {

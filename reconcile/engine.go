@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -26,7 +27,10 @@ type Engine struct {
 	wg     sync.WaitGroup
 	life   string
 
-	mu        sync.Mutex
+	// configs are the units' settings by id, for whoever cannot wait for the lock.
+	configs atomic.Pointer[map[string]*Unit]
+
+	mu        lock
 	time      timeline
 	house     House
 	units     map[string]*unit
@@ -37,6 +41,9 @@ type Engine struct {
 	haltTick  uint64
 	halted    chan struct{}
 	closing   bool
+	// polls are under way, and duePolls wait for their turn.
+	polls    int
+	duePolls []*unit
 
 	writes    map[string]*write // unfinished and recent, by id
 	keys      map[callerKey]*write
@@ -86,7 +93,7 @@ func Start(house House, opts Options) (*Engine, error) {
 	e.supervise()
 	e.unlock()
 	e.wg.Go(e.watch)
-	e.awaitUnits(e.ctx, firstReadWait, func(u *unit) bool { return u.polling })
+	e.awaitUnits(e.ctx, firstReadWait, func(u *unit) bool { return u.polling || u.pollDue })
 	return e, nil
 }
 

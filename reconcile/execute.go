@@ -66,7 +66,7 @@ func (e *Engine) beforeSending(w *write) *result {
 
 // awaitDependants lets a pump stop before its zone closes, for at most the pump's stop_grace.
 func (e *Engine) awaitDependants(w *write) {
-	e.mu.Lock()
+	e.mu.LockFor(w.Move)
 	var stops []*write
 	for _, dependant := range w.unit.dependants {
 		if dependant.stopping() && !w.activates() && !e.mayRun(dependant) {
@@ -175,7 +175,7 @@ func (e *Engine) pauseBeforeReversing(w *write) *result {
 	}
 	if turning {
 		off := w.cfg.Device.Off()
-		err := e.deliver(w.ctx, u, func() (devices.Command, bool) { return devices.Command{Set: off}, true })
+		err := e.deliver(w.ctx, u, safety.Stop, func() (devices.Command, bool) { return devices.Command{Set: off}, true })
 		obs, readErr := e.current(w.ctx, u)
 		if err != nil || (!w.cfg.Device.Traits.OneWay && (readErr != nil || !w.cfg.Device.Matches(off, obs.State))) {
 			e.mu.Lock()
@@ -195,14 +195,14 @@ func (e *Engine) pauseBeforeReversing(w *write) *result {
 
 // deliver sends the command that build makes under the lock. The gate keeps a
 // cancelled write's command from overtaking the one that cancelled it.
-func (e *Engine) deliver(ctx context.Context, u *unit, build func() (devices.Command, bool)) error {
+func (e *Engine) deliver(ctx context.Context, u *unit, move safety.Move, build func() (devices.Command, bool)) error {
 	select {
 	case u.sendGate <- struct{}{}:
 		defer func() { <-u.sendGate }()
 	case <-ctx.Done():
 		return devices.ErrNotSent
 	}
-	e.mu.Lock()
+	e.mu.LockFor(move)
 	if !u.started {
 		defer e.mu.Unlock()
 		return fmt.Errorf("%w: %s", devices.ErrNotSent, cmp.Or(u.problem, "the driver has not started"))
@@ -222,7 +222,7 @@ func (e *Engine) deliver(ctx context.Context, u *unit, build func() (devices.Com
 func (e *Engine) send(ctx context.Context, w *write) error {
 	u := w.unit
 	var cmd devices.Command
-	err := e.deliver(ctx, u, func() (devices.Command, bool) {
+	err := e.deliver(ctx, u, w.Move, func() (devices.Command, bool) {
 		if w.Receipt.Attempts >= maxAttempts {
 			return cmd, false
 		}

@@ -53,7 +53,7 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 	if c.Rights.ReadOnly {
 		return nil, devices.Errorf(devices.ErrForbidden, "%s may only read", c.Name)
 	}
-	e.mu.Lock()
+	e.mu.LockFor(safety.Stop)
 	e.latches.EmergencyStop = &Latch{e.time.wall(), c.Name}
 	e.haltTick = e.tick()
 	close(e.halted)

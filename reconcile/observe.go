@@ -16,8 +16,6 @@ import (
 const (
 	// missesUntilUnavailable lets one lost read pass.
 	missesUntilUnavailable = 2
-	// pollGap keeps a chatty device from being read without pause.
-	pollGap = 50 * time.Millisecond
 	// lowBattery and goodBattery are apart, so that the alert does not flap.
 	lowBattery, goodBattery = 15, 25
 )
@@ -27,17 +25,6 @@ var errNoAnswer = errors.New("the device did not answer")
 type finishedRead struct {
 	number uint64
 	obs    devices.Observation
-}
-
-// Refresh reads every device and pursues every owed shut-off at once, as after a reconnect.
-func (e *Engine) Refresh() {
-	e.mu.Lock()
-	defer e.unlock()
-	for _, u := range e.order {
-		u.nextPursuit = time.Time{}
-		e.pursue(u)
-		e.poll(u)
-	}
 }
 
 // report takes what a device said unasked.
@@ -60,7 +47,7 @@ func (e *Engine) report(u *unit, obs devices.Observation) {
 		}
 		u.nextPursuit = time.Time{}
 		e.pursue(u)
-		e.poll(u)
+		e.pollInTurn(u)
 	}
 	e.noteBattery(u, obs.Battery)
 	switch {
@@ -219,33 +206,4 @@ func (e *Engine) readBriefly(ctx context.Context, u *unit) (devices.Observation,
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	return e.read(ctx, u)
-}
-
-// poll reads the device in the background, or as soon as the read or write under way is over.
-func (e *Engine) poll(u *unit) {
-	if !u.started || u.gone || u.cannotBeAsked() {
-		return
-	}
-	if u.polling || u.active != nil {
-		u.pollAgain = true
-		return
-	}
-	u.polling, u.pollAgain, u.polledAt = true, false, e.time.now()
-	ctx, cancel := context.WithCancel(e.ctx)
-	u.cancelPoll = cancel
-	e.spawn(func() {
-		defer cancel()
-		_, _ = e.readBriefly(ctx, u) // read has already recorded a failure
-		e.mu.Lock()
-		again := u.pollAgain
-		e.mu.Unlock()
-		if again {
-			sleep(ctx, pollGap)
-		}
-		e.mu.Lock()
-		defer e.unlock()
-		if u.polling = false; again || u.pollAgain {
-			e.poll(u)
-		}
-	})
 }

@@ -106,7 +106,7 @@ func (e *Engine) setDeadline(u *unit, until time.Time) {
 		return
 	}
 	u.deadline = time.AfterFunc(until.Sub(e.time.now()), func() {
-		e.mu.Lock()
+		e.mu.LockFor(safety.Stop)
 		defer e.unlock()
 		switch {
 		case u.Run != run || !run.Until.Equal(until) || u.gone:

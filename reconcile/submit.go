@@ -40,7 +40,7 @@ func expired() context.Context {
 
 // submit takes a request as far as its first verdict. The group, if any, is part of its identity.
 func (e *Engine) submit(c devices.Caller, req devices.Request, group string) (*write, error) {
-	e.mu.Lock()
+	e.mu.LockFor(e.foresee(req))
 	w, isNew, err := e.accept(c, req, group)
 	if err != nil || !isNew {
 		e.mu.Unlock()
@@ -50,7 +50,7 @@ func (e *Engine) submit(c devices.Caller, req devices.Request, group string) (*w
 	if w.Key != "" {
 		e.mu.Unlock()
 		earlier, found := e.findKey(w)
-		e.mu.Lock()
+		e.mu.LockFor(w.Move)
 		if found {
 			defer e.mu.Unlock()
 			e.forget(w)

@@ -12,8 +12,6 @@ import (
 
 const (
 	superviseEvery = time.Second
-	idlePoll       = time.Minute
-	runningPoll    = 5 * time.Second
 	// silentAfter is how long an important device may be unreachable before a person is told.
 	silentAfter = time.Minute
 )
@@ -48,37 +46,11 @@ func (e *Engine) supervise() {
 			e.settle(u)
 		}
 		if !u.polling && u.active == nil && (u.polledAt.IsZero() || now.Sub(u.polledAt) >= u.pollEvery(now)-superviseEvery/2) {
-			e.poll(u)
+			e.pollInTurn(u)
 		}
 	}
-}
-
-func (u *unit) pollEvery(now time.Time) time.Duration {
-	every := cmp.Or(u.Verify.Poll.Std(), u.Device.Traits.Poll, idlePoll)
-	running := func(other *unit) bool { return other.Run != nil }
-	switch {
-	case now.Before(u.LateUntil), u.moving, u.misses == 1, slices.ContainsFunc(u.metered, running):
-		return superviseEvery
-	case slices.ContainsFunc(u.dependants, running):
-		return min(every, runningPoll, cmp.Or(u.freshness/3, runningPoll))
-	case u.Run != nil && !u.Run.Until.IsZero(), slices.ContainsFunc(u.witnessed, running):
-		every = min(every, runningPoll)
-	case u.misses > 0:
-		every = min(every, 15*time.Second)
-	}
-	if u.feedsTrip || (u.freshness > 0 && slices.ContainsFunc(u.dependants, (*unit).timesConditions)) {
-		every = min(every, u.freshness/3)
-	}
-	return every
-}
-
-// timesConditions reports whether an interlock has a "for", which needs an unbroken record.
-func (u *unit) timesConditions() bool {
-	var timed func(devices.Condition) bool
-	timed = func(c devices.Condition) bool {
-		return c.For != 0 || slices.ContainsFunc(c.Any, timed) || slices.ContainsFunc(c.All, timed)
-	}
-	return slices.ContainsFunc(u.Limits.Requires, timed) || slices.ContainsFunc(u.Limits.Excludes, timed)
+	// Silent devices keep their places for seconds, so more are given out each round.
+	e.startDuePolls(pollsAtOnce)
 }
 
 // react applies the rules that read a unit, after news of it.

@@ -143,7 +143,7 @@ func (e *Engine) syncTimer(u *unit) {
 
 func (e *Engine) sendTimer(ctx context.Context, u *unit) {
 	var timer time.Duration
-	err := e.deliver(ctx, u, func() (devices.Command, bool) {
+	err := e.deliver(ctx, u, safety.Ordinary, func() (devices.Command, bool) {
 		if u.active == nil {
 			timer = e.timerToSend(u)
 		}

@@ -51,9 +51,9 @@ type unit struct {
 	// ranThrough is true if it was on before a restart and after, until its budgets have been charged for that.
 	ranThrough bool
 
-	polling, pollAgain bool
-	cancelPoll         context.CancelFunc
-	polledAt           time.Time
+	polling, pollAgain, pollDue bool
+	cancelPoll                  context.CancelFunc
+	polledAt                    time.Time
 }
 
 // guard is what the safety limits remember of a device, across restarts.
