@@ -106,7 +106,7 @@ func Parse(path string, data []byte, opts Options) (*Config, error) {
 	if err := file.Err(); err != nil {
 		return nil, err
 	}
-	return c.cfg, nil
+	return new(*c.cfg), nil // a copy, which does not keep the parsed file alive
 }
 
 // Resolve makes a path in the config relative to the config's own directory.

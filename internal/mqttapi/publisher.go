@@ -3,10 +3,9 @@ package mqttapi
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
@@ -25,7 +24,7 @@ const (
 	saveEvery  = 2 * time.Second
 	retryAfter = 250 * time.Millisecond
 	// maxUnacked keeps a burst within what brokers queue for one client.
-	maxUnacked = 64
+	maxUnacked = 512
 )
 
 // everyone sees every device. MQTT has no way to tell subscribers apart.
@@ -63,8 +62,11 @@ type Front struct {
 	progress progress
 	dirty    bool
 	savedAt  time.Time
-	retained map[string]string
-	unacked  []func() error
+	retained map[string]uint64
+	seed     maphash.Seed
+	// fresh are the devices whose status has been looked at since the present items came.
+	fresh   map[string]bool
+	unacked []func() error
 }
 
 // Start connects and publishes from where the last life left off.
@@ -75,7 +77,7 @@ func Start(h *hub.Hub, opts mqttconn.Options) (*Front, error) {
 	}
 	f := &Front{
 		hub: h, prefix: h.Config().MQTT.Prefix + "/", progress: saved[savedName],
-		resync: make(chan struct{}, 1), retained: map[string]string{},
+		resync: make(chan struct{}, 1), retained: map[string]uint64{}, seed: maphash.MakeSeed(), fresh: map[string]bool{},
 	}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.cursor = min(f.progress.Cursor, h.Journal.Head())
@@ -165,19 +167,18 @@ func (f *Front) publishNext(wait, ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(items, maxUnacked) {
-		for _, item := range batch {
-			if err := f.publish(ctx, item); err != nil {
-				return err
-			}
-		}
-		if err := f.flush(); err != nil {
+	clear(f.fresh)
+	for _, item := range items {
+		if err := f.publish(ctx, item); err != nil {
 			return err
 		}
-		for _, item := range batch {
-			if f.cursor = item.Cursor; item.Stored() {
-				f.progress.Cursor, f.dirty = item.Cursor, true
-			}
+	}
+	if err := f.flush(); err != nil {
+		return err
+	}
+	for _, item := range items {
+		if f.cursor = item.Cursor; item.Stored() {
+			f.progress.Cursor, f.dirty = item.Cursor, true
 		}
 	}
 	return nil
@@ -201,6 +202,10 @@ func (f *Front) publish(ctx context.Context, item journal.Item) error {
 }
 
 func (f *Front) publishStatusOf(ctx context.Context, id string) {
+	if f.fresh[id] {
+		return
+	}
+	f.fresh[id] = true
 	if status, err := f.hub.Device(everyone, id); err == nil {
 		f.publishStatus(ctx, status)
 	}
@@ -211,7 +216,7 @@ func (f *Front) publishStatus(ctx context.Context, s devices.Status) {
 	if s.Available {
 		availability = "online"
 	}
-	if asked := f.wasAsked(s.ID); len(s.State) > 0 && (f.changed(base+"state", fmt.Sprint(s.State, s.Evidence)) || asked) {
+	if asked := f.wasAsked(s.ID); len(s.State) > 0 && (f.changed(base+"state", []byte(s.State.String()+string(s.Evidence))) || asked) {
 		f.send(ctx, base+"state", encode(State{s.State, s.Evidence, s.Time}), true)
 	}
 	if f.hub.Config().HomeAssistant.Announces(s.Device) {
@@ -256,14 +261,14 @@ func (f *Front) publishHouse(ctx context.Context) error {
 	return nil
 }
 
-func (f *Front) changed(topic, content string) bool {
-	changed := f.retained[topic] != content
-	f.retained[topic] = content
-	return changed
+func (f *Front) changed(topic string, content []byte) bool {
+	was, is := f.retained[topic], maphash.Bytes(f.seed, content)
+	f.retained[topic] = is
+	return was != is
 }
 
 func (f *Front) retain(ctx context.Context, topic string, payload []byte) {
-	if f.changed(topic, fmt.Sprintf("%x", sha256.Sum224(payload))) {
+	if f.changed(topic, payload) {
 		f.send(ctx, topic, payload, true)
 	}
 }
