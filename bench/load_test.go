@@ -42,7 +42,7 @@ func load(workers int, work func(worker, round int)) (stop func() int64) {
 	}
 }
 
-const workers = 100
+const workers, loadLasts = 100, 10 * time.Second
 
 // turn spreads the workers over 1,000 lights, and changes a light with every write.
 func turn(worker, round int) (id string, on bool) {
@@ -69,23 +69,33 @@ func inProcess(b *testing.B, alter ...func(*rig.Rig)) (r *rig.Rig, write func(wo
 	}
 }
 
-func perSecond(work func(worker, round int)) float64 {
-	began, stop := time.Now(), load(workers, work)
-	time.Sleep(5 * time.Second)
-	return float64(stop()) / time.Since(began).Seconds()
-}
-
 func BenchmarkThroughput(b *testing.B) {
 	_, s := running(b, 1000)
-	report("1,000 devices over HTTP and Mosquitto: %.0f verified writes a second", perSecond(func(worker, round int) {
+	published := make(chan struct{}, 1)
+	s.Wire.Listen("readback/events/valve", func(string, []byte) { published <- struct{}{} })
+	began, busy := time.Now(), cpuSeconds(b, s.Process)
+	stop := load(workers, func(worker, round int) {
 		id, on := turn(worker, round)
 		verified(b, s, id, "on", on)
-	}))
+	})
+	time.Sleep(loadLasts)
+	writes := float64(stop())
+	// Events go out in order, so the clock runs until none is left behind.
+	verified(b, s, "valve", "open", true)
+	select {
+	case <-published:
+	case <-time.After(time.Minute):
+		b.Fatal("the events did not catch up")
+	}
+	report("1,000 devices over HTTP and Mosquitto: %.0f verified writes a second, each with %.0f µs of the gateway's CPU",
+		writes/time.Since(began).Seconds(), (cpuSeconds(b, s.Process)-busy)*1e6/writes)
 }
 
 func BenchmarkThroughputInProcess(b *testing.B) {
 	_, write := inProcess(b)
-	report("1,000 devices without sockets: %.0f verified writes a second", perSecond(write))
+	began, stop := time.Now(), load(workers, write)
+	time.Sleep(loadLasts)
+	report("1,000 devices without sockets: %.0f verified writes a second", float64(stop())/time.Since(began).Seconds())
 }
 
 // timedValve tells when a stop has been handed to the broker.

@@ -104,6 +104,16 @@ func residentMiB(b *testing.B, p *peer.Process) float64 {
 	return kib / 1024
 }
 
+// cpuSeconds is the processor time that a process has used.
+func cpuSeconds(b *testing.B, p *peer.Process) float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Process.Pid))
+	must(b, err)
+	var user, system float64 // in hundredths, as the 14th and 15th fields
+	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
+	must(b, err)
+	return (user + system) / 100
+}
+
 func millisSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }
 
 // report prints a figure on a line of its own.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"runtime"
 	"sync"
 	"time"
 
@@ -88,6 +89,7 @@ func (s *socket) drain() {
 			s.end(errors.Join(err, s.Conn.Close()))
 			return
 		}
+		runtime.Gosched() // under load, others fill the next write meanwhile
 	}
 }
 
