@@ -139,6 +139,7 @@ func TestAReadHardlyEverReturnsWhatWasSaidBeforeItsQuestion(t *testing.T) {
 				time.Sleep(time.Duration(dice.IntN(3)*dice.IntN(1000)) * time.Millisecond)
 			}
 			time.Sleep(time.Minute)
+			synctest.Wait()
 			close(r.down.queue)
 			close(r.up.queue)
 		})
