@@ -75,7 +75,7 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 				stops = append(stops, w)
 			}
 		case u.guarded():
-			u.cutShort("the emergency stop cancelled it")
+			e.cutShort(u, "the emergency stop cancelled it")
 		}
 	}
 	e.unlock()
@@ -86,13 +86,26 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 	return receipts, nil
 }
 
-// cutShort is all that can be done for a device without a stop: a start that is still being
-// sent goes no further. A person's unlocking or opening always does.
-func (u *unit) cutShort(reason string) {
+// cutShort is all that can be done for a device without a stop: a start that is still being sent
+// goes no further, nor does a dose that the gateway itself drives. A person's unlocking or opening always does.
+func (e *Engine) cutShort(u *unit, reason string) {
 	w := u.active
 	if w != nil && w.Move == safety.Start && !w.Receipt.Sent && (!w.Caller.IsPerson() || !safety.LetsPeopleThrough(u.Device, w.Target)) {
 		w.interrupt(devices.Superseded, reason)
 	}
+	if !u.Device.Traits.EndsDoses {
+		return
+	}
+	if w != nil {
+		w.interrupt(devices.Unknown, reason+" part of the way")
+	}
+	id := u.Device.ID
+	e.spawn(func() {
+		end := func() (devices.Command, bool) { return devices.Command{Action: devices.Stop}, true }
+		if err := e.deliver(e.ctx, u, safety.Stop, end); err != nil {
+			e.opts.Log.Error("a dose cannot be ended", "device", id, "error", err)
+		}
+	})
 }
 
 // Resume lifts the emergency stop and the latch of a lost journal. It starts nothing.

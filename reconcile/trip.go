@@ -84,7 +84,7 @@ func (e *Engine) stopTripped(u *unit, reason string) {
 	default:
 		u.interrupted = e.tick()
 		e.cancelApprovals(u, "a trip cancelled it")
-		u.cutShort("a trip cancelled it")
+		e.cutShort(u, "a trip cancelled it")
 	}
 }
 

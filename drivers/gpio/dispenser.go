@@ -14,7 +14,7 @@ import (
 const portionGap = 500 * time.Millisecond
 
 func describeDispenser(c *Config, d *devices.Device) error {
-	d.Traits.Timeout = 30 * time.Second
+	d.Traits.Timeout, d.Traits.EndsDoses = 30*time.Second, true
 	switch {
 	case c.CounterPin != "" && c.Pulse != 0:
 		return errors.New("with counter_pin the motor runs until the portion is counted; bound that with travel, not pulse")
@@ -30,6 +30,10 @@ func describeDispenser(c *Config, d *devices.Device) error {
 type dispenser struct{ *wiring }
 
 func (d *dispenser) write(ctx context.Context, cmd devices.Command) error {
+	if cmd.Action == devices.Stop {
+		d.halt()
+		return d.idle()
+	}
 	if d.busy() {
 		return talk.NotSent(errors.New("the last dose has not ended"))
 	}
