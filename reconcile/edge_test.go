@@ -29,6 +29,23 @@ func TestClosingEveryZoneAtOnceBlamesTheOneThatRan(t *testing.T) {
 	})
 }
 
+func TestAPumpsReceiptsAndStatusFollowItsZone(t *testing.T) {
+	Run(t, garden, func(t *testing.T, h *House) {
+		zone := h.Write("lawn open=true for=5m", devices.Verified)
+		pump, err := h.Hub.Device(Owner, "pump")
+		if lead := zone.Until.Sub(pump.Until); err != nil || lead < 0 || lead > 2*time.Second {
+			t.Errorf("the pump runs until %s, and its zone until %s (%v)", pump.Until, zone.Until, err)
+		}
+		receipts, err := h.Hub.EmergencyStop(t.Context(), Owner)
+		h.Must(err)
+		for _, r := range receipts {
+			if !r.Sent || r.Attempts != 1 {
+				t.Errorf("%s: sent %t, in %d attempts", r.Device, r.Sent, r.Attempts)
+			}
+		}
+	})
+}
+
 func TestPressingStopAgainAndAgainDoesNotHoldUpTheZone(t *testing.T) {
 	Run(t, garden, func(t *testing.T, h *House) {
 		h.Write("lawn open=true", devices.Verified)

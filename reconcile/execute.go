@@ -295,7 +295,7 @@ func (e *Engine) finish(w *write, res result) {
 	case heir != nil && heir.Receipt.Outcome.Final():
 		res = result{outcome: heir.Receipt.Outcome, reason: heir.Receipt.Reason}
 		w.Receipt.Observed, w.Receipt.Evidence = heir.Receipt.Observed, heir.Receipt.Evidence
-		w.Receipt.Sent = w.Receipt.Sent || heir.Receipt.Sent
+		w.Receipt.Sent, w.Receipt.Attempts = w.Receipt.Sent || heir.Receipt.Sent, max(w.Receipt.Attempts, heir.Receipt.Attempts)
 		e.step(w, StageWaited, "stop "+heir.Receipt.ID+" took over, and its outcome holds for both")
 	case w.ending != nil && res.outcome != devices.Verified:
 		res = result{outcome: w.ending.outcome, reason: w.ending.reason}
@@ -309,7 +309,7 @@ func (e *Engine) finish(w *write, res result) {
 		e.release(w, last)
 	}
 	if w.activates() && u.Run != nil && verified {
-		w.Receipt.Until = e.time.onWall(u.Run.Until)
+		w.Receipt.Until = e.time.onWall(e.plannedEnd(u))
 		e.saveGuard(u)
 	}
 	if last && verified {

@@ -76,7 +76,7 @@ func (e *Engine) status(u *unit) devices.Status {
 	if run := u.Run; run != nil && run.Owed {
 		s.Wanted = u.Device.Off()
 	} else if run != nil {
-		s.Until = e.time.onWall(run.Until)
+		s.Until = e.time.onWall(e.plannedEnd(u))
 	}
 	if u.active != nil && len(u.active.Target) > 0 {
 		s.Wanted = u.active.Target

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"readback/devices"
@@ -23,16 +22,20 @@ func (e *Engine) timerDeadline(u *unit) time.Time {
 	if u.Run == nil || !u.usesTimer() {
 		return time.Time{}
 	}
-	conditions := u.Limits.Requires
-	if u.Run.ForZones {
-		var anyZone devices.Condition
-		for _, zone := range u.zones {
-			open := devices.State{zone.Device.Kind.Power(): devices.Bool(true)}
-			anyZone.Any = append(anyZone.Any, devices.Condition{Device: zone.Device.ID, Is: open})
-		}
-		conditions = append(slices.Clip(conditions), anyZone)
+	return earlier(e.plannedEnd(u), e.supportEnds(devices.Condition{All: u.Limits.Requires}))
+}
+
+// plannedEnd is when a run will end, which for a pump that its zones started is with the last of them.
+func (e *Engine) plannedEnd(u *unit) time.Time {
+	if !u.Run.ForZones {
+		return u.Run.Until
 	}
-	return earlier(u.Run.Until, e.supportEnds(devices.Condition{All: conditions}))
+	var anyZone devices.Condition
+	for _, zone := range u.zones {
+		open := devices.State{zone.Device.Kind.Power(): devices.Bool(true)}
+		anyZone.Any = append(anyZone.Any, devices.Condition{Device: zone.Device.ID, Is: open})
+	}
+	return earlier(u.Run.Until, e.supportEnds(anyZone))
 }
 
 // earlier takes the zero time as never.
