@@ -127,17 +127,17 @@ func BenchmarkStopUnderLoad(b *testing.B) {
 	})
 	defer load(10*workers, func(worker, round int) { write(worker/10, worker%10+10*round) })()
 	var sends, shuts []float64
-	for round := range 100 {
+	for round := range 200 {
 		_, err := r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=true"))
 		must(b, err)
-		time.Sleep(time.Duration(round) * time.Millisecond) // to meet each phase of the commits
+		time.Sleep(time.Duration(round%100) * time.Millisecond) // to meet each phase of the commits
 		asked := time.Now()
 		_, err = r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=false"))
 		must(b, err)
 		sends, shuts = append(sends, (<-sent).Sub(asked).Seconds()*1000), append(shuts, (<-shut).Sub(asked).Seconds()*1000)
 	}
-	report("a stop beside 1,000 writers and a 50 ms disk: sent in %.2f ms, worst of 100 %.2f ms; shut in %.1f ms, worst %.1f ms",
-		quantile(sends, 0.5), quantile(sends, 1), quantile(shuts, 0.5), quantile(shuts, 1))
+	report("a stop beside 1,000 writers and a 50 ms disk: sent in %.2f ms, 99%% within %.1f ms, worst of 200 %.1f ms; shut in %.1f ms, worst %.1f ms",
+		quantile(sends, 0.5), quantile(sends, 0.99), quantile(sends, 1), quantile(shuts, 0.5), quantile(shuts, 1))
 }
 
 func BenchmarkSoak(b *testing.B) {

@@ -95,11 +95,11 @@ func quantile(samples []float64, q float64) float64 {
 	return slices.Sorted(slices.Values(samples))[int(q*float64(len(samples)-1))]
 }
 
-// residentMiB is a process's resident memory.
-func residentMiB(b *testing.B, p *peer.Process) float64 {
+// memoryMiB is a process's resident memory (VmRSS), or the part that is its own and no mapped file (RssAnon).
+func memoryMiB(b *testing.B, p *peer.Process, field string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
 	must(b, err)
-	kib, err := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	kib, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
 	must(b, err)
 	return kib / 1024
 }

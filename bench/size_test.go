@@ -28,7 +28,7 @@ func idle(b *testing.B, s *peer.Site) (millis, mib float64) {
 		starts = append(starts, millisSince(began))
 	}
 	time.Sleep(5 * time.Second)
-	return quantile(starts, 0.5), residentMiB(b, s.Process)
+	return quantile(starts, 0.5), memoryMiB(b, s.Process, "VmRSS")
 }
 
 func BenchmarkIdle(b *testing.B) {
@@ -36,9 +36,11 @@ func BenchmarkIdle(b *testing.B) {
 	millis, mib := idle(b, s)
 	red, _, redMillis := startNodeRed(b, m)
 	time.Sleep(3 * time.Second)
-	redMiB := residentMiB(b, red)
+	redMiB := memoryMiB(b, red, "VmRSS")
 	report("100 devices: ready in %.0f ms = %.3f x Node-RED (%.0f ms); %.1f MiB = %.2f x Node-RED (%.0f MiB)",
 		millis, millis/redMillis, redMillis, mib, mib/redMiB, redMiB)
+	own, redOwn := memoryMiB(b, s.Process, "RssAnon"), memoryMiB(b, red, "RssAnon")
+	report("without mapped files: %.1f MiB = %.2f x Node-RED (%.0f MiB)", own, own/redOwn, redOwn)
 }
 
 func BenchmarkManyDevices(b *testing.B) {

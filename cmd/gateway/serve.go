@@ -52,6 +52,9 @@ func (a *app) logger(level slog.Level) *slog.Logger {
 
 func envToken() string { return strings.TrimSpace(os.Getenv("READBACK_TOKEN")) }
 
+// firstReadTakes is about what each device adds to the first round of reads.
+const firstReadTakes = 300 * time.Microsecond
+
 func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error {
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
@@ -75,11 +78,11 @@ func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error 
 		a.printf("Simulating %s. Nothing real is touched.\n", cfg.CountDevices())
 		a.printAccess(d)
 	}
-	settled := time.After(time.Second)
+	settled := time.After(time.Second + time.Duration(len(cfg.House.Units))*firstReadTakes)
 	for {
 		select {
 		case <-settled:
-			debug.FreeOSMemory() // the garbage of reading the config
+			debug.FreeOSMemory() // the garbage of reading the config and every device
 		case <-ctx.Done():
 			log.Info("shutting down")
 			return nil
