@@ -4,7 +4,8 @@
 scenarios: build
 	bin/gateway sim run configs/scenarios
 
-WRITES ?= 1000000
+# Requests that meet a stopped gateway get no receipt, so a million writes take a few more.
+WRITES ?= 1030000
 chaos: build
 	bin/gateway sim chaos --writes $(WRITES) --baselines
 
