@@ -49,7 +49,7 @@ func (e *Engine) admit(w *write) {
 	default:
 		e.step(w, StageChecked, "rights, latches and limits allow it ("+string(w.Move)+")")
 		if w.Move == safety.Stop {
-			u.stops++
+			u.stoppedAt = e.arrivals.Add(1)
 			e.noteStop(u, w.Caller.Began)
 			e.cancelApprovals(u, "a stop cancelled it")
 		}

@@ -88,7 +88,7 @@ func (e *Engine) Approve(ctx context.Context, c devices.Caller, id string, appro
 		w.Move = safety.Classify(w.unit.Device, w.unit.Limits, w.Receipt.Action, target)
 		w.Receipt.ApprovedBy, w.Receipt.Outcome = c.Name, devices.Pending
 		e.step(w, StageApproval, "approved by "+c.Name)
-		e.decide(w, w.unit.stops)
+		e.decide(w, e.arrivals.Add(1))
 	}
 	return e.outcome(ctx, c, w), nil
 }

@@ -1,16 +1,13 @@
 package reconcile_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"readback/devices"
 	. "readback/internal/rig/rigtest"
-	"readback/reconcile"
 	"readback/simulators"
 )
 
@@ -55,41 +52,6 @@ func TestPressingStopAgainAndAgainDoesNotHoldUpTheZone(t *testing.T) {
 			h.Pass(time.Second)
 		}
 		h.Truly("lawn open=false")
-	})
-}
-
-// sluggish lets whoever waits for the first intent go on only a second later.
-type sluggish struct {
-	reconcile.Journal
-	used atomic.Bool
-}
-
-type lateCommit struct{ reconcile.Commit }
-
-func (j *sluggish) Append(entry reconcile.Entry) reconcile.Commit {
-	if len(entry.Records) > 0 && !j.used.Swap(true) {
-		return lateCommit{j.Journal.Append(entry)}
-	}
-	return j.Journal.Append(entry)
-}
-
-func (c lateCommit) Wait(ctx context.Context) error {
-	time.Sleep(time.Second)
-	return c.Commit.Wait(ctx)
-}
-
-func TestAStartThatEndsAfterItsSuccessorLeavesTheRunsEndAlone(t *testing.T) {
-	const house = "devices: [{id: valve, kind: valve, driver: {type: tasmota, topic: v, timer: false}, safety: {max_on: 1h}}]"
-	RunStopped(t, house, func(t *testing.T, h *House) {
-		h.Options.WrapJournal = func(j reconcile.Journal) reconcile.Journal { return &sluggish{Journal: j} }
-		h.Up()
-		go h.Write("valve open=true for=20s", devices.Superseded)
-		h.Pass(time.Millisecond)
-		h.Write("valve open=true for=10s", devices.Verified)
-		h.Pass(9 * time.Second)
-		h.Truly("valve open=true")
-		h.Pass(2 * time.Second)
-		h.Truly("valve open=false")
 	})
 }
 

@@ -29,6 +29,8 @@ type Engine struct {
 
 	// configs are the units' settings by id, for whoever cannot wait for the lock.
 	configs atomic.Pointer[map[string]*Unit]
+	// arrivals numbers requests before they wait for the lock, where a stop may overtake them.
+	arrivals atomic.Uint64
 
 	mu        lock
 	time      timeline

@@ -279,11 +279,15 @@ func (e *Engine) beforeFirstSend(w *write) {
 	if n := len(u.Starts); n > 0 && u.Starts[n-1].Equal(w.reservation.start) {
 		u.Starts[n-1], w.reservation.start = now, now
 	}
-	if run := u.Run; w.activates() && run != nil && !run.live {
+	switch run := u.Run; {
+	case !w.activates() || run == nil:
+	case !run.live:
 		run.Since = now
 		if w.reservation.runFor > 0 {
 			e.setDeadline(u, now.Add(w.reservation.runFor))
 		}
+	case run.overdue(now, 0):
+		e.setDeadline(u, run.Until) // its timer passed while the run was only reserved
 	}
 	e.expect(w)
 }
@@ -376,7 +380,8 @@ func (e *Engine) watchForLateStart(u *unit) {
 
 func (e *Engine) doubtOneShot(w *write) {
 	if u := w.unit; u.Device.OneShot() && !w.cfg.givesNoEvidence() {
-		u.interrupted = e.tick()
+		u.interrupted, u.InDoubt = e.tick(), true
+		e.saveGuard(u)
 		e.raise(devices.AlertOneShot, u.Device.ID,
 			"A pulse or dose of "+u.Device.Name+" was not verified. Look at it: only a person may repeat it.")
 	}

@@ -13,6 +13,7 @@ import (
 // must all take it; of an area or a kind, those that take it are chosen. If the request is
 // invalid, nothing moves.
 func (e *Engine) WriteGroup(ctx context.Context, c devices.Caller, group devices.Group, req devices.Request) ([]devices.Receipt, error) {
+	arrived := e.arrivals.Add(1)
 	ids, err := e.members(c, group, req)
 	if err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func (e *Engine) WriteGroup(ctx context.Context, c devices.Caller, group devices
 			member.Key = req.Key + "\n" + id
 		}
 		all.Go(func() {
-			w, err := e.submit(c, member, identity)
+			w, err := e.submit(c, member, identity, arrived)
 			if err == nil {
 				receipts[i] = e.outcome(ctx, c, w)
 				return

@@ -103,23 +103,32 @@ func (e *Engine) settleByReading(w *write) {
 	ctx, cancel := context.WithTimeout(e.ctx, w.cfg.timeout())
 	defer cancel()
 	// What was sent just before the crash may still be on its way. What a newer write did proves nothing.
+	// An answer to the last life may be on its way too, so the device must show the target twice.
 	var found finding
-	for waiting := !w.cfg.givesNoEvidence(); waiting; waiting = !found.holds && sleep(ctx, longestPause) {
+	for confirmed := w.cfg.givesNoEvidence(); !confirmed; {
 		next := e.examine(ctx, w)
 		if e.overtaken(w) {
 			found = finding{}
 			break
 		}
-		if next.err == nil {
+		if confirmed = found.holds && next.holds; next.err == nil {
 			found = next
+		}
+		if !confirmed && !sleep(ctx, longestPause) {
+			found.holds = false
+			break
 		}
 	}
 	e.mu.Lock()
 	defer e.unlock()
 	switch {
 	case found.holds:
-		w.unit.InDoubt = false
-		e.saveGuard(w.unit)
+		if next := w.unit.active; next != nil {
+			next.reservation.inDoubt = false // the doubt is now that of the dose which is about to be sent
+		} else if !w.unit.written {
+			w.unit.InDoubt = false
+			e.saveGuard(w.unit)
+		}
 		e.conclude(w, devices.Verified, crashed+"; the device shows that it took effect")
 	case found.contradicts && w.Move == safety.Ordinary:
 		e.conclude(w, devices.Failed, crashed+"; "+found.why)

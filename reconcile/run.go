@@ -39,6 +39,10 @@ type run struct {
 	timerTries int
 }
 
+func (r *run) overdue(now time.Time, grace time.Duration) bool {
+	return r.live && !r.Until.IsZero() && now.Sub(r.Until) >= grace
+}
+
 func (e *Engine) beginRun(u *unit) {
 	now := e.time.now()
 	u.Run = &run{Since: now}
@@ -68,6 +72,10 @@ func (e *Engine) reserveRun(w *write, runFor time.Duration) {
 	if run.Owed {
 		run.Owed, u.pursuits = false, 0
 		e.clearAlert(devices.AlertShutOff, u.Device.ID)
+	}
+	if old := u.active; old != nil && old.activates() && !old.Receipt.Sent {
+		// The start that this one supersedes may never be sent, so it lengthens nothing.
+		e.setDeadline(u, earlier(run.Until, old.reservation.until))
 	}
 	w.reservation.until, w.reservation.runFor = run.Until, runFor
 	// Changing only a level leaves the end of the run alone.
@@ -255,7 +263,7 @@ func (e *Engine) stopForSafety(u *unit, c devices.Caller, reason string) *write 
 	w.cause = devices.CauseSafety
 	e.step(w, StageChecked, "a stop, because "+reason)
 	if u.pursuits == 0 {
-		u.stops++
+		u.stoppedAt = e.arrivals.Add(1)
 		e.cancelApprovals(u, "a safety stop cancelled it")
 	}
 	e.begin(w)

@@ -20,7 +20,7 @@ const keyWait, stopKeyWait = 2 * time.Second, 5 * time.Millisecond
 // If ctx ends first, the write goes on and the receipt says pending. An error means that the
 // request was not taken, and nothing moved.
 func (e *Engine) Write(ctx context.Context, c devices.Caller, req devices.Request) (devices.Receipt, error) {
-	w, err := e.submit(c, req, "")
+	w, err := e.submit(c, req, "", e.arrivals.Add(1))
 	if err != nil {
 		return devices.Receipt{}, err
 	}
@@ -39,14 +39,13 @@ func expired() context.Context {
 }
 
 // submit takes a request as far as its first verdict. The group, if any, is part of its identity.
-func (e *Engine) submit(c devices.Caller, req devices.Request, group string) (*write, error) {
+func (e *Engine) submit(c devices.Caller, req devices.Request, group string, arrived uint64) (*write, error) {
 	e.mu.LockFor(e.foresee(req))
 	w, isNew, err := e.accept(c, req, group)
 	if err != nil || !isNew {
 		e.mu.Unlock()
 		return w, err
 	}
-	stops := w.unit.stops
 	if w.Key != "" {
 		e.mu.Unlock()
 		earlier, found := e.findKey(w)
@@ -60,7 +59,7 @@ func (e *Engine) submit(c devices.Caller, req devices.Request, group string) (*w
 			return w, sameBody(earlier.Body, w.Body)
 		}
 	}
-	e.decide(w, stops)
+	e.decide(w, arrived)
 	return w, nil
 }
 
@@ -126,7 +125,7 @@ func (e *Engine) findKey(w *write) (Record, bool) {
 
 // decide gets the fresh readings that a verdict needs, and then admits the write or not.
 // It takes over the engine's lock from its caller, and releases it.
-func (e *Engine) decide(w *write, stops uint64) {
+func (e *Engine) decide(w *write, arrived uint64) {
 	u := w.unit
 	if w.Move != safety.Stop && !w.Caller.Rights.ReadOnly {
 		if u.Run != nil && u.Run.Owed && !w.Receipt.DryRun {
@@ -143,7 +142,7 @@ func (e *Engine) decide(w *write, stops uint64) {
 	switch {
 	case u.gone || u.ghost || e.ctx.Err() != nil || (e.closing && w.Move != safety.Stop):
 		e.refuse(w, &safety.Denial{Rule: "config", Reason: "config: the gateway stopped or reloaded meanwhile; ask again"})
-	case u.stops != stops && w.Move != safety.Stop:
+	case u.stoppedAt > arrived && w.Move != safety.Stop:
 		e.conclude(w, devices.Superseded, "a stop came before this was sent")
 	default:
 		e.admit(w)

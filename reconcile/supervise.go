@@ -83,7 +83,7 @@ func (e *Engine) superviseRun(u *unit) {
 		e.owe(u, "the trip "+trip+" is latched")
 	case e.latches.EmergencyStop != nil && u.guarded() && !u.Device.Essential:
 		e.owe(u, "the emergency stop is latched")
-	case u.outranMaxOn(e.time.now()):
+	case u.outranLimits(e.time.now()):
 		e.owe(u, "it has run as long as its limits allow")
 	case u.Run.ForZones && !u.hasOpenZone():
 		e.oweQuietly(u, "its last zone is closing")
@@ -94,10 +94,10 @@ func (e *Engine) superviseRun(u *unit) {
 	}
 }
 
-// outranMaxOn is the second line of defence, behind the run's own deadline.
-func (u *unit) outranMaxOn(now time.Time) bool {
+// outranLimits is the second line of defence, behind the timer of the run's deadline.
+func (u *unit) outranLimits(now time.Time) bool {
 	run, limit := u.Run, u.Limits.MaxOn.Limit()
-	return limit > 0 && run.live && !run.Since.IsZero() && now.Sub(run.Since) > limit+superviseEvery
+	return run.overdue(now, superviseEvery) || (limit > 0 && run.live && !run.Since.IsZero() && now.Sub(run.Since) > limit+superviseEvery)
 }
 
 func (e *Engine) brokenInterlock(u *unit) string {

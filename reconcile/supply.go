@@ -30,6 +30,9 @@ func (e *Engine) startSupply(zone *write) *result {
 	}
 	w := pump.active
 	switch {
+	case pump.forZones != nil && !pump.forZones.Receipt.Outcome.Final():
+		w = pump.forZones // another zone's, which may still wait for its readings
+		e.mu.Unlock()
 	case pump.delivers() && w == nil:
 		e.mu.Unlock()
 	case w != nil && w.activates():
@@ -41,7 +44,8 @@ func (e *Engine) startSupply(zone *write) *result {
 		plan := supplyPlan(pump, caller)
 		w = e.newWrite(caller, pump, plan.Request, plan.Target, plan.Move)
 		w.Receipt.ApprovedBy, w.forZone = "write "+zone.Receipt.ID, true
-		e.decide(w, pump.stops)
+		pump.forZones = w
+		e.decide(w, e.arrivals.Add(1))
 	}
 	if w != nil {
 		e.awaitDone(zone.ctx, w)

@@ -33,8 +33,10 @@ type unit struct {
 	unread []*write
 	// written is true once anything has been sent since the start.
 	written bool
-	// stops counts callers' stops, which cancel starts that are not yet admitted.
-	stops uint64
+	// stoppedAt is the last stop's place among the arrivals. It cancels what came before and is not yet admitted.
+	stoppedAt uint64
+	// forZones is the start that its zones wait for.
+	forZones *write
 	// interrupted is the tick of the last stop that ends tasks' right to start the device.
 	// A task's own stop is kept apart, since it does not bind that task.
 	interrupted uint64
