@@ -145,6 +145,9 @@ func (c Config) Describe(d *devices.Device) error {
 	if c.Stop != nil {
 		d.Actions = append(d.Actions, devices.Stop)
 	}
+	if d.Risk == devices.Irreversible && d.Kind.Power() != "" && len(d.Properties) > 1 {
+		d.Traits.Timeout = 6 * time.Second // a start reads it twice
+	}
 	if d.Kind == devices.Dispenser {
 		if d.Traits.Timeout = 15 * time.Second; d.Traits.OneWay {
 			d.Properties = nil

@@ -103,9 +103,6 @@ func (a *Asker) Hear(state devices.State) (news bool) {
 			news = news || changed
 			continue
 		}
-		if t.isCopy(changed) {
-			continue
-		}
 		answered := t.count(changed, value.Type() == devices.TypeNumber)
 		if r == nil {
 			news = news || changed
@@ -175,7 +172,7 @@ func (a *Asker) Read(ctx context.Context, ask func(context.Context) error) (devi
 		}
 		// A property that the device keeps quiet about must not hide the others for good.
 		if len(state) == len(a.properties) || (!essentialAt.IsZero() && time.Since(essentialAt) > lesserWait) {
-			a.answered(time.Since(began), quick)
+			a.answered(r, time.Since(began), quick)
 			return Known(state), nil
 		}
 	}
@@ -188,10 +185,12 @@ func (a *Asker) progress(r *read) (state devices.State, missed bool) {
 	return r.state.With(nil), missed
 }
 
-func (a *Asker) answered(took time.Duration, quick bool) {
+func (a *Asker) answered(r *read, took time.Duration, quick bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.leftovers.Answered(took)
+	if r.spare == maxLeftovers {
+		a.leftovers.Answered(took)
+	}
 	for _, t := range a.tallies {
 		if quick { // or a busy device would be asked ever more often
 			t.keep(maxUnanswered)
@@ -203,12 +202,10 @@ func (a *Asker) answered(took time.Duration, quick bool) {
 func (a *Asker) begin() (r *read, burst int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.open = &read{
-		state: devices.State{}, answers: map[devices.Property]int{}, spare: a.leftovers.Spare(), wake: make(chan struct{}, 1),
-	}
-	// A periodic report cannot be told from an answer, and must not verify a command.
-	if time.Since(a.commandedAt) < AnswerLasts {
-		a.open.spare = max(a.open.spare, 1)
+	a.open = &read{state: devices.State{}, answers: map[devices.Property]int{}, wake: make(chan struct{}, 1)}
+	// Neither a periodic report nor a leftover may verify a command.
+	if spare := a.leftovers.Spare(); time.Since(a.commandedAt) < AnswerLasts {
+		a.open.spare = max(spare, 1)
 	}
 	return a.open, a.open.spare
 }
@@ -229,12 +226,20 @@ func (a *Asker) ask(ctx context.Context, r *read, questions int, ask func(contex
 		if !Sleep(ctx, wait) {
 			return ctx.Err()
 		}
-		a.expect(question{read: r})
+		a.asked(r)
 		if err := ask(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// asked notes a question, which makes up for all that was missed so far.
+func (a *Asker) asked(r *read) {
+	a.expect(question{read: r})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	r.missed = false
 }
 
 func (a *Asker) untilNoCopy() (wait time.Duration) {

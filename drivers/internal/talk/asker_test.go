@@ -37,6 +37,30 @@ func TestCopiesDoNotPutTheCountAhead(t *testing.T) {
 	})
 }
 
+// Home-made firmware takes one message at a time, and a dozing radio answers all that came since it last woke.
+func TestASlowDeviceIsReadAtOnceAfterAStart(t *testing.T) {
+	for name, test := range map[string]struct{ pause, each time.Duration }{
+		"dozing": {307 * time.Millisecond, 500 * time.Microsecond}, "one at a time": {time.Millisecond, 700 * time.Millisecond},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			asker, inbox := NewAsker([]devices.Property{devices.On}), make(chan bool, 100)
+			go func() {
+				for Sleep(t.Context(), test.pause) {
+					for range len(inbox) {
+						Sleep(t.Context(), test.each)
+						asker.Hear(devices.State{devices.On: devices.Bool(<-inbox)})
+					}
+				}
+			}()
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+			defer cancel()
+			if got, err := asker.Read(ctx, func(context.Context) error { inbox <- true; return nil }); !got[devices.On].Bool() {
+				t.Errorf("%s: got %s, %v", name, got, err)
+			}
+		})
+	}
+}
+
 // line is one direction of a bad network: it loses and delays, and nothing overtakes.
 type line struct {
 	queue chan func()

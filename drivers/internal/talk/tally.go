@@ -16,6 +16,8 @@ const (
 	maxDue, maxUnanswered = 256, 8
 	// maxLeftovers is how many answers to an earlier gateway are allowed for.
 	maxLeftovers = 6
+	// leftoversLast is how long after the start they may come.
+	leftoversLast = 5 * time.Second
 )
 
 // tally is the messages that a device still owes about one property, oldest first.
@@ -55,17 +57,14 @@ func (t *tally) disown() {
 	}
 }
 
-// isCopy notes a message, and reports whether it may be the last one over again.
-func (t *tally) isCopy(changed bool) bool {
-	gap := time.Since(t.heardAt)
-	t.heardAt = time.Now()
-	return !changed && gap < copyGap
-}
-
-// count returns the question that a message answers, if it surely answers one. Counting an
-// unasked report would give each later answer to the question after its own.
+// count returns the question that a message answers, if it surely answers one. Counting a copy or
+// an unasked report would give each later answer to the question after its own.
 func (t *tally) count(changed, isNumber bool) (answered question) {
 	t.expire()
+	gap := time.Since(t.heardAt)
+	if t.heardAt = time.Now(); !changed && gap < copyGap {
+		return answered
+	}
 	// Devices report changes unasked. A level on the move differs in every answer, though.
 	mayBeUnasked := changed && (!isNumber || !t.changed)
 	if t.changed = changed; len(t.due) > 0 && (!mayBeUnasked || t.due[0].report) {
@@ -91,7 +90,7 @@ type Leftovers struct {
 // Spare is how many answers a read that begins now must pass over.
 func (l *Leftovers) Spare() int {
 	if l.until.IsZero() {
-		l.until = time.Now().Add(AnswerLasts)
+		l.until = time.Now().Add(leftoversLast)
 	}
 	if time.Now().Before(l.until) {
 		return maxLeftovers
