@@ -50,14 +50,17 @@ func (j *judge) limits(d *device) {
 	j.envelope(d)
 }
 
-// forgotten reports whether a door's start could not be stored before the gateway ended.
-// Only a door is moved while the disk is bad, since nothing may keep a person from opening it.
+// forgotten reports whether a person's opening of a door could not be stored before the gateway ended.
+// Every other start is denied while the disk is bad.
 func (j *judge) forgotten(d *device, start, by time.Time) bool {
-	crash := j.amnesia(start.Add(-verdictAge))
-	return (d.Device.Kind == devices.Cover || d.Device.Kind == devices.Lock) && crash.Before(by) &&
-		slices.ContainsFunc(j.spans[subject{what: BadDisk}], func(bad span) bool {
-			return !bad.from.After(start) && bad.to.After(later(start.Add(-verdictAge), crash.Add(-retryStore)))
-		})
+	asked := start.Add(-verdictAge - j.flight())
+	crash := j.amnesia(asked)
+	letThrough := slices.ContainsFunc(d.admittedIn(asked, start), func(w *write) bool {
+		return w.Caller.IsPerson() && safety.LetsPeopleThrough(d.Device, d.target(w))
+	})
+	return letThrough && crash.Before(by) && slices.ContainsFunc(j.spans[subject{what: BadDisk}], func(bad span) bool {
+		return !bad.from.After(start) && bad.to.After(later(asked, crash.Add(-retryStore)))
+	})
 }
 
 func (j *judge) inHours(hours safety.Hours, start time.Time) bool {
@@ -160,7 +163,7 @@ func (j *judge) used(b safety.SharedBudget, members []*device, window span) (use
 			switch meter := j.devices[b.Meter]; {
 			case !run.commanded || !from.Before(to):
 			case b.Limit.Unit == safety.UnitMinutes:
-				// Until the clock is trusted, and if it was wrong before, downtime counts as zero.
+				// Downtime is left out: it counts only with a good clock, for a device that is then seen running.
 				used += (to.Sub(from) - j.spans[subject{what: PowerOff}].within(from, to)).Minutes()
 			case meter != nil:
 				used += meter.litres(from, to)
