@@ -61,6 +61,8 @@ type Traits struct {
 	Timer bool `json:"timer,omitempty"`
 	// ReportsMotion means Observation.Moving can be trusted.
 	ReportsMotion bool `json:"reports_motion,omitempty"`
+	// CountsAnew means a meter's total begins at zero with each start of the gateway.
+	CountsAnew bool `json:"-"`
 	// EndsDoses means a dispenser's driver takes the action Stop as the end of the dose under way.
 	EndsDoses bool `json:"-"`
 	// Timeout is the default for a whole write, ReadTimeout for one read, and

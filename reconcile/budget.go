@@ -11,7 +11,7 @@ import (
 const (
 	// meterTail is how long after a run the meter's count is still put down to it.
 	meterTail = 5 * time.Second
-	// litresPerSave spares the disk. A crash loses nothing, since the meter keeps its total.
+	// litresPerSave spares the disk. After a crash the meter's total, or else the flow, makes up for it.
 	litresPerSave = 10
 )
 
@@ -70,8 +70,26 @@ func (e *Engine) countLitres(meter *unit) {
 				e.saveGuard(u)
 			}
 		}
-		u.MeterTotal = &total
+		u.MeterTotal, u.MeteredAt = &total, e.time.now()
+		if flow := meter.state[devices.Measured].Number() / float64(len(drawing)); flow > u.Flow {
+			u.Flow = flow
+			e.saveGuard(u)
+		}
 	}
+}
+
+// estimateLitres charges a run for the time in which a meter that the gateway itself counts was not counted.
+func (e *Engine) estimateLitres(u *unit) {
+	if u.meter == nil || !u.meter.Device.Traits.CountsAnew || len(u.Uses) == 0 {
+		return
+	}
+	use, end := &u.Uses[len(u.Uses)-1], e.time.now()
+	if u.Run.Armed || (u.supply != nil && u.supply.usesTimer()) {
+		end = earlier(end, u.Run.Until)
+	}
+	use.Litres += u.Flow * max(min(end.Sub(u.MeteredAt), end.Sub(use.From)), 0).Minutes()
+	u.MeterTotal, u.MeteredAt = new(0.0), e.time.now()
+	e.saveGuard(u)
 }
 
 // spentBudget says why a running device must stop, if a budget does.

@@ -67,6 +67,7 @@ func (e *Engine) restoreGuard(key string, saved savedGuard) {
 func (e *Engine) resumeRun(u *unit) {
 	u.Run.live, u.Run.resumed = true, true
 	e.limitRun(u)
+	e.estimateLitres(u)
 	if u.Run.Owed || (!u.Run.Until.IsZero() && !u.Device.Essential) {
 		e.owe(u, "it ran under a time limit when the gateway stopped")
 	}

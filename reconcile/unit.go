@@ -72,6 +72,9 @@ type guard struct {
 	// TimerSet is true while the device may hold a timer of ours.
 	TimerSet   bool     `json:"timer_set,omitempty"`
 	MeterTotal *float64 `json:"meter_total,omitempty"`
+	// Flow is its highest known draw in litres a minute, and MeteredAt when its litres were last counted.
+	Flow      float64   `json:"flow,omitempty"`
+	MeteredAt time.Time `json:"metered_at,omitzero"`
 }
 
 // belief is what the device has said.

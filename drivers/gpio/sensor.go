@@ -35,7 +35,7 @@ func describeMeter(c *Config, d *devices.Device) error {
 	if d.Class != "flow" || d.Properties[0].Unit != "L/min" {
 		return errors.New("pulses_per_litre goes with class: flow, which is in L/min")
 	}
-	d.Traits.ReadTimeout = c.window() + 2*time.Second
+	d.Traits.ReadTimeout, d.Traits.CountsAnew = c.window()+2*time.Second, true
 	return d.Add(devices.Total)
 }
 
