@@ -194,6 +194,12 @@ func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
 		return // a virtual device has no truth but its own word
 	}
 	w := r.writes[receipt.ID]
+	// A decision that was never stored lets a write wait again, and a person approve it anew.
+	if w != nil && receipt.Outcome == devices.Pending {
+		if decided := later(w.admitted, w.ended); !decided.IsZero() && r.amnesia(decided).Before(now) {
+			w = nil
+		}
+	}
 	if w == nil {
 		w = &write{}
 		r.writes[receipt.ID] = w
@@ -201,9 +207,6 @@ func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
 	w.Record = record
 	switch {
 	case receipt.Outcome == devices.Pending && w.admitted.IsZero():
-		if !w.ended.IsZero() && r.amnesia(w.ended).Before(now) {
-			w.ended, w.denied = time.Time{}, false // its refusal was never stored, so it waited again, and a person approved it
-		}
 		w.admitted, d.admitted = now, append(d.admitted, w)
 		w.approved = receipt.ApprovedBy != ""
 	case receipt.Outcome.Final():
