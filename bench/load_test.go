@@ -98,43 +98,65 @@ func BenchmarkThroughputInProcess(b *testing.B) {
 	report("1,000 devices without sockets: %.0f verified writes a second", float64(stop())/time.Since(began).Seconds())
 }
 
+// moment holds the first time that something happened since it was cleared.
+type moment struct{ at atomic.Pointer[time.Time] }
+
+func (m *moment) mark() {
+	now := time.Now()
+	m.at.CompareAndSwap(nil, &now)
+}
+
+// take clears the moment, and returns how many milliseconds after start it was.
+func (m *moment) take(b *testing.B, start time.Time) float64 {
+	b.Helper()
+	at := m.at.Swap(nil)
+	if at == nil || at.Before(start) {
+		b.Fatalf("it happened at %v, and was asked for at %v", at, start)
+	}
+	return at.Sub(start).Seconds() * 1000
+}
+
 // timedValve tells when a stop has been handed to the broker.
 type timedValve struct {
 	devices.Driver
-	sent chan<- time.Time
+	sent *moment
 }
 
 func (v timedValve) Write(ctx context.Context, cmd devices.Command) error {
 	err := v.Driver.Write(ctx, cmd)
 	if cmd.Set[devices.Open] == devices.Bool(false) {
-		v.sent <- time.Now()
+		v.sent.mark()
 	}
 	return err
 }
 
 func BenchmarkStopUnderLoad(b *testing.B) {
-	sent, shut := make(chan time.Time, 16), make(chan time.Time, 16)
+	var sent, shut moment
 	r, write := inProcess(b, func(r *rig.Rig) {
-		r.Options.WrapDriver = func(_ devices.Device, d devices.Driver) devices.Driver { return timedValve{d, sent} }
+		r.Options.WrapDriver = func(_ devices.Device, d devices.Driver) devices.Driver { return timedValve{d, &sent} }
 	})
 	r.SetDisk(func(bool) error { time.Sleep(50 * time.Millisecond); return nil })
 	valve, err := r.House.Body("valve")
 	must(b, err)
 	valve.Watch(func(simulators.News) {
 		if !valve.Truth()[devices.Open].Bool() {
-			shut <- time.Now()
+			shut.mark()
 		}
 	})
+	move := func(request string) {
+		receipt, err := r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request(request))
+		if receipt.Outcome != devices.Verified {
+			b.Fatal(request, ": ", receipt.Outcome, ", ", receipt.Reason, ", ", err)
+		}
+	}
 	defer load(10*workers, func(worker, round int) { write(worker/10, worker%10+10*round) })()
 	var sends, shuts []float64
 	for round := range 200 {
-		_, err := r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=true"))
-		must(b, err)
+		move("valve open=true")
 		time.Sleep(time.Duration(round%100) * time.Millisecond) // to meet each phase of the commits
 		asked := time.Now()
-		_, err = r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request("valve open=false"))
-		must(b, err)
-		sends, shuts = append(sends, (<-sent).Sub(asked).Seconds()*1000), append(shuts, (<-shut).Sub(asked).Seconds()*1000)
+		move("valve open=false")
+		sends, shuts = append(sends, sent.take(b, asked)), append(shuts, shut.take(b, asked))
 	}
 	report("a stop beside 1,000 writers and a 50 ms disk: sent in %.2f ms, 99%% within %.1f ms, worst of 200 %.1f ms; shut in %.1f ms, worst %.1f ms",
 		quantile(sends, 0.5), quantile(sends, 0.99), quantile(sends, 1), quantile(shuts, 0.5), quantile(shuts, 1))
