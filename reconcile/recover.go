@@ -67,6 +67,9 @@ func (e *Engine) restoreGuard(key string, saved savedGuard) {
 func (e *Engine) resumeRun(u *unit) {
 	u.Run.live, u.Run.resumed = true, true
 	e.limitRun(u)
+	if run, now := u.Run, e.time.now(); run.Armed && !run.Until.IsZero() {
+		run.Excused += max(min(now.Sub(run.Until), now.Sub(e.time.saved.Steady)), 0)
+	}
 	e.estimateLitres(u)
 	if u.Run.Owed || (!u.Run.Until.IsZero() && !u.Device.Essential) {
 		e.owe(u, "it ran under a time limit when the gateway stopped")

@@ -25,6 +25,8 @@ type run struct {
 	Reason string `json:"reason,omitempty"`
 	// Armed is true if the device has confirmed its own timer.
 	Armed bool `json:"armed,omitempty"`
+	// Excused is the time after Until in which the gateway was away, and takes the timer's word that the run was over.
+	Excused time.Duration `json:"excused,omitempty"`
 	// ForZones is true for a pump that its zones started.
 	ForZones bool `json:"for_zones,omitempty"`
 
@@ -151,7 +153,11 @@ func (e *Engine) trackRun(u *unit, timerArmed bool) {
 	if u.Run != nil {
 		u.ranThrough = u.ranThrough || u.Run.resumed
 		e.chargeOutage(u)
-		u.Run.live, u.Run.resumed = true, false // its timer has not ended it, whatever it promised
+		u.Run.live, u.Run.resumed = true, false
+		if u.Run.Excused > 0 { // its timer has not ended it, whatever it promised
+			u.Run.Excused = 0
+			e.saveGuard(u)
+		}
 		e.noteTimer(u, timerArmed)
 		e.superviseRun(u)
 	}
@@ -192,14 +198,10 @@ func (e *Engine) endRunIfStopped(w *write) {
 }
 
 func (e *Engine) endRun(u *unit) {
-	run, end := u.Run, e.time.now()
-	// After an outage, an armed timer has ended the run long before the gateway could look.
-	if run.resumed && run.Armed && !run.Until.IsZero() && run.Until.Before(end) {
-		end = run.Until
-	}
+	run := u.Run
 	if run.live && !run.Since.IsZero() {
 		u.LastStop = e.time.now() // a device that rebooted may have run on, and must still get its rest
-		u.closeUse(end)
+		u.closeUse(e.time.now().Add(-run.Excused))
 	} else if n := len(u.Uses); n > 0 && u.Uses[n-1].To.IsZero() {
 		u.Uses = u.Uses[:n-1]
 	}
