@@ -9,8 +9,8 @@ WRITES ?= 1030000
 chaos: build
 	bin/gateway sim chaos --writes $(WRITES) --baselines
 
-# Each part that is taken out must break its promise.
+# Each part that is taken out must break its promise. A repeated one-shot shows in about one seed of five.
 mutations: build
-	bin/gateway sim chaos --reproduce=false --writes 10000 --variant no-reread | grep -E '^  false verified +[1-9]'
-	bin/gateway sim chaos --reproduce=false --writes 10000 --variant no-atomic-interlock | grep -E '^  limit broken +[1-9]'
-	bin/gateway sim chaos --reproduce=false --writes 10000 --variant no-sync | grep -E '^  one-shot repeated +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 50000 --variant no-reread | grep -E '^  false verified +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 50000 --variant no-atomic-interlock | grep -E '^  limit broken +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 50000 --variant no-sync | grep -E '^  one-shot repeated +[1-9]'
