@@ -128,13 +128,20 @@ func BenchmarkEverythingOff(b *testing.B) {
 func BenchmarkDeadNeighbours(b *testing.B) {
 	_, s := running(b, 100)
 	light := func(on bool) { verified(b, s, "l0", "on", on) }
-	healthy := medians(1000, light)[0]
-	stop := load(10, func(worker, round int) {
-		id := fmt.Sprint("l", 90+worker)
-		s.Body(id).SetFault(simulators.Mute, true)
-		set(b, s, id, "on", round%2 == 0)
-	})
-	beside := medians(1000, light)[0]
-	stop()
-	report("with 10%% of devices dead and being written to: %.2f x the healthy house's latency", beside/healthy)
+	neighbour := func(n int) string { return fmt.Sprint("l", 90+n) }
+	setDead := func(dead bool) {
+		for n := range 10 {
+			s.Body(neighbour(n)).SetFault(simulators.Mute, dead)
+		}
+	}
+	var ratios []float64
+	for range 7 { // in turns, since the machine's own speed drifts
+		healthy := medians(300, light)[0]
+		setDead(true)
+		stop := load(10, func(worker, round int) { set(b, s, neighbour(worker), "on", round%2 == 0) })
+		ratios = append(ratios, medians(300, light)[0]/healthy)
+		stop()
+		setDead(false)
+	}
+	report("with 10%% of devices dead and being written to: %.2f x the healthy house's latency", quantile(ratios, 0.5))
 }
