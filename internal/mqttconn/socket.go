@@ -2,6 +2,8 @@ package mqttconn
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -11,24 +13,45 @@ import (
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
+	"golang.org/x/net/proxy"
 )
 
 // maxUnwritten is where Write waits, as it would for the kernel's own buffer.
 const maxUnwritten = 32 << 10
 
-func openSocket(broker *url.URL, o paho.ClientOptions) (conn net.Conn, err error) {
-	switch broker.Scheme {
-	case "ws", "wss":
-		return paho.NewWebsocket(broker.String(), o.TLSConfig, o.ConnectTimeout, o.HTTPHeaders, o.WebsocketOptions)
-	case "tcp", "mqtt":
-		conn, err = o.Dialer.Dial("tcp", broker.Host)
-	default:
-		conn, err = tls.DialWithDialer(o.Dialer, "tcp", broker.Host, o.TLSConfig)
+func openSocket(broker *url.URL, o paho.ClientOptions) (net.Conn, error) {
+	if broker.Scheme == "ws" || broker.Scheme == "wss" {
+		bare := *broker
+		bare.User = nil // the WebSocket library refuses it; Paho sends it in the CONNECT
+		return paho.NewWebsocket(bare.String(), o.TLSConfig, o.ConnectTimeout, o.HTTPHeaders, o.WebsocketOptions)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), o.ConnectTimeout)
+	defer cancel()
+	dial := proxy.Dial // follows ALL_PROXY and NO_PROXY
+	if host := broker.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
+		dial = o.Dialer.DialContext
+	}
+	conn, err := dial(ctx, "tcp", broker.Host)
+	if err == nil && broker.Scheme != "tcp" && broker.Scheme != "mqtt" {
+		conn, err = secure(ctx, conn, broker.Hostname(), o.TLSConfig)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return newSocket(conn), nil
+}
+
+func secure(ctx context.Context, conn net.Conn, host string, config *tls.Config) (net.Conn, error) {
+	if config = config.Clone(); config == nil {
+		config = &tls.Config{}
+	}
+	config.ServerName = cmp.Or(config.ServerName, host)
+	secured := tls.Client(conn, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secured, nil
 }
 
 // socket lets packets share system calls. Paho makes three to read one, and one to write it.
