@@ -14,26 +14,26 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"golang.org/x/net/proxy"
+
+	"readback/internal/broker"
 )
 
 // maxUnwritten is where Write waits, as it would for the kernel's own buffer.
 const maxUnwritten = 32 << 10
 
-func openSocket(broker *url.URL, o paho.ClientOptions) (net.Conn, error) {
-	if broker.Scheme == "ws" || broker.Scheme == "wss" {
-		bare := *broker
-		bare.User = nil // the WebSocket library refuses it; Paho sends it in the CONNECT
-		return paho.NewWebsocket(bare.String(), o.TLSConfig, o.ConnectTimeout, o.HTTPHeaders, o.WebsocketOptions)
+func openSocket(address *url.URL, o paho.ClientOptions) (net.Conn, error) {
+	if address.Scheme == "ws" || address.Scheme == "wss" {
+		return paho.NewWebsocket(address.String(), o.TLSConfig, o.ConnectTimeout, o.HTTPHeaders, o.WebsocketOptions)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), o.ConnectTimeout)
 	defer cancel()
 	dial := proxy.Dial // follows ALL_PROXY and NO_PROXY
-	if host := broker.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
+	if broker.IsLoopback(address.Host) {
 		dial = o.Dialer.DialContext
 	}
-	conn, err := dial(ctx, "tcp", broker.Host)
-	if err == nil && broker.Scheme != "tcp" && broker.Scheme != "mqtt" {
-		conn, err = secure(ctx, conn, broker.Hostname(), o.TLSConfig)
+	conn, err := dial(ctx, "tcp", address.Host)
+	if err == nil && address.Scheme != "tcp" && address.Scheme != "mqtt" {
+		conn, err = secure(ctx, conn, address.Hostname(), o.TLSConfig)
 	}
 	if err != nil {
 		return nil, err

@@ -1,20 +1,21 @@
 package mqttconn
 
 import (
+	"context"
 	"net"
 	"net/url"
+	"sync"
 	"testing"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 )
 
-// doorbell counts a caller, and hangs up.
-func doorbell(t *testing.T) (address string, rings chan struct{}) {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+// doorbell counts each caller and hangs up, for as long as the process lives.
+func doorbell() (address string, rings chan struct{}) {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
-	t.Cleanup(func() { _ = listener.Close() })
 	rings = make(chan struct{}, 8)
 	go func() {
 		for {
@@ -29,18 +30,14 @@ func doorbell(t *testing.T) (address string, rings chan struct{}) {
 	return listener.Addr().String(), rings
 }
 
-// The proxy package reads the environment once, so this is the only test that may set it.
-var proxied bool
+// The proxy package reads the environment once, so every run of the test must name the same proxy.
+var theProxy = sync.OnceValues(doorbell)
 
 func TestOnlyABrokerElsewhereIsReachedThroughTheProxy(t *testing.T) {
-	if proxied {
-		t.Skip("the environment has been read already")
-	}
-	proxied = true
-	proxy, atProxy := doorbell(t)
-	local, atLocal := doorbell(t)
+	proxy, atProxy := theProxy()
+	local, atLocal := doorbell()
 	t.Setenv("ALL_PROXY", "socks5://"+proxy)
-	t.Setenv("NO_PROXY", "other.invalid")
+	t.Setenv("NO_PROXY", "other.invalid") // in place of the machine's own
 	for _, c := range []struct {
 		scheme, host string
 		rings        chan struct{}
