@@ -22,6 +22,7 @@ import (
 	"readback/internal/mqttapi"
 	"readback/internal/mqttconn"
 	"readback/internal/simhouse"
+	"readback/reconcile"
 )
 
 const goodbyeWait = 2 * time.Second
@@ -38,6 +39,8 @@ type Options struct {
 	OwnerToken string
 	Version    string
 	Log        *slog.Logger
+	// Clock replaces the machine's own.
+	Clock reconcile.Clock
 }
 
 // Daemon is a running gateway.
@@ -78,8 +81,8 @@ func (d *Daemon) start() error {
 			return err
 		}
 	}
+	systemClock := cmp.Or[reconcile.Clock](d.opts.Clock, clock.System{Trust: cfg.Home.TrustClock})
 	// The lock comes first, so that a second daemon touches nothing of the first one's.
-	systemClock := clock.System{Trust: cfg.Home.TrustClock}
 	store, err := hub.OpenJournal(cfg, systemClock, journal.Options{Log: d.log})
 	if err != nil {
 		return err

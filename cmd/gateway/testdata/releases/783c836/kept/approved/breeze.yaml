@@ -1,0 +1,2 @@
+# Drafted by owner, approved by owner.
+steps: [{device: fan, set: {on: true}}]
