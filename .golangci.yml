@@ -9,7 +9,7 @@ linters:
     misspell:
       ignore-rules: [mosquitto]
     staticcheck:
-      dot-import-whitelist: [readback/internal/rig/rigtest]
+      dot-import-whitelist: [readback/internal/lab/rig/rigtest]
 formatters:
   enable: [gofmt]
 issues:

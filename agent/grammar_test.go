@@ -11,7 +11,7 @@ import (
 	"readback/agent"
 	"readback/configs"
 	"readback/devices"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 )
 
 const modelHouse = `

@@ -14,9 +14,9 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
-	"readback/internal/api"
 	"readback/internal/client"
-	"readback/internal/mqttconn"
+	"readback/internal/front/api"
+	"readback/internal/transport/mqttconn"
 	"readback/interop/peer"
 	"readback/simulators"
 	"readback/simulators/tasmotasim"

@@ -15,8 +15,8 @@ import (
 
 	"readback/devices"
 	"readback/internal/config"
-	"readback/internal/rig"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig"
+	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 )
 

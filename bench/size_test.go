@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/journal"
+	"readback/internal/store/journal"
 	"readback/interop/peer"
 	"readback/reconcile"
 )

@@ -13,10 +13,10 @@ $(PAGE_BIN)/tsc:
 lint:: lint-page
 
 lint-page: $(PAGE_BIN)/tsc
-	cd internal/dashboard && $(PAGE_BIN)/biome check --error-on-warnings . && $(PAGE_BIN)/tsc -p .
+	cd internal/front/dashboard && $(PAGE_BIN)/biome check --error-on-warnings . && $(PAGE_BIN)/tsc -p .
 
 format-page: $(PAGE_BIN)/tsc
-	cd internal/dashboard && $(PAGE_BIN)/biome check --write .
+	cd internal/front/dashboard && $(PAGE_BIN)/biome check --write .
 
 # Every view at both sizes, light and dark, into bin/screenshots.
 screenshots: build

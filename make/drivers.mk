@@ -9,6 +9,6 @@ lint-zigbee: $(PAGE_BIN)/tsc
 # `make test` runs only the seeds. This feeds each decoder mutations of them.
 FUZZTIME ?= 30s
 fuzz-drivers:
-	for package in internal/catalog internal/discover; do \
+	for package in internal/catalog internal/setup/discover; do \
 		$(GO) test -run '^$$' -fuzz FuzzMessages -fuzztime $(FUZZTIME) ./$$package || exit; \
 	done

@@ -10,5 +10,5 @@ lint-homekit: $(PAGE_BIN)/tsc
 
 fuzz-homekit:
 	for target in FuzzTLV FuzzFrames FuzzMessage; do \
-		$(GO) test -run '^$$' -fuzz $$target -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x ./internal/hapconn || exit 1; \
+		$(GO) test -run '^$$' -fuzz $$target -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x ./internal/transport/hapconn || exit 1; \
 	done

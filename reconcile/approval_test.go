@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"readback/devices"
-	. "readback/internal/rig/rigtest"
-	"readback/internal/tokens"
+	. "readback/internal/lab/rig/rigtest"
+	"readback/internal/store/tokens"
 )
 
 func TestAnApprovalWorksOnceSurvivesARestartAndChecksAgain(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"readback/devices"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 	"readback/reconcile"
 	"readback/simulators"
 )

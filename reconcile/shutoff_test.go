@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/journal"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
+	"readback/internal/store/journal"
 	"readback/simulators"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"readback/devices"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/client"
-	"readback/internal/tokens"
+	"readback/internal/front/api"
+	"readback/internal/store/tokens"
 )
 
 func (a *app) adminCommands() []*cobra.Command {

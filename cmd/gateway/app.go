@@ -17,7 +17,7 @@ import (
 	"readback/devices"
 	"readback/internal/client"
 	"readback/internal/config"
-	"readback/internal/tokens"
+	"readback/internal/store/tokens"
 )
 
 const installedConfig = "/etc/readback/gateway.yaml"

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/internal/chaos"
-	"readback/internal/scenario/oracle"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
+	"readback/internal/lab/chaos"
+	"readback/internal/lab/scenario/oracle"
 )
 
 // maxCampaign is more writes than anyone will wait for.

@@ -13,10 +13,10 @@ import (
 	"readback/agent"
 	"readback/configs"
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/client"
 	"readback/internal/config"
 	"readback/internal/daemon"
+	"readback/internal/front/api"
 	"readback/simulators"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/client"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
+	"readback/internal/front/api"
 )
 
 const progressEvery = 500 * time.Millisecond

@@ -15,9 +15,9 @@ import (
 	"readback/devices"
 	"readback/drivers"
 	"readback/internal/config"
-	"readback/internal/discover"
-	"readback/internal/mqttconn"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
+	"readback/internal/setup/discover"
+	"readback/internal/transport/mqttconn"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/internal/config"
-	"readback/internal/doctor"
+	"readback/internal/setup/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/config"
-	"readback/internal/eval"
+	"readback/internal/lab/eval"
 )
 
 type evalFlags struct {

@@ -9,7 +9,7 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/client"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 )
 
 // exitCode as an error ends the command with that code, and prints nothing more.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/internal/client"
-	"readback/internal/hapbridge"
+	"readback/internal/front/hapbridge"
 )
 
 func (a *app) homeKitCommands() []*cobra.Command {

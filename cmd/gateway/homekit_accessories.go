@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/catalog"
 	"readback/internal/client"
 	"readback/internal/config"
 	"readback/internal/daemon"
+	"readback/internal/front/api"
 )
 
 func (a *app) accessoryCommands() []*cobra.Command {

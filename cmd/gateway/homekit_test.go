@@ -10,7 +10,7 @@ import (
 	"readback/internal/catalog"
 	"readback/internal/config"
 	"readback/internal/daemon/daemontest"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 func TestHomeKitCommands(t *testing.T) {

@@ -22,7 +22,7 @@ var mayImport = map[string][]string{
 }
 
 // knowDrivers are the packages that make or check drivers' configs. No front end is among them.
-var knowDrivers = []string{"internal/catalog", "internal/config", "internal/discover", "internal/eval", "internal/doctor", "internal/panel", "internal/stophook"}
+var knowDrivers = []string{"internal/catalog", "internal/config", "internal/setup/discover", "internal/lab/eval", "internal/setup/doctor", "internal/front/panel", "internal/stophook"}
 
 // forbidden says why a package may not import another, if it may not.
 func forbidden(pkg, imported string) string {
@@ -37,7 +37,7 @@ func forbidden(pkg, imported string) string {
 			return "it uses only the standard library"
 		}
 	case pkg == "drivers/drivertest", top == "simulators" && target == "drivers": // the interfaces, and no driver's code
-	case pkg == "drivers/homekit" && target == "internal/hapconn": // the connection layer, which the bridge shares
+	case pkg == "drivers/homekit" && target == "internal/transport/hapconn": // the connection layer, which the bridge shares
 	case core && targetTop != top && !slices.Contains(allowed, targetTop):
 		return "the core's imports point one way"
 	case isDriver && !core && !slices.Contains(knowDrivers, pkg):

@@ -19,7 +19,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/config"
-	"readback/internal/discover"
+	"readback/internal/setup/discover"
 )
 
 // setup is what init has been told.

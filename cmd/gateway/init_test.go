@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"readback/internal/broker"
 	"readback/internal/config"
-	"readback/internal/mqttconn"
+	"readback/internal/transport/broker"
+	"readback/internal/transport/mqttconn"
 )
 
 const brokerPassword = `p"ss: #word`

@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/client"
-	"readback/internal/mcpserver"
-	"readback/internal/tokens"
+	"readback/internal/front/api"
+	"readback/internal/front/mcpserver"
+	"readback/internal/store/tokens"
 )
 
 // unkeptTokenLasts bounds a token whose secret has nowhere to be kept.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"readback/internal/client"
-	"readback/internal/tokens"
+	"readback/internal/store/tokens"
 )
 
 func TestMCPTrustsTheGatewaysCertificateAndKeepsOneToken(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/skip2/go-qrcode"
 	"github.com/spf13/cobra"
 
-	"readback/internal/api"
 	"readback/internal/client"
+	"readback/internal/front/api"
 )
 
 func (a *app) dashboardCommands() []*cobra.Command {

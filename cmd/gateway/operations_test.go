@@ -16,12 +16,12 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/broker"
 	"readback/internal/client"
 	"readback/internal/config"
 	"readback/internal/daemon"
-	"readback/internal/mqttconn"
-	"readback/internal/simhouse"
+	"readback/internal/lab/simhouse"
+	"readback/internal/transport/broker"
+	"readback/internal/transport/mqttconn"
 )
 
 // site is a directory with a config, and a daemon that is not a simulation.

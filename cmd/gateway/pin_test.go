@@ -17,10 +17,10 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/automation"
 	"readback/internal/clock"
-	"readback/internal/hapbridge"
+	"readback/internal/front/api"
+	"readback/internal/front/hapbridge"
 	"readback/internal/stophook"
 )
 

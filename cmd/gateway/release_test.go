@@ -17,16 +17,16 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/automation"
-	"readback/internal/broker"
 	"readback/internal/client"
 	"readback/internal/config"
 	"readback/internal/daemon"
-	"readback/internal/hapbridge"
-	"readback/internal/mqttconn"
-	"readback/internal/simhouse"
+	"readback/internal/front/api"
+	"readback/internal/front/hapbridge"
+	"readback/internal/lab/simhouse"
 	"readback/internal/stophook"
+	"readback/internal/transport/broker"
+	"readback/internal/transport/mqttconn"
 	"readback/simulators"
 )
 

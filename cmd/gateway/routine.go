@@ -14,11 +14,11 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/automation"
+	"readback/internal/automation/tree"
 	"readback/internal/client"
-	"readback/internal/tree"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
+	"readback/internal/front/api"
 )
 
 func (a *app) routineCommands() []*cobra.Command {

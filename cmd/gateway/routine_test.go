@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"readback/internal/api"
 	"readback/internal/automation"
 	"readback/internal/client"
 	"readback/internal/daemon/daemontest"
+	"readback/internal/front/api"
 )
 
 func TestRoutineCommands(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/client"
+	"readback/internal/front/api"
 	"readback/reconcile"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/internal/config"
+	"readback/internal/config/yamlfile"
 	"readback/internal/daemon"
-	"readback/internal/yamlfile"
 )
 
 func (a *app) serveCommands() []*cobra.Command {

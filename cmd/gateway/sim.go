@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"readback/devices"
-	"readback/internal/api"
-	"readback/internal/chaos"
 	"readback/internal/client"
-	"readback/internal/scenario"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
+	"readback/internal/front/api"
+	"readback/internal/lab/chaos"
+	"readback/internal/lab/scenario"
 	"readback/simulators"
 )
 

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"readback/devices"
-	"readback/internal/api"
-	"readback/internal/broker"
 	"readback/internal/client"
+	"readback/internal/front/api"
 	"readback/internal/hub"
-	"readback/internal/tokens"
+	"readback/internal/store/tokens"
+	"readback/internal/transport/broker"
 )
 
 func TestStatusTellsOfARefusedPassword(t *testing.T) {

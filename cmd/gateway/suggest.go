@@ -10,7 +10,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/client"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 )
 
 // withSuggestion turns "not found" into the name that was probably meant. It asks only after a failure, so it delays no write.

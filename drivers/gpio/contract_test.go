@@ -6,7 +6,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/drivertest"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"readback/devices"
 	"readback/drivers"
 	"readback/drivers/gpio"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 )
 
 // scope is a board that records what is written to its pins. Its inputs stand still, high unless they are grounded.

@@ -11,7 +11,7 @@ import (
 	"github.com/brutella/hap/service"
 
 	"readback/devices"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 // binding is a device as found in its accessory's description.

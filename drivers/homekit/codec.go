@@ -9,7 +9,7 @@ import (
 	"github.com/brutella/hap/characteristic"
 
 	"readback/devices"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 // codec ties one property to characteristics, named by their types.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 // Config is the driver's section of a device's config. It holds no key.

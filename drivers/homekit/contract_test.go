@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"readback/drivers/drivertest"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 )
 
 const wired = `driver: {type: homekit, accessory: "1a:2b:3c:4d:5e:6f"`

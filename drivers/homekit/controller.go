@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 const (

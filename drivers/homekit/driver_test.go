@@ -9,7 +9,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/config"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 const firstRetry, longestRetry = time.Second, 30 * time.Second

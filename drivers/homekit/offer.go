@@ -8,7 +8,7 @@ import (
 	"github.com/brutella/hap/service"
 
 	"readback/devices"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 // Offer is a device that a paired accessory has, in the words of the config.

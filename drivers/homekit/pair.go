@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 // pairTimeout is long, as a small chip can take most of a minute over the arithmetic.

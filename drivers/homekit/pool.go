@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 )
 
 const (

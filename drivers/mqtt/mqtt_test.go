@@ -10,7 +10,7 @@ import (
 	"readback/drivers"
 	"readback/internal/catalog"
 	"readback/internal/config"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 )
 

@@ -8,7 +8,7 @@ import (
 	"readback/devices"
 	"readback/drivers"
 	"readback/drivers/shelly"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 	"readback/simulators/shellysim"
 )

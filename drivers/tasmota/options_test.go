@@ -8,8 +8,8 @@ import (
 	"readback/drivers/drivertest"
 	"readback/drivers/tasmota"
 	"readback/internal/config"
-	"readback/internal/rig/rigtest"
-	"readback/internal/topics"
+	"readback/internal/lab/membroker"
+	"readback/internal/lab/rig/rigtest"
 	"readback/reconcile"
 	"readback/simulators"
 	"readback/simulators/tasmotasim"
@@ -24,7 +24,7 @@ func TestContractUnderOtherFirmwareSettings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			drivertest.Run(t, func(t *testing.T) drivertest.Subject {
 				unit := parseUnit(t, `kind: light, properties: [brightness, color_temp, color], driver: {type: tasmota, topic: a}`)
-				bus, body := topics.NewMemory(), simulators.NewBody(unit.Device, nil)
+				bus, body := membroker.New(), simulators.NewBody(unit.Device, nil)
 				settings.Topic = "a"
 				t.Cleanup(bus.Close)
 				t.Cleanup(body.Close)

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"readback/drivers/drivertest"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 )
 
 func TestContract(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 	"readback/simulators/zigbeesim"
 )

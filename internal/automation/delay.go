@@ -9,8 +9,8 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
-	"readback/internal/journal"
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
+	"readback/internal/store/journal"
 	"readback/safety"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"readback/devices"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 )
 
 func later(h *House, c devices.Caller, after time.Duration, request string) string {

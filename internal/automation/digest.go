@@ -10,7 +10,7 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
 )
 
 // digest counts what woke an order. Its size depends on the order's triggers, and not on the number of events.

@@ -16,9 +16,9 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
-	"readback/internal/atomicfile"
-	"readback/internal/routine"
-	"readback/internal/tokens"
+	"readback/internal/automation/routine"
+	"readback/internal/store/atomicfile"
+	"readback/internal/store/tokens"
 	"readback/reconcile"
 )
 

@@ -15,8 +15,8 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation"
-	"readback/internal/notes"
-	. "readback/internal/rig/rigtest"
+	"readback/internal/automation/notes"
+	. "readback/internal/lab/rig/rigtest"
 )
 
 var gardener = devices.Caller{Name: "gardener", Role: devices.Agent, Rights: devices.Rights{Devices: []string{"zone_beds", "zone_lawn"}}}

@@ -12,7 +12,7 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 )
 
 var ctx = context.Background()

@@ -7,7 +7,7 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 )
 

@@ -17,9 +17,9 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/journal"
-	"readback/internal/routine"
-	"readback/internal/tokens"
+	"readback/internal/automation/routine"
+	"readback/internal/store/journal"
+	"readback/internal/store/tokens"
 	"readback/reconcile"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	. "readback/internal/rig/rigtest"
-	"readback/internal/tokens"
+	. "readback/internal/lab/rig/rigtest"
+	"readback/internal/store/tokens"
 )
 
 // script is a model that makes the same calls in each task, and then finishes.

@@ -10,7 +10,7 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
 )
 
 // maxRuns bounds the runs under way, delays that are due apart.

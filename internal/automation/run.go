@@ -11,8 +11,8 @@ import (
 
 	"readback/agent"
 	"readback/devices"
+	"readback/internal/automation/routine"
 	"readback/internal/clock"
-	"readback/internal/routine"
 	"readback/safety"
 )
 

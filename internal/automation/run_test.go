@@ -8,8 +8,8 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation"
-	. "readback/internal/rig/rigtest"
-	"readback/internal/tokens"
+	. "readback/internal/lab/rig/rigtest"
+	"readback/internal/store/tokens"
 	"readback/simulators"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
 )
 
 const (

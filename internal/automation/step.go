@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/automation/routine"
 	"readback/internal/clock"
-	"readback/internal/routine"
 	"readback/safety"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"readback/agent"
 	"readback/devices"
-	"readback/internal/notes"
-	"readback/internal/routine"
+	"readback/internal/automation/notes"
+	"readback/internal/automation/routine"
+	"readback/internal/automation/tree"
 	"readback/internal/strictjson"
-	"readback/internal/tree"
 )
 
 // draftGuide is read on demand, to keep the prompt small.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
 )
 
 // Trigger is something that may set work off later: a routine's or an order's trigger, or a delay.

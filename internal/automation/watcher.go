@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/journal"
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
+	"readback/internal/store/journal"
 	"readback/safety"
 )
 

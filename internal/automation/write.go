@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/routine"
+	"readback/internal/automation/routine"
 	"readback/safety"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/catalog"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 	"readback/simulators/zigbeesim"
 )

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"readback/devices"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 )
 
 // The services that take alerts.

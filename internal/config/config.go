@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"readback/devices"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 	"readback/reconcile"
 	"readback/safety"
 )

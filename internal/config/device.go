@@ -13,7 +13,7 @@ import (
 	"readback/configs"
 	"readback/devices"
 	"readback/internal/catalog"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 	"readback/reconcile"
 	"readback/safety"
 )

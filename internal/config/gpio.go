@@ -10,7 +10,7 @@ import (
 	"readback/devices"
 	"readback/drivers/gpio"
 	"readback/internal/catalog"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 )
 
 // GPIO has the pins that belong to the gateway as a whole.

@@ -7,7 +7,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 )
 
 // HomeAssistant says which devices are announced to Home Assistant.

@@ -7,8 +7,8 @@ import (
 	"unicode"
 
 	"readback/devices"
-	"readback/internal/hapconn"
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
+	"readback/internal/transport/hapconn"
 )
 
 // MaxBridged is the most devices that Apple Home takes from one bridge.

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"readback/internal/yamlfile"
+	"readback/internal/config/yamlfile"
 )
 
 // DefaultListen is where the HTTP API listens unless the config says otherwise.

@@ -16,7 +16,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
-	"readback/internal/broker"
+	"readback/internal/transport/broker"
 )
 
 // MQTT configures the broker connection, or the embedded broker if there is no URL.

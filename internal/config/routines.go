@@ -5,8 +5,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"readback/internal/routine"
-	"readback/internal/sun"
+	"readback/internal/automation/routine"
+	"readback/internal/automation/sun"
 )
 
 // Automation is the house's routines, standing orders and skills.

@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 
-	"readback/internal/alerts"
+	"readback/internal/front/alerts"
 )
 
 func (d *Daemon) startAlerts() error {

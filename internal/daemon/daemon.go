@@ -14,14 +14,14 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/clock"
 	"readback/internal/config"
+	"readback/internal/front/api"
+	"readback/internal/front/mqttapi"
 	"readback/internal/hub"
-	"readback/internal/journal"
-	"readback/internal/mqttapi"
-	"readback/internal/mqttconn"
-	"readback/internal/simhouse"
+	"readback/internal/lab/simhouse"
+	"readback/internal/store/journal"
+	"readback/internal/transport/mqttconn"
 	"readback/reconcile"
 )
 

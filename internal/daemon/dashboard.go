@@ -1,6 +1,6 @@
 package daemon
 
-import "readback/internal/dashboard"
+import "readback/internal/front/dashboard"
 
 func (d *Daemon) startDashboard() error {
 	d.API.Page("GET /{$}", dashboard.Handler())

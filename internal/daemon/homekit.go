@@ -6,10 +6,10 @@ import (
 	"net"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/catalog"
-	"readback/internal/hapbridge"
-	"readback/internal/tokens"
+	"readback/internal/front/api"
+	"readback/internal/front/hapbridge"
+	"readback/internal/store/tokens"
 )
 
 // startHomeKit does not fail the start: a bridge that cannot run must not keep the gateway from shutting valves.

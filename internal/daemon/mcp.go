@@ -1,6 +1,6 @@
 package daemon
 
-import "readback/internal/mcpserver"
+import "readback/internal/front/mcpserver"
 
 func (d *Daemon) startMCP() error {
 	mcpserver.Mount(d.API, d.Hub, d.opts.Version)

@@ -9,10 +9,10 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/config"
-	"readback/internal/metrics"
-	"readback/internal/panel"
+	"readback/internal/front/api"
+	"readback/internal/front/metrics"
+	"readback/internal/front/panel"
 	"readback/internal/stophook"
 )
 

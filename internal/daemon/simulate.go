@@ -5,8 +5,8 @@ import (
 	"os"
 
 	"readback/internal/config"
-	"readback/internal/mqttconn"
-	"readback/internal/simhouse"
+	"readback/internal/lab/simhouse"
+	"readback/internal/transport/mqttconn"
 )
 
 // isolate points a config at a private data directory and broker, and takes out the outside services.

@@ -12,7 +12,7 @@ import (
 	"readback/devices"
 	"readback/internal/config"
 	"readback/internal/daemon"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
 )
 
 func TestSimulationTouchesNothingThatTheConfigNames(t *testing.T) {

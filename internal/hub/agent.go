@@ -11,9 +11,9 @@ import (
 
 	"readback/agent"
 	"readback/devices"
+	"readback/internal/automation/sun"
 	"readback/internal/config"
-	"readback/internal/journal"
-	"readback/internal/sun"
+	"readback/internal/store/journal"
 	"readback/reconcile"
 	"readback/safety"
 )

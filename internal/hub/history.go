@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"readback/devices"
-	"readback/internal/journal"
+	"readback/internal/store/journal"
 	"readback/reconcile"
 )
 

@@ -17,8 +17,8 @@ import (
 	"readback/internal/catalog"
 	"readback/internal/clock"
 	"readback/internal/config"
-	"readback/internal/journal"
-	"readback/internal/tokens"
+	"readback/internal/store/journal"
+	"readback/internal/store/tokens"
 	"readback/reconcile"
 )
 

@@ -11,9 +11,9 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation"
-	"readback/internal/journal"
-	"readback/internal/notes"
-	"readback/internal/tree"
+	"readback/internal/automation/notes"
+	"readback/internal/automation/tree"
+	"readback/internal/store/journal"
 	"readback/safety"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"readback/devices"
 	"readback/drivers/gpio"
-	"readback/internal/atomicfile"
 	"readback/internal/catalog"
 	"readback/internal/config"
+	"readback/internal/store/atomicfile"
 	"readback/reconcile"
 	"readback/safety"
 )

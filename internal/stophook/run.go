@@ -12,9 +12,9 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
-	"readback/internal/broker"
 	"readback/internal/catalog"
-	"readback/internal/mqttconn"
+	"readback/internal/transport/broker"
+	"readback/internal/transport/mqttconn"
 )
 
 // ErrDaemonAlive means that a gateway holds the data directory, and with it the right to write.

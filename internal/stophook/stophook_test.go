@@ -13,7 +13,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/catalog"
-	. "readback/internal/rig/rigtest"
+	. "readback/internal/lab/rig/rigtest"
 	"readback/internal/stophook"
 	"readback/simulators"
 )

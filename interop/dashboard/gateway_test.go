@@ -15,9 +15,9 @@ import (
 	"testing"
 
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/client"
-	"readback/internal/tokens"
+	"readback/internal/front/api"
+	"readback/internal/store/tokens"
 	"readback/interop/peer"
 	"readback/simulators"
 )

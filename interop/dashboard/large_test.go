@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 
-	"readback/internal/api"
+	"readback/internal/front/api"
 	"readback/interop/peer"
 )
 

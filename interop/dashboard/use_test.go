@@ -15,8 +15,8 @@ import (
 
 	"readback/configs"
 	"readback/devices"
-	"readback/internal/api"
 	"readback/internal/client"
+	"readback/internal/front/api"
 	"readback/interop/peer"
 	"readback/simulators"
 )

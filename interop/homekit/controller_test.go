@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/hapconn"
+	"readback/internal/transport/hapconn"
 	"readback/interop/peer"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"readback/internal/api"
 	"readback/internal/client"
+	"readback/internal/front/api"
 	"readback/interop/peer"
 	"readback/simulators"
 )

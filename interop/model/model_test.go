@@ -14,8 +14,8 @@ import (
 
 	"readback/agent"
 	"readback/internal/config"
-	"readback/internal/rig"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig"
+	"readback/internal/lab/rig/rigtest"
 	"readback/interop/peer"
 	"readback/simulators"
 )

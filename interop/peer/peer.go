@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"readback/internal/api"
 	"readback/internal/client"
+	"readback/internal/front/api"
 
 	"golang.org/x/sys/unix"
 )

@@ -10,8 +10,8 @@ import (
 	"readback/devices"
 	"readback/internal/client"
 	"readback/internal/config"
-	"readback/internal/mqttconn"
-	"readback/internal/simhouse"
+	"readback/internal/lab/simhouse"
+	"readback/internal/transport/mqttconn"
 	"readback/simulators"
 )
 

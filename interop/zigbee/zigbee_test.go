@@ -18,10 +18,10 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
-	"readback/internal/broker"
 	"readback/internal/client"
-	"readback/internal/mqttconn"
-	"readback/internal/rig/rigtest"
+	"readback/internal/lab/rig/rigtest"
+	"readback/internal/transport/broker"
+	"readback/internal/transport/mqttconn"
 	"readback/interop/peer"
 )
 

@@ -11,8 +11,8 @@ import (
 	"readback/drivers"
 	"readback/internal/config"
 	"readback/internal/daemon"
-	"readback/internal/mqttconn"
-	"readback/internal/topics"
+	"readback/internal/transport/mqttconn"
+	"readback/internal/transport/topics"
 )
 
 // patience is far longer than anything takes, so that a busy machine fails no test.

@@ -1,0 +1,83 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"readback/devices"
+	"readback/internal/hub"
+	"readback/internal/store/journal"
+	"readback/internal/store/tokens"
+	"readback/reconcile"
+)
+
+// Status is the house as a whole, and who is asking.
+type Status struct {
+	reconcile.Health
+	hub.Trouble
+	Time      time.Time      `json:"time"`
+	Simulated bool           `json:"simulated"`
+	Name      string         `json:"name"`
+	Role      devices.Role   `json:"role"`
+	Rights    devices.Rights `json:"rights"`
+}
+
+// NewToken is a token with its secret, which is shown once.
+type NewToken struct {
+	tokens.Token
+	Secret string `json:"token"`
+}
+
+func (s *Server) adminRoutes() {
+	Route(s, "GET /v1/status", func(call *Call) (Status, error) {
+		now, _ := s.hub.Now()
+		return Status{s.hub.Health(), s.hub.Trouble(call.Caller), now, s.hub.Simulated(), call.Caller.Name, call.Caller.Role, call.Caller.Rights}, nil
+	})
+	Route(s, "GET /v1/tokens", func(call *Call) ([]tokens.Token, error) { return s.hub.Tokens.List(call.Caller) })
+	Route(s, "POST /v1/tokens", s.createToken)
+	Route(s, "DELETE /v1/tokens/{name}", func(call *Call) (OK, error) {
+		return OK{true}, s.hub.Tokens.Revoke(call.Context(), call.Caller, call.PathValue("name"))
+	})
+	s.Stream("GET /v1/backup", s.backup)
+}
+
+func (s *Server) createToken(call *Call) (NewToken, error) {
+	if err := tokens.MustAdminister(call.Caller); err != nil {
+		return NewToken{}, err
+	}
+	token, err := Body[tokens.Token](call)
+	if err != nil {
+		return NewToken{}, err
+	}
+	for _, id := range append(token.Devices, token.Also...) {
+		if _, err := s.hub.Device(call.Caller, id); err != nil {
+			return NewToken{}, err
+		}
+	}
+	token, secret, err := s.hub.Tokens.Create(call.Context(), call.Caller, token)
+	return NewToken{token, secret}, err
+}
+
+func (s *Server) backup(call *Call) (err error) {
+	if err := tokens.MustAdminister(call.Caller); err != nil {
+		return err
+	}
+	// Not in data_dir, whose disk may be the reason for the backup.
+	dir, err := os.MkdirTemp("", "readback-backup-")
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, journal.FileName)
+	if err := s.hub.Journal.Backup(call.Context(), path); err != nil {
+		return errors.Join(err, os.RemoveAll(dir))
+	}
+	call.Writer.Header().Set("Content-Type", "application/vnd.sqlite3")
+	http.ServeFile(call.Writer, call.Request, path)
+	if err := os.RemoveAll(dir); err != nil {
+		s.hub.Log.Warn("a backup's temporary copy was left behind", "error", err)
+	}
+	return nil
+}

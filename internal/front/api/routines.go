@@ -1,0 +1,82 @@
+package api
+
+import (
+	"readback/devices"
+	"readback/internal/automation"
+	"readback/internal/automation/tree"
+)
+
+// RunRequest is the optional body of a routine's run.
+type RunRequest struct {
+	Params map[string]devices.Value `json:"params,omitempty"`
+	// Wait is true to wait for the end and false to wait for nothing.
+	// Without it, the answer comes when the run ends, reaches a long wait or needs a person.
+	Wait *bool        `json:"wait,omitempty"`
+	Mode devices.Mode `json:"mode,omitempty"`
+}
+
+// DraftRequest is a routine for a person to approve.
+type DraftRequest struct {
+	ID   string `json:"id"`
+	YAML string `json:"yaml"`
+}
+
+// RoutineRoutes adds routines, triggers, drafts and the tree.
+func (s *Server) RoutineRoutes() {
+	m := s.hub.Automation
+	Route(s, "GET /v1/routines", func(call *Call) ([]automation.Summary, error) { return m.Routines(call.Caller), nil })
+	Route(s, "POST /v1/routines/{id}/run", s.runRoutine)
+	Route(s, "POST /v1/routines/{id}/cancel", func(call *Call) (automation.Run, error) {
+		return m.Cancel(call.Context(), call.Caller, call.PathValue("id"))
+	})
+	Route(s, "DELETE /v1/routines/{id}", func(call *Call) (OK, error) { return OK{true}, m.Remove(call.Caller, call.PathValue("id")) })
+
+	Route(s, "GET /v1/triggers", func(call *Call) ([]automation.Trigger, error) { return m.Triggers(call.Caller), nil })
+	Route(s, "POST /v1/triggers/{id}/cancel", func(call *Call) (OK, error) { return OK{true}, m.CancelTrigger(call.Caller, call.PathValue("id")) })
+	Route(s, "POST /v1/triggers/{id}/resume", func(call *Call) (OK, error) { return OK{true}, m.ResumeTrigger(call.Caller, call.PathValue("id")) })
+
+	Route(s, "GET /v1/drafts", func(call *Call) ([]automation.Draft, error) { return m.Drafts(call.Caller), nil })
+	Route(s, "POST /v1/drafts", func(call *Call) (automation.Draft, error) {
+		req, err := Body[DraftRequest](call)
+		if err != nil {
+			return automation.Draft{}, err
+		}
+		return m.Draft(call.Caller, req.ID, req.YAML)
+	})
+	Route(s, "POST /v1/drafts/{id}", s.decideDraft)
+
+	Route(s, "GET /v1/tree", func(call *Call) (tree.Tree, error) { return s.hub.Files(call.Context(), call.Caller), nil })
+}
+
+func (s *Server) runRoutine(call *Call) (automation.Run, error) {
+	var req RunRequest
+	var err error
+	if call.ContentLength != 0 {
+		req, err = Body[RunRequest](call)
+	}
+	caller := call.Caller
+	if err == nil {
+		caller, err = caller.InMode(req.Mode)
+	}
+	if err != nil {
+		return automation.Run{}, err
+	}
+	patience := automation.UntilIdle
+	if req.Wait != nil && *req.Wait {
+		patience = automation.UntilEnd
+	} else if req.Wait != nil {
+		patience = automation.NotAtAll
+	}
+	return s.hub.Automation.Run(call.Context(), caller, call.PathValue("id"), req.Params, patience)
+}
+
+func (s *Server) decideDraft(call *Call) (OK, error) {
+	decision, err := Body[Decision](call)
+	if err == nil && decision.Approve == nil {
+		err = devices.Errorf(devices.ErrInvalid, `the body must be {"approve": true} or {"approve": false}`)
+	}
+	if err != nil {
+		return OK{}, err
+	}
+	return OK{true}, s.hub.Automation.Decide(call.Caller, call.PathValue("id"), *decision.Approve)
+}

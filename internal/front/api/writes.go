@@ -1,0 +1,168 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"readback/devices"
+	"readback/internal/store/journal"
+	"readback/reconcile"
+	"readback/safety"
+)
+
+// longestWait bounds ?wait= on a receipt.
+const longestWait = 5 * time.Minute
+
+// Write is the body of a write.
+type Write struct {
+	Set      devices.State  `json:"set,omitempty"`
+	Action   devices.Action `json:"action,omitempty"`
+	Portions *int           `json:"portions,omitempty"`
+	// For is a pointer, so that "0s" is an error and not a run for as long as is allowed.
+	For    *devices.Duration `json:"for,omitempty"`
+	DryRun bool              `json:"dry_run,omitempty"`
+	Wait   *bool             `json:"wait,omitempty"`
+	Mode   devices.Mode      `json:"mode,omitempty"`
+}
+
+// GroupWrite is the body of a write to a group.
+type GroupWrite struct {
+	Write
+	devices.Group
+}
+
+// Receipts is the answer to a write to several devices.
+type Receipts struct {
+	Outcome devices.Outcome   `json:"outcome"`
+	Writes  []devices.Receipt `json:"writes"`
+}
+
+// Story is a write's receipt with its steps.
+type Story struct {
+	Receipt devices.Receipt  `json:"receipt"`
+	Role    devices.Role     `json:"role"`
+	Via     string           `json:"via,omitempty"`
+	Move    safety.Move      `json:"move"`
+	Steps   []reconcile.Step `json:"steps"`
+}
+
+// Request is what the body asks of a device. A dose is one portion unless it says otherwise.
+func (w Write) Request(device, key string) (devices.Request, error) {
+	req := devices.Request{Device: device, Set: w.Set, Action: w.Action, DryRun: w.DryRun, Key: key}
+	if w.Portions != nil {
+		req.Portions = *w.Portions
+	} else if w.Action == devices.Dispense {
+		req.Portions = 1
+	}
+	if w.For != nil {
+		if req.For = *w.For; req.For == 0 {
+			return req, devices.Errorf(devices.ErrInvalid, "for must be longer than 0s")
+		}
+	}
+	return req, nil
+}
+
+func (s *Server) writeRoutes() {
+	Route(s, "POST /v1/devices/{id}/writes", s.write)
+	Route(s, "POST /v1/writes", s.writeGroup)
+	Route(s, "GET /v1/writes", s.listWrites)
+	Route(s, "GET /v1/writes/{id}", s.receipt)
+	Route(s, "GET /v1/writes/{id}/story", func(call *Call) (Story, error) {
+		record, err := s.hub.Explain(call.Context(), call.Caller, call.PathValue("id"))
+		return Story{record.Receipt, record.Caller.Role, record.Caller.Via, record.Move, record.Steps}, err
+	})
+}
+
+// prepare applies a body's mode to the caller, and returns its request and how long to wait for it.
+func (call *Call) prepare(body Write) (ctx context.Context, req devices.Request, err error) {
+	if call.Caller, err = call.Caller.InMode(body.Mode); err != nil {
+		return nil, req, err
+	}
+	req, err = body.Request(call.PathValue("id"), call.Header.Get("Idempotency-Key"))
+	if body.Wait == nil || *body.Wait {
+		return call.Context(), req, err
+	}
+	ended, cancel := context.WithCancel(call.Context())
+	cancel()
+	return ended, req, err
+}
+
+func (s *Server) write(call *Call) (devices.Receipt, error) {
+	body, err := Body[Write](call)
+	if err != nil {
+		return devices.Receipt{}, err
+	}
+	ctx, req, err := call.prepare(body)
+	if err != nil {
+		return devices.Receipt{}, err
+	}
+	return call.answerWith(s.hub.Write(ctx, call.Caller, req))
+}
+
+func (s *Server) writeGroup(call *Call) (Receipts, error) {
+	body, err := Body[GroupWrite](call)
+	if err != nil {
+		return Receipts{}, err
+	}
+	ctx, req, err := call.prepare(body.Write)
+	if err != nil {
+		return Receipts{}, err
+	}
+	receipts, err := s.hub.WriteGroup(ctx, call.Caller, body.Group, req)
+	return Receipts{devices.Worst(receipts), receipts}, err
+}
+
+// answerWith gives the answer the status of a receipt's outcome.
+func (call *Call) answerWith(r devices.Receipt, err error) (devices.Receipt, error) {
+	switch r.Outcome {
+	case devices.Denied:
+		call.Status = http.StatusForbidden
+		if r.Rule == "rate" || r.Rule == "min_off" || (r.Rule == "budget" && r.RetryAfter > 0) {
+			call.Status = http.StatusTooManyRequests
+		}
+		if r.RetryAfter > 0 {
+			call.Writer.Header().Set("Retry-After", strconv.Itoa(int(r.RetryAfter.Std().Seconds())))
+		}
+	case devices.Failed:
+		call.Status = http.StatusBadGateway
+	case devices.Unknown:
+		call.Status = http.StatusGatewayTimeout
+	case devices.AwaitingApproval, devices.Pending:
+		call.Status = http.StatusAccepted
+	case devices.Superseded:
+		call.Status = http.StatusConflict
+	}
+	return r, err
+}
+
+func (s *Server) receipt(call *Call) (devices.Receipt, error) {
+	var wait time.Duration
+	if text := call.FormValue("wait"); text != "" {
+		var err error
+		if wait, err = devices.ParseDuration(text); err != nil || wait > longestWait {
+			return devices.Receipt{}, devices.Errorf(devices.ErrInvalid, "wait must be a duration of at most 5m")
+		}
+	}
+	ctx, cancel := context.WithTimeout(call.Context(), wait)
+	defer cancel()
+	return s.hub.Wait(ctx, call.Caller, call.PathValue("id"))
+}
+
+func (s *Server) listWrites(call *Call) ([]devices.Receipt, error) {
+	limit, err := call.Limit()
+	if err != nil {
+		return nil, err
+	}
+	filter := journal.Filter{
+		Device: call.FormValue("device"), Outcome: devices.Outcome(call.FormValue("outcome")),
+		By: call.FormValue("by"), Before: call.FormValue("before"), Limit: limit,
+	}
+	if since := call.FormValue("since"); since != "" {
+		if filter.Since, err = time.Parse(time.RFC3339, since); err != nil {
+			return nil, devices.Errorf(devices.ErrInvalid, "since must be a time like 2026-01-31T08:00:00Z")
+		}
+	}
+	return s.hub.Writes(call.Context(), call.Caller, filter)
+}

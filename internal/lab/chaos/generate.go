@@ -1,0 +1,243 @@
+package chaos
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"readback/devices"
+	"readback/internal/lab/scenario"
+	"readback/reconcile"
+	"readback/safety"
+)
+
+// plan is a scenario in the making. Everything in it follows from the seed.
+type plan struct {
+	*rand.Rand
+	house     reconcile.House
+	simulated []reconcile.Unit
+	writable  []reconcile.Unit
+	steps     []timedStep
+	writes    int
+	// busyUntil keeps two upsets of one kind from overlapping.
+	busyUntil map[string]time.Duration
+}
+
+type timedStep struct {
+	at time.Duration
+	scenario.Step
+}
+
+// generate returns the steps of one seed: at least this many writes, in spells of
+// stormy and of calm weather, with silences in which a forgotten shut-off shows.
+func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
+	p := &plan{Rand: rand.New(rand.NewPCG(seed, 0)), house: house, busyUntil: map[string]time.Duration{}}
+	for _, unit := range house.Units {
+		if !unit.Volatile {
+			p.simulated = append(p.simulated, unit)
+		}
+		if !unit.Volatile && unit.Device.Kind != devices.Sensor {
+			p.writable = append(p.writable, unit)
+		}
+	}
+	for at := time.Duration(0); p.writes < writes; {
+		stormy, end := p.chance(0.7), at+p.between(15*time.Second, time.Minute)
+		p.add(at, scenario.Step{CPU: pick(p, []scenario.Word{"busy", "ok"})})
+		// A spell favours a few devices, so that their writes and faults meet.
+		favourites := []reconcile.Unit{pick(p, p.writable), pick(p, p.writable), pick(p, p.writable)}
+		for ; at < end && p.writes < writes; at += p.pause() {
+			unit := pick(p, p.writable)
+			if p.chance(0.4) {
+				unit = pick(p, favourites)
+			}
+			if p.leftAlone(at, unit) {
+				continue
+			}
+			if p.chance(0.05) && p.ambush(at, unit) {
+				continue
+			}
+			p.write(at, unit)
+			if stormy && p.chance(0.15) {
+				p.upset(at+p.moment(), unit)
+			}
+			if p.chance(0.03) {
+				p.interfere(at + p.moment())
+			}
+		}
+		if p.chance(0.3) {
+			at += p.between(45*time.Second, 2*time.Minute)
+		}
+		p.resetAll(at)
+	}
+	return p.inOrder()
+}
+
+func (p *plan) inOrder() []scenario.Step {
+	slices.SortStableFunc(p.steps, func(a, b timedStep) int { return cmp.Compare(a.at, b.at) })
+	var steps []scenario.Step
+	var now time.Duration
+	for _, step := range p.steps {
+		if step.at > now {
+			steps = append(steps, scenario.Step{Wait: devices.Duration(step.at - now)})
+		}
+		steps, now = append(steps, step.Step), step.at
+	}
+	return steps
+}
+
+func pick[T any](p *plan, choices []T) T { return choices[p.IntN(len(choices))] }
+
+func (p *plan) chance(share float64) bool { return p.Float64() < share }
+
+func (p *plan) between(least, most time.Duration) time.Duration {
+	return (least + time.Duration(p.Int64N(int64(most-least)+1))).Round(time.Millisecond)
+}
+
+// pause is the time between two writes.
+func (p *plan) pause() time.Duration { return p.between(0, 300*time.Millisecond) }
+
+// moment is a time so soon after a write that it may find the write at any of its stages.
+func (p *plan) moment() time.Duration {
+	return p.between(0, pick(p, []time.Duration{0, 50 * time.Millisecond, time.Second, 3 * time.Second}))
+}
+
+func (p *plan) add(at time.Duration, step scenario.Step) {
+	p.steps = append(p.steps, timedStep{at, step})
+}
+
+// ask adds a request that nobody waits for.
+func (p *plan) ask(at time.Duration, step scenario.Step) {
+	step.Background = true
+	p.writes += len(step.Set)
+	p.add(at, step)
+}
+
+var callers = []scenario.Word{"", "", "", "", "remote", "routine", "agent", "unattended"}
+
+func (p *plan) write(at time.Duration, unit reconcile.Unit) {
+	step := scenario.Step{Set: []string{p.request(unit)}, As: pick(p, callers)}
+	if other := p.near(unit, p.writable); p.chance(0.15) && !p.leftAlone(at, other) {
+		step.Set = append(step.Set, p.request(other))
+	} else if unit.Device.Kind == devices.Dispenser && p.chance(0.6) {
+		// A caller that heard nothing asks again, perhaps of the gateway's next life.
+		step.Key = fmt.Sprint("key-", p.writes)
+		p.ask(at+p.between(0, 15*time.Second), step)
+	}
+	p.ask(at, step)
+	if id := unit.Device.ID; step.As == "agent" && safety.Guarded(unit.Device, unit.Limits) {
+		decision := scenario.Step{Approve: id}
+		if p.chance(0.2) {
+			decision = scenario.Step{Deny: id}
+		}
+		p.ask(at+p.between(0, 10*time.Second), decision)
+	}
+}
+
+// related lists the devices whose state matters to a unit, itself first.
+func related(unit reconcile.Unit) []string {
+	ids := devices.Condition{All: slices.Concat(unit.Limits.Requires, unit.Limits.Excludes)}.Devices()
+	if unit.Verify.Witness != nil {
+		ids = append(ids, unit.Verify.Witness.Device)
+	}
+	return append([]string{unit.Device.ID, unit.SuppliedBy}, ids...)
+}
+
+func (p *plan) near(unit reconcile.Unit, among []reconcile.Unit) reconcile.Unit {
+	ids := related(unit)
+	return pick(p, slices.DeleteFunc(slices.Clone(among), func(u reconcile.Unit) bool { return !slices.Contains(ids, u.Device.ID) }))
+}
+
+// request is valid for the device, and may be beyond its limits.
+func (p *plan) request(unit reconcile.Unit) string {
+	d := unit.Device
+	switch {
+	case d.Kind == devices.Dispenser:
+		return fmt.Sprintf("%s portions=%d", d.ID, pick(p, []int{1, 1, 1, 2, 2, 3}))
+	case d.Can(devices.Stop) && p.chance(0.25):
+		return d.ID + " stop"
+	}
+	state := p.state(d)
+	text := d.ID + " " + state.String()
+	if running, _ := d.Running(state); running && !d.Essential && p.chance(0.3) {
+		longest := cmp.Or(unit.Limits.MaxOn.Limit(), 30*time.Second) * 11 / 10
+		text += " for=" + devices.Duration(p.between(min(time.Second, longest), longest)).String()
+	}
+	return text
+}
+
+func (p *plan) state(d devices.Device) devices.State {
+	state := devices.State{}
+	for i, spec := range d.Properties {
+		running, _ := d.Running(state)
+		if i > 0 && (!running || p.chance(0.4) || !state[devices.ColorTemp].IsZero()) {
+			continue
+		}
+		switch {
+		case spec.Type == devices.TypeBool:
+			state[spec.Name] = devices.Bool(p.chance(0.6))
+		case spec.Name == devices.Color:
+			state[spec.Name] = devices.Text(pick(p, []string{"red", "blue", "lime", "magenta"}))
+		case len(spec.Choices) > 0:
+			state[spec.Name] = devices.Text(pick(p, spec.Choices))
+		case i == 0 && (d.Traits.Pulsed || p.chance(0.4)):
+			state[spec.Name] = devices.Number(pick(p, []float64{spec.Min, spec.Max}))
+		case spec.Name == devices.ColorTemp:
+			state[spec.Name] = devices.Number(min(max(float64(2700+p.IntN(2300)), spec.Min), spec.Max))
+		default:
+			state[spec.Name] = devices.Number(float64(5 + p.IntN(96)))
+		}
+	}
+	return state
+}
+
+// interfere is what people and the weather do, on good days too.
+func (p *plan) interfere(at time.Duration) {
+	unit := pick(p, p.writable)
+	id := unit.Device.ID
+	switch n := p.IntN(100); {
+	case n < 70 && unit.Device.Kind != devices.Dispenser:
+		p.add(at, scenario.Step{Press: id + " " + p.state(unit.Device).String()})
+	case n < 85:
+		p.ask(at, scenario.Step{Hold: id + " for=" + devices.Duration(p.between(5*time.Second, time.Minute)).String()})
+		if p.chance(0.5) {
+			p.ask(at+p.between(0, 30*time.Second), scenario.Step{Release: id})
+		}
+	case n < 93:
+		p.ask(at, scenario.Step{Emergency: "stop", As: pick(p, callers)})
+		p.ask(at+p.lasting(), scenario.Step{Emergency: "resume"})
+	case len(p.house.Trips) > 0:
+		p.trip(at, pick(p, p.house.Trips))
+	}
+}
+
+// trip sets off a trip that watches one two-state sensor, and later resets it.
+func (p *plan) trip(at time.Duration, trip safety.Trip) {
+	when := trip.When
+	wet := when.Is[devices.Measured]
+	if wet.Type() != devices.TypeBool || !slices.ContainsFunc(p.simulated, func(u reconcile.Unit) bool { return u.Device.ID == when.Device }) {
+		return
+	}
+	dry := at + p.lasting()
+	p.add(at, scenario.Step{Press: fmt.Sprintf("%s value=%t", when.Device, wet.Bool())})
+	p.add(dry, scenario.Step{Press: fmt.Sprintf("%s value=%t", when.Device, !wet.Bool())})
+	p.ask(dry+p.lasting(), scenario.Step{Reset: trip.ID})
+}
+
+// lasting is mostly short, and now and then outlasts every time limit.
+func (p *plan) lasting() time.Duration {
+	return p.between(100*time.Millisecond, pick(p, []time.Duration{2 * time.Second, 5 * time.Second, 10 * time.Second, 10 * time.Second, 70 * time.Second}))
+}
+
+// resetAll is a person's round of the house, without which everything would end up locked out.
+func (p *plan) resetAll(at time.Duration) {
+	for _, unit := range p.writable {
+		if safety.Guarded(unit.Device, unit.Limits) && p.chance(0.7) {
+			p.ask(at, scenario.Step{Reset: unit.Device.ID})
+		}
+	}
+	for _, trip := range p.house.Trips {
+		p.ask(at, scenario.Step{Reset: trip.ID})
+	}
+}

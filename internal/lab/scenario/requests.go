@@ -1,0 +1,222 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"readback/agent"
+	"readback/devices"
+	"readback/internal/hub"
+	"readback/internal/lab/scenario/oracle"
+	"readback/reconcile"
+	"readback/safety"
+)
+
+// maxTimes bounds the copies of a step's requests.
+const maxTimes = 10_000
+
+var owner = devices.Caller{Name: "owner", Role: devices.Person, Via: "scenario"}
+
+var callers = map[Word]devices.Caller{
+	"owner":      owner,
+	"remote":     {Name: "remote", Role: devices.Remote, Via: "scenario"},
+	"routine":    {Name: "routine", Role: devices.Routine, Via: "scenario"},
+	"agent":      {Name: "agent", Role: devices.Agent, Via: "scenario"},
+	"unattended": {Name: "unattended", Role: devices.Agent, Mode: devices.ModeUnattended, Via: "scenario"},
+}
+
+// action is a step, ready to run.
+type action func(*run) answer
+
+// request is something that a caller asks of the gateway.
+type request func(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) answer
+
+// compile checks a step and returns its action, which is nil for a step that only expects.
+func (n names) compile(s *Step) (action, error) {
+	given := s.actions()
+	switch {
+	case len(given) > 1:
+		return nil, fmt.Errorf("a step does one thing; give %s a step each", strings.Join(given, " and "))
+	case len(given) == 0 && s.Expect == nil:
+		return nil, errors.New("this step does nothing and expects nothing")
+	case (s.Area != "" || s.Model != nil) && s.Say == "":
+		return nil, errors.New("area and model go with say")
+	case (s.Key != "" || s.Times != 0) && s.Set == nil:
+		return nil, errors.New("key and times go with set")
+	case s.Times < 0 || s.Times > maxTimes:
+		return nil, fmt.Errorf("times must be from 1 to %d", maxTimes)
+	}
+	ask, err := n.compileRequest(s)
+	switch {
+	case err != nil:
+		return nil, err
+	case ask == nil && (s.As != "" || s.Background):
+		return nil, errors.New("as and background go with a request to the gateway, such as set or say")
+	case ask == nil:
+		return n.compileUpset(s)
+	}
+	caller, err := choose("as", cmp.Or(s.As, "owner"), callers)
+	return func(r *run) answer { return r.ask(ask, caller, s.Background) }, err
+}
+
+func (s *Step) actions() (given []string) {
+	for _, a := range []struct {
+		key string
+		set bool
+	}{
+		{"say", s.Say != ""}, {"set", len(s.Set) > 0}, {"approve", s.Approve != ""}, {"deny", s.Deny != ""},
+		{"hold", s.Hold != ""}, {"release", s.Release != ""}, {"reset", s.Reset != ""}, {"emergency", s.Emergency != ""},
+		{"fault", s.Fault != ""}, {"heal", s.Heal != ""}, {"press", s.Press != ""}, {"wait", s.Wait != 0},
+		{"until", s.Until != ""}, {"clock", s.Clock != ""}, {"gateway", s.Gateway != ""}, {"broker", s.Broker != ""},
+		{"disk", s.Disk != ""}, {"cpu", s.CPU != ""}, {"network", s.Network != nil},
+	} {
+		if a.set {
+			given = append(given, a.key)
+		}
+	}
+	return given
+}
+
+func (n names) compileRequest(s *Step) (request, error) {
+	switch {
+	case s.Say != "":
+		return say(s)
+	case len(s.Set) > 0:
+		return n.set(s)
+	case s.Approve != "" || s.Deny != "":
+		d, err := n.device(s.Approve + s.Deny)
+		return decide(d.ID, s.Approve != ""), err
+	case s.Hold != "":
+		return n.hold(s.Hold)
+	case s.Release != "":
+		_, err := n.device(s.Release)
+		return release(s.Release), err
+	case s.Reset != "":
+		_, err := n.device(s.Reset)
+		if slices.ContainsFunc(n.trips, func(trip safety.Trip) bool { return trip.ID == s.Reset }) {
+			err = nil
+		}
+		return reset(s.Reset), err
+	case s.Emergency != "":
+		return choose("emergency", s.Emergency, map[Word]request{"stop": emergencyStop, "resume": resume})
+	}
+	return nil, nil
+}
+
+func say(s *Step) (request, error) {
+	replies, err := encodeReplies(s.Model)
+	return func(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+		ask := agent.Ask{Text: s.Say, Area: s.Area, Conversation: "scenario"}
+		if r.model.script(replies); len(replies) > 0 {
+			ask.Engine = agent.Model
+		}
+		result, err := h.Agent.Ask(ctx, c, ask)
+		if err != nil {
+			return answer{err: err}
+		}
+		return answer{receipts: result.Writes, task: &result}
+	}, err
+}
+
+func (n names) set(s *Step) (request, error) {
+	var requests []devices.Request
+	for _, text := range s.Set {
+		req, err := n.request(text)
+		if err != nil {
+			return nil, err
+		}
+		req.Key = s.Key
+		requests = append(requests, req)
+	}
+	requests = slices.Repeat(requests, max(s.Times, 1))
+	return func(ctx context.Context, _ *run, h *hub.Hub, c devices.Caller) answer {
+		receipts, errs := make([]devices.Receipt, len(requests)), make([]error, len(requests))
+		var others sync.WaitGroup
+		for i := 1; i < len(requests); i++ {
+			others.Go(func() { receipts[i], errs[i] = h.Write(ctx, c, requests[i]) })
+		}
+		receipts[0], errs[0] = h.Write(ctx, c, requests[0])
+		others.Wait()
+		return answer{receipts: receipts, err: errors.Join(errs...)}
+	}, nil
+}
+
+func decide(id string, approve bool) request {
+	return func(ctx context.Context, _ *run, h *hub.Hub, c devices.Caller) answer {
+		for _, waiting := range h.Approvals(owner) {
+			if waiting.Device == id {
+				receipt, err := h.Approve(ctx, c, waiting.ID, approve)
+				return answer{receipts: []devices.Receipt{receipt}, err: err}
+			}
+		}
+		return answer{err: fmt.Errorf("no write to %s waits for approval", id)}
+	}
+}
+
+func (n names) hold(text string) (request, error) {
+	ids, length, err := cutFor(strings.Fields(text))
+	for _, id := range ids {
+		_, unknown := n.device(id)
+		err = errors.Join(err, unknown)
+	}
+	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+		// Placing it may wait for the disk, and a release may come meanwhile.
+		for _, id := range ids {
+			r.record.Hold(id, length.Std())
+		}
+		_, err := h.Hold(c, reconcile.HoldRequest{Group: devices.Group{Devices: ids}, For: length})
+		for _, id := range ids {
+			if err != nil {
+				r.record.Set(oracle.Held, id, false)
+			}
+		}
+		return answer{err: err}
+	}, err
+}
+
+func release(id string) request {
+	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+		a := answer{err: fmt.Errorf("%s is not on hold", id)}
+		for _, hold := range h.Holds(owner) {
+			if !slices.Contains(hold.Devices, id) {
+				continue
+			}
+			if a.err = h.Release(c, hold.ID); a.err != nil {
+				break
+			}
+			for _, freed := range hold.Devices {
+				r.record.Set(oracle.Held, freed, false)
+			}
+		}
+		return a
+	}
+}
+
+func reset(id string) request {
+	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+		at := r.record.Now()
+		err := h.Reset(c, id)
+		if err == nil {
+			r.record.Reset(id, at)
+		}
+		return answer{err: err}
+	}
+}
+
+func emergencyStop(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+	r.record.Set(oracle.EmergencyStop, "", true)
+	receipts, err := h.EmergencyStop(ctx, c)
+	return answer{receipts: receipts, err: err}
+}
+
+func resume(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+	if c.Role == devices.Person {
+		r.record.Set(oracle.EmergencyStop, "", false)
+	}
+	return answer{err: h.Resume(c)}
+}
