@@ -12,85 +12,103 @@ import (
 // MaxNotice bounds the text of a notice.
 const MaxNotice = 2000
 
+// alerts are those that stand, oldest first. No two have one id.
+type alerts struct{ standing []devices.Alert }
+
 func alertID(kind devices.AlertKind, subject string) string {
 	return strings.TrimSuffix(string(kind)+"/"+subject, "/")
 }
 
+// add reports whether the alert is new.
+func (a *alerts) add(alert devices.Alert) bool {
+	isNew := a.index(alert.ID) < 0
+	if isNew {
+		a.standing = append(a.standing, alert)
+	}
+	return isNew
+}
+
+func (a *alerts) remove(kind devices.AlertKind, subject string) (removed devices.Alert, stood bool) {
+	if len(a.standing) == 0 {
+		return removed, false // the usual case, which then costs no id
+	}
+	i := a.index(alertID(kind, subject))
+	if i < 0 {
+		return removed, false
+	}
+	removed = a.standing[i]
+	a.standing = slices.Delete(a.standing, i, i+1)
+	return removed, true
+}
+
+func (a *alerts) index(id string) int {
+	return slices.IndexFunc(a.standing, func(alert devices.Alert) bool { return alert.ID == id })
+}
+
+func (a *alerts) list() []devices.Alert { return slices.Clone(a.standing) }
+
 // raise publishes an alert about a device, a trip or the house, unless it stands already.
-func (e *Engine) raise(kind devices.AlertKind, subject, message string) {
+func (t *tx) raise(kind devices.AlertKind, subject, message string) {
 	alert := devices.Alert{ID: alertID(kind, subject), Kind: kind, Device: subject, Message: message}
 	if kind == devices.AlertTrip {
 		alert.Device = ""
 	}
-	e.publishAlert(alert)
+	t.publishAlert(alert)
 }
 
-func (e *Engine) publishAlert(alert devices.Alert) {
-	if e.standing(alert.ID) >= 0 {
+func (t *tx) publishAlert(alert devices.Alert) {
+	alert.Time = t.time.Wall()
+	if t.alerts.add(alert) {
+		t.changes.latches = true
+		t.notify(Notice{Alert: &alert})
+		t.log.Warn("alert", "id", alert.ID, "message", alert.Message)
+	}
+}
+
+func (t *tx) clearAlert(kind devices.AlertKind, subject string) { t.endAlert(kind, subject, "Over") }
+
+// liftAlert is clearAlert for an alert that a person has lifted.
+func (t *tx) liftAlert(kind devices.AlertKind, subject string, by devices.Caller) {
+	t.endAlert(kind, subject, "Lifted by "+by.Name)
+}
+
+func (t *tx) endAlert(kind devices.AlertKind, subject, how string) {
+	removed, stood := t.alerts.remove(kind, subject)
+	if !stood {
 		return
 	}
-	alert.Time = e.time.wall()
-	e.latches.Alerts = append(e.latches.Alerts, alert)
-	e.dirtyLatch = true
-	e.pending.Notices = append(e.pending.Notices, Notice{Alert: &alert})
-	e.opts.Log.Warn("alert", "id", alert.ID, "message", alert.Message)
-}
-
-func (e *Engine) standing(id string) int {
-	return slices.IndexFunc(e.latches.Alerts, func(a devices.Alert) bool { return a.ID == id })
-}
-
-func (e *Engine) clearAlert(kind devices.AlertKind, subject string) {
-	e.clearAlertBy(kind, subject, "")
-}
-
-// clearAlertBy sends the all-clear for a standing alert. It names who lifted it, if a person did.
-func (e *Engine) clearAlertBy(kind devices.AlertKind, subject, person string) {
-	if len(e.latches.Alerts) == 0 {
-		return
-	}
-	i := e.standing(alertID(kind, subject))
-	if i < 0 {
-		return
-	}
-	alert := e.latches.Alerts[i]
-	e.latches.Alerts = slices.Delete(e.latches.Alerts, i, i+1)
-	e.dirtyLatch = true
-	alert.Cleared, alert.Time = true, e.time.wall()
-	if person == "" {
-		alert.Message = "Over: " + alert.Message
-	} else {
-		alert.Message = "Lifted by " + person + ": " + alert.Message
-	}
-	e.pending.Notices = append(e.pending.Notices, Notice{Alert: &alert})
-	e.opts.Log.Info("alert cleared", "id", alert.ID)
+	alert := removed
+	alert.Cleared, alert.Time, alert.Message = true, t.time.Wall(), how+": "+alert.Message
+	t.changes.latches = true
+	t.notify(Notice{Alert: &alert})
+	t.log.Info("alert cleared", "id", alert.ID)
 }
 
 // Alerts lists the standing alerts that the caller may see, oldest first.
 func (e *Engine) Alerts(c devices.Caller) []devices.Alert {
-	e.mu.Lock()
-	standing := slices.Clone(e.latches.Alerts)
-	e.mu.Unlock()
-	alerts := []devices.Alert{}
+	var standing []devices.Alert
+	e.view(func(s *state) { standing = s.alerts.list() })
+	shown := []devices.Alert{}
 	for _, alert := range standing {
 		alert.Durable = e.opts.Journal.Fault() == nil
 		if notice, ok := e.Show(c, Notice{Alert: &alert}); ok {
-			alerts = append(alerts, *notice.Alert)
+			shown = append(shown, *notice.Alert)
 		}
 	}
-	return alerts
+	return shown
 }
 
 // Notify sends a person a message, as an alert that needs no all-clear.
 func (e *Engine) Notify(c devices.Caller, message string) error {
-	if message = strings.TrimSpace(message); message == "" || len(message) > MaxNotice {
+	message = strings.TrimSpace(message)
+	if message == "" || len(message) > MaxNotice {
 		return devices.Errorf(devices.ErrInvalid, "a message must have 1 to %d bytes", MaxNotice)
 	}
-	e.mu.Lock()
-	defer e.unlock()
-	e.pending.Notices = append(e.pending.Notices, Notice{Alert: &devices.Alert{
-		ID: alertID(devices.AlertNotice, ulid.Make().String()), Kind: devices.AlertNotice,
-		Message: c.Name + ": " + message, Time: e.time.wall(),
-	}})
+	e.update(func(t *tx) { t.tell(c.Name + ": " + message) })
 	return nil
+}
+
+func (t *tx) tell(message string) {
+	id := alertID(devices.AlertNotice, ulid.Make().String())
+	t.notify(Notice{Alert: &devices.Alert{ID: id, Kind: devices.AlertNotice, Message: message, Time: t.time.Wall()}})
 }

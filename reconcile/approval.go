@@ -15,20 +15,48 @@ const (
 	maxApprovals  = 100
 )
 
-func (e *Engine) awaitApproval(w *write, why string) {
-	if len(e.approvals) >= maxApprovals {
-		e.refuse(w, &safety.Denial{Rule: "approval", Reason: fmt.Sprintf(
-			"approval: %d writes are waiting already; lifts when a person decides one", maxApprovals)})
+// approvals are the writes that wait for a person, oldest first.
+type approvals struct{ waiting []*write }
+
+// add reports whether there was room.
+func (a *approvals) add(w *write) bool {
+	hasRoom := len(a.waiting) < maxApprovals
+	if hasRoom {
+		a.waiting = append(a.waiting, w)
+	}
+	return hasRoom
+}
+
+func (a *approvals) find(id string) *write {
+	if i := slices.IndexFunc(a.waiting, func(w *write) bool { return w.Receipt.ID == id }); i >= 0 {
+		return a.waiting[i]
+	}
+	return nil
+}
+
+// take removes the writes that match, and returns them.
+func (a *approvals) take(match func(*write) bool) (taken []*write) {
+	a.waiting = slices.DeleteFunc(a.waiting, func(w *write) bool {
+		matches := match(w)
+		if matches {
+			taken = append(taken, w)
+		}
+		return matches
+	})
+	return taken
+}
+
+func (t *tx) awaitApproval(w *write, why string) {
+	if !t.approvals.add(w) {
+		t.refuse(w, safety.Deny(safety.RuleApproval, "%d writes are waiting already; lifts when a person decides one", maxApprovals))
 		return
 	}
-	w.Boot, w.Deadline = e.time.boot, e.time.now().Add(approvalLasts)
-	r := &w.Receipt
-	r.Outcome, r.Reason, r.Expires = devices.AwaitingApproval, why, e.time.onWall(w.Deadline)
-	e.approvals = append(e.approvals, w)
-	e.step(w, StageApproval, "waits for a person: "+why)
-	e.anchorIsDue = true
-	e.journal(w)
-	e.publishAlert(devices.Alert{
+	deadline, r := t.now().Add(approvalLasts), &w.Receipt
+	w.Boot, w.Deadline = t.time.Boot(), deadline.Time()
+	r.Outcome, r.Reason, r.Expires = devices.AwaitingApproval, why, t.time.OnWall(deadline)
+	t.step(w, StageApproval, "waits for a person: "+why)
+	t.journal(w)
+	t.publishAlert(devices.Alert{
 		ID: alertID(devices.AlertApproval, r.ID), Kind: devices.AlertApproval, Device: r.Device, Write: r.ID,
 		Message: fmt.Sprintf("%s asks to set %s: %s. It waits for a person's approval.", r.By, w.unit.Device.Name, r.Request()),
 	})
@@ -36,17 +64,16 @@ func (e *Engine) awaitApproval(w *write, why string) {
 
 // Approvals lists the waiting writes that the caller sees, oldest first.
 func (e *Engine) Approvals(c devices.Caller) []devices.Receipt {
-	e.mu.Lock()
-	defer e.unlock()
-	e.expireApprovals()
 	receipts := []devices.Receipt{}
-	for _, w := range e.approvals {
-		if e.sees(c, w.Receipt.Device) {
-			r := w.Receipt
-			r.Durable = e.opts.Journal.Fault() == nil
-			receipts = append(receipts, r)
+	e.update(func(t *tx) {
+		t.expireApprovals()
+		for _, w := range t.approvals.waiting {
+			if r := w.Receipt; t.sees(c, r.Device) {
+				r.Durable = t.diskFault() == nil
+				receipts = append(receipts, r)
+			}
 		}
-	}
+	})
 	return receipts
 }
 
@@ -56,85 +83,101 @@ func (e *Engine) Approve(ctx context.Context, c devices.Caller, id string, appro
 	if err := mustBePerson(c, "approve or deny"); err != nil {
 		return devices.Receipt{}, err
 	}
-	e.mu.Lock()
-	e.expireApprovals()
-	w := e.waiting(id)
-	if w == nil || !e.sees(c, w.Receipt.Device) {
-		e.unlock()
-		return devices.Receipt{}, devices.Errorf(devices.ErrNotFound, "no write %.40q is waiting; it may be decided or expired", id)
+	asker, valid := e.askerOf(id)
+	var w *write
+	var needs *prerequisites
+	var err error
+	e.update(func(t *tx) {
+		w, err = t.takeForDecision(c, id, approve)
+		switch {
+		case err != nil:
+		case !approve:
+			t.refuseApproval(w, c.Name+" said no")
+		case !valid || !asker.Rights.Sees(w.unit.Device):
+			t.refuseApproval(w, "the token of "+w.Caller.Name+" is no longer valid")
+		default:
+			needs = t.approve(w, asker, c)
+		}
+	})
+	if err != nil {
+		return devices.Receipt{}, err
 	}
-	if approve && !c.Rights.Covers(w.unit.Device) {
-		e.unlock()
-		return devices.Receipt{}, devices.Errorf(devices.ErrForbidden, "%s may not start this device, and so cannot approve it", c.Name)
-	}
-	e.endWait(w)
-	asker, valid := w.Caller, true
-	if e.opts.Authorize != nil {
-		asker, valid = e.opts.Authorize(asker)
-	}
-	target, err := w.Receipt.Request().Validate(w.unit.Device)
-	switch {
-	case !approve:
-		e.refuseApproval(w, c.Name+" said no")
-		e.unlock()
-	case !valid || !asker.Rights.Sees(w.unit.Device):
-		e.refuseApproval(w, "the token of "+w.Caller.Name+" is no longer valid")
-		e.unlock()
-	case err != nil:
-		e.refuseApproval(w, err.Error())
-		e.unlock()
-	default:
-		w.Caller, w.Target, w.began = asker, target, time.Now()
-		w.Move = safety.Classify(w.unit.Device, w.unit.Limits, w.Receipt.Action, target)
-		w.Receipt.ApprovedBy, w.Receipt.Outcome = c.Name, devices.Pending
-		e.step(w, StageApproval, "approved by "+c.Name)
-		e.decide(w, e.arrivals.Add(1))
-	}
+	e.decideAfter(needs, w)
 	return e.outcome(ctx, c, w), nil
+}
+
+// askerOf returns the caller of a waiting write with its present rights, or false if its token is gone.
+func (e *Engine) askerOf(id string) (asker devices.Caller, valid bool) {
+	e.view(func(s *state) {
+		if w := s.approvals.find(id); w != nil {
+			asker, valid = w.Caller, true
+		}
+	})
+	if valid && e.opts.Authorize != nil {
+		return e.opts.Authorize(asker)
+	}
+	return asker, valid
+}
+
+func (t *tx) takeForDecision(c devices.Caller, id string, approve bool) (*write, error) {
+	t.expireApprovals()
+	w := t.approvals.find(id)
+	switch {
+	case w == nil || !t.sees(c, w.Receipt.Device):
+		return nil, devices.Errorf(devices.ErrNotFound, "no write %.40q is waiting; it may be decided or expired", id)
+	case approve && !c.Rights.Covers(w.unit.Device):
+		return nil, devices.Errorf(devices.ErrForbidden, "%s may not start this device, and so cannot approve it", c.Name)
+	}
+	t.endWaits(func(other *write) bool { return other == w })
+	return w, nil
+}
+
+func (t *tx) approve(w *write, asker, by devices.Caller) *prerequisites {
+	u := w.unit
+	target, err := w.Receipt.Request().Validate(u.Device)
+	if err != nil {
+		t.refuseApproval(w, err.Error())
+		return nil
+	}
+	w.Caller, w.Target, w.began, w.arrived = asker, target, time.Now(), t.arrivals.Add(1)
+	w.Move = safety.Classify(u.Device, u.Limits, w.Receipt.Action, target)
+	w.Receipt.ApprovedBy, w.Receipt.Outcome = by.Name, devices.Pending
+	t.step(w, StageApproval, "approved by "+by.Name)
+	return t.decide(w)
 }
 
 // Withdraw takes back a waiting write, as when the task that asked is cancelled.
 // Only whoever asked can.
 func (e *Engine) Withdraw(c devices.Caller, id string) {
-	e.mu.Lock()
-	defer e.unlock()
-	if w := e.waiting(id); w != nil && w.Caller.Name == c.Name {
-		e.endWait(w)
-		e.refuseApproval(w, c.Name+" withdrew the request")
-	}
-}
-
-func (e *Engine) waiting(id string) *write {
-	if w := e.writes[id]; w != nil && slices.Contains(e.approvals, w) {
-		return w
-	}
-	return nil
-}
-
-func (e *Engine) endWait(w *write) {
-	e.approvals = slices.DeleteFunc(slices.Clone(e.approvals), func(other *write) bool { return other == w })
-	e.clearAlert(devices.AlertApproval, w.Receipt.ID)
-}
-
-func (e *Engine) refuseApproval(w *write, why string) {
-	e.refuse(w, &safety.Denial{Rule: "approval", Reason: "approval: " + why + "; lifts with a new request"})
-}
-
-func (e *Engine) expireApprovals() {
-	for _, w := range e.approvals {
-		if !e.time.now().Before(w.Deadline) {
-			e.endWait(w)
-			e.refuseApproval(w, "nobody decided within "+devices.Duration(approvalLasts).String())
+	e.update(func(t *tx) {
+		for _, w := range t.endWaits(func(w *write) bool { return w.Receipt.ID == id && w.Caller.Name == c.Name }) {
+			t.refuseApproval(w, c.Name+" withdrew the request")
 		}
+	})
+}
+
+// endWaits takes the writes that match off the list, with their alerts. The caller must conclude them.
+func (t *tx) endWaits(match func(*write) bool) []*write {
+	ended := t.approvals.take(match)
+	for _, w := range ended {
+		t.clearAlert(devices.AlertApproval, w.Receipt.ID)
+	}
+	return ended
+}
+
+func (t *tx) refuseApproval(w *write, why string) {
+	t.refuse(w, safety.Deny(safety.RuleApproval, "%s; lifts with a new request", why))
+}
+
+func (t *tx) expireApprovals() {
+	for _, w := range t.endWaits(func(w *write) bool { return !t.now().Time().Before(w.Deadline) }) {
+		t.refuseApproval(w, "nobody decided within "+devices.Duration(approvalLasts).String())
 	}
 }
 
 // cancelApprovals ends the waits of one unit, or of all if it is nil.
-func (e *Engine) cancelApprovals(u *unit, why string) {
-	for _, w := range e.approvals {
-		if u == nil || w.unit == u {
-			e.endWait(w)
-			e.conclude(w, devices.Superseded, why)
-		}
+func (t *tx) cancelApprovals(u *unit, why string) {
+	for _, w := range t.endWaits(func(w *write) bool { return u == nil || w.unit == u }) {
+		t.conclude(w, devices.Superseded, why)
 	}
 }

@@ -1,32 +1,22 @@
 package reconcile
 
 import (
-	"math"
-	"time"
-
 	"readback/devices"
+	"readback/reconcile/internal/steady"
 	"readback/safety"
 )
 
-const (
-	// meterTail is how long after a run the meter's count is still put down to it.
-	meterTail = 5 * time.Second
-	// litresPerSave spares the disk. After a crash the meter's total, or else the flow, makes up for it.
-	litresPerSave = 10
-)
+func (s *state) meterOf(u *unit) *unit { return s.units[u.links.Meter] }
 
-func (e *Engine) accounts(u *unit) []safety.Account {
+func (s *state) accounts(u *unit) []safety.Account {
 	var accounts []safety.Account
-	now := e.time.now()
-	for _, b := range u.budgets {
-		account := safety.Account{Budget: b.limit}
-		if u.meter != nil {
-			account.Meter = u.meter.Device.ID
-		}
-		for _, member := range b.members {
-			account.Uses = append(account.Uses, member.Uses...)
-			if run := member.Run; member != u && run != nil && !run.Owed && run.Until.After(now) {
-				account.Promised += run.Until.Sub(now)
+	for _, budget := range u.links.Budgets {
+		account := safety.Account{Budget: budget.Limit, Meter: u.links.Meter}
+		for member := range s.each(budget.Devices) {
+			l := &member.ledger
+			account.Uses = append(account.Uses, l.Uses()...)
+			if member != u && l.Wanted() && l.Timed() {
+				account.Promised += max(l.Until().Sub(s.now()), 0)
 			}
 		}
 		accounts = append(accounts, account)
@@ -34,72 +24,64 @@ func (e *Engine) accounts(u *unit) []safety.Account {
 	return accounts
 }
 
+// readMeterAtStart notes where a new run's litres begin, unless the last run's are still being counted.
+func (t *tx) readMeterAtStart(u *unit) {
+	meter := t.meterOf(u)
+	if meter == nil || u.ledger.JustDrew(t.now()) {
+		return
+	}
+	u.ledger.CountFrom(nil)
+	if total := meter.readings.State()[devices.Total]; !total.IsZero() {
+		u.ledger.CountFrom(new(total.Number()))
+	}
+}
+
 // countLitres puts a meter's advance down to the devices that it meters, in equal shares.
-func (e *Engine) countLitres(meter *unit) {
-	reading := meter.state[devices.Total]
-	if len(meter.metered) == 0 || reading.IsZero() {
+func (t *tx) countLitres(meter *unit) {
+	reading := meter.readings.State()
+	if len(meter.links.Metered) == 0 || reading[devices.Total].IsZero() {
 		return
 	}
 	var drawing, justStopped []*unit
-	for _, u := range meter.metered {
-		if len(u.Uses) > 0 && u.Run != nil {
+	for u := range t.each(meter.links.Metered) {
+		if u.ledger.Draws() {
 			drawing = append(drawing, u)
-		} else if len(u.Uses) > 0 && e.time.now().Before(u.meterUntil) {
+		} else if u.ledger.JustDrew(t.now()) {
 			justStopped = append(justStopped, u)
 		}
 	}
-	total := reading.Number()
-	for _, u := range justStopped {
-		if len(drawing) > 0 {
-			u.MeterTotal = &total
-		}
-	}
 	if len(drawing) == 0 {
-		drawing = justStopped
+		drawing, justStopped = justStopped, nil
+	}
+	total := reading[devices.Total].Number()
+	for _, u := range justStopped {
+		u.ledger.CountFrom(&total)
 	}
 	for _, u := range drawing {
-		if u.MeterTotal != nil && total != *u.MeterTotal {
-			advance := total - *u.MeterTotal
-			if advance < 0 {
-				advance = total // the meter began again at zero
-			}
-			use := &u.Uses[len(u.Uses)-1]
-			before := use.Litres
-			use.Litres += advance / float64(len(drawing))
-			if u.Run == nil || math.Floor(before/litresPerSave) != math.Floor(use.Litres/litresPerSave) {
-				e.saveGuard(u)
-			}
-		}
-		u.MeterTotal, u.MeteredAt = &total, e.time.now()
-		if flow := meter.state[devices.Measured].Number() / float64(len(drawing)); flow > u.Flow {
-			u.Flow = flow
-			e.saveGuard(u)
-		}
+		u.ledger.CountLitres(t.now(), total, reading[devices.Measured].Number(), 1/float64(len(drawing)))
 	}
 }
 
 // estimateLitres charges a run for the time in which a meter that the gateway itself counts was not counted.
-func (e *Engine) estimateLitres(u *unit) {
-	if u.meter == nil || !u.meter.Device.Traits.CountsAnew || len(u.Uses) == 0 {
+func (t *tx) estimateLitres(u *unit) {
+	if meter := t.meterOf(u); meter == nil || !meter.Device.Traits.CountsAnew {
 		return
 	}
-	use, end := &u.Uses[len(u.Uses)-1], e.time.now()
-	if u.Run.Armed || (u.supply != nil && u.supply.usesTimer()) {
-		end = earlier(end, u.Run.Until)
+	end, pump := t.now(), t.supplyOf(u)
+	if u.ledger.Timer().Armed || (pump != nil && pump.usesTimer()) {
+		end = steady.Earlier(end, u.ledger.Until())
 	}
-	use.Litres += u.Flow * max(min(end.Sub(u.MeteredAt), end.Sub(use.From)), 0).Minutes()
-	u.MeterTotal, u.MeteredAt = new(0.0), e.time.now()
-	e.saveGuard(u)
+	u.ledger.EstimateLitres(t.now(), end)
 }
 
 // spentBudget says why a running device must stop, if a budget does.
-func (e *Engine) spentBudget(u *unit) string {
-	now := e.time.now()
-	for _, a := range e.accounts(u) {
-		if a.Left(now) <= 0 {
+func (s *state) spentBudget(u *unit) string {
+	now, meter := s.now(), s.meterOf(u)
+	for _, a := range s.accounts(u) {
+		if a.Left(now.Time()) <= 0 {
 			return "budget: the limit of " + a.Budget.String() + " is used up"
 		}
-		if a.Budget.Unit == safety.UnitLitres && !e.awaitsFirstReadings(u) && now.Sub(u.meter.seenAt) > u.meter.maxAge() {
+		if a.Budget.Unit == safety.UnitLitres && !s.awaitsFirstReadings(u) && meter.readings.Age(now) > meter.maxAge() {
 			return "budget: its meter " + a.Meter + " has gone silent"
 		}
 	}

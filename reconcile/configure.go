@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -10,240 +11,170 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
+	"readback/reconcile/internal/ledger"
+	"readback/reconcile/internal/rules"
 	"readback/safety"
 )
-
-// links are a unit's relations to the rest of the house.
-type links struct {
-	// needs are read before a start and kept fresh during a run.
-	needs []*unit
-	// dependants have interlocks that mention this unit, or supply it.
-	dependants []*unit
-	// excluders may not run while this unit is in some state.
-	excluders []*unit
-	witness   *unit
-	// witnessed are the units that this one is the witness of.
-	witnessed []*unit
-	supply    *unit
-	zones     []*unit
-	budgets   []budget
-	meter     *unit
-	metered   []*unit
-	// stoppedBy are the trips that name this unit, and feedsTrip says that a trip reads it.
-	stoppedBy []string
-	feedsTrip bool
-	// freshness is the shortest max_age that any condition asks of this unit.
-	freshness time.Duration
-}
-
-type budget struct {
-	limit   safety.Budget
-	members []*unit
-}
 
 // Reconfigure takes on a new house. Unchanged devices keep their drivers, state and runs.
 // A device that is gone or rewired is shut first if it runs under a time limit.
 func (e *Engine) Reconfigure(house House) error {
-	e.mu.Lock()
-	err := e.adopt(house)
-	e.unlock()
-	if err == nil {
-		e.startDrivers()
-		e.mu.Lock()
-		e.supervise()
-		e.unlock()
+	e.configuring.Lock()
+	defer e.configuring.Unlock()
+	next, err := e.prepareHouse(house)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// adopt changes nothing unless every driver can be made.
-func (e *Engine) adopt(house House) error {
-	house.Location = cmp.Or(house.Location, time.Local)
-	house.Units = slices.Clone(house.Units)
-	units := make(map[string]*unit, len(house.Units))
-	order := make([]*unit, 0, len(house.Units))
-	for i := range house.Units {
-		cfg := &house.Units[i]
-		u := e.units[cfg.Device.ID]
-		if u == nil || !u.sameHardware(cfg) {
-			driver, err := e.opts.Open(cfg.Device, cfg.Wiring)
-			if err != nil {
-				return fmt.Errorf("device %s: %w", cfg.Device.ID, err)
-			}
-			u = newUnit(cfg, driver)
-		}
-		units[cfg.Device.ID] = u
-		order = append(order, u)
-	}
-	configs := make(map[string]*Unit, len(order))
-	for i, u := range order {
-		u.Unit, u.links = &house.Units[i], links{}
-		configs[u.Device.ID] = u.Unit
-	}
-	e.configs.Store(&configs)
-	for _, old := range e.order {
-		successor := units[old.Device.ID]
-		if successor == old {
-			continue
-		}
-		if successor != nil && !old.ghost {
-			successor.guard = old.withoutRun(e.time.now())
-			e.saveGuard(successor)
-		}
-		if e.retire(old) {
-			order = append(order, old)
-		}
-	}
-	e.house, e.units, e.order = house, units, order
-	e.link()
-	for _, u := range e.order {
-		e.limitRun(u)
-	}
-	e.pending.Notices = append(e.pending.Notices, Notice{House: true})
+	e.configs.Store(&next.configs)
+	e.update(func(t *tx) { t.adopt(next) })
+	e.startDrivers()
+	e.update((*tx).supervise)
 	return nil
 }
 
-func (u *unit) sameHardware(cfg *Unit) bool {
+// nextHouse is a house that is ready to be adopted: nothing can go wrong from here on.
+type nextHouse struct {
+	House
+	rules   *rules.House
+	configs map[string]*Unit
+	units   map[string]*unit
+}
+
+func (e *Engine) prepareHouse(house House) (next nextHouse, err error) {
+	house.Location, house.Units = cmp.Or(house.Location, time.Local), slices.Clone(house.Units)
+	next = nextHouse{House: house, configs: map[string]*Unit{}, units: map[string]*unit{}}
+	if next.rules, err = compile(house); err != nil {
+		return next, err
+	}
+	var present map[string]*unit
+	e.view(func(s *state) { present = maps.Clone(s.units) })
+	for i := range house.Units {
+		cfg := &house.Units[i]
+		u := present[cfg.Device.ID]
+		if u == nil || !u.sameHardware(cfg) {
+			driver, err := e.opts.Open(cfg.Device, cfg.Wiring)
+			if err != nil {
+				return next, fmt.Errorf("device %s: %w", cfg.Device.ID, err)
+			}
+			u = newUnit(cfg, driver)
+		}
+		next.configs[cfg.Device.ID], next.units[cfg.Device.ID] = cfg, u
+	}
+	return next, nil
+}
+
+func compile(house House) (*rules.House, error) {
+	entries := make([]rules.Entry, len(house.Units))
+	for i, u := range house.Units {
+		entries[i] = rules.Entry{ID: u.Device.ID, Limits: u.Limits, Witness: u.Verify.Witness, SuppliedBy: u.SuppliedBy, MaxAge: u.maxAge()}
+		if u.Verify.Weight != nil {
+			entries[i].Scale = u.Verify.Weight.Device
+		}
+	}
+	return rules.Compile(entries, house.Budgets, house.Trips)
+}
+
+func (u *Unit) sameHardware(cfg *Unit) bool {
 	a, b := u.Device, cfg.Device
 	return u.Wiring == cfg.Wiring && a.Kind == b.Kind && a.Traits == b.Traits && reflect.DeepEqual(a.Properties, b.Properties)
 }
 
-// retire takes a unit out of the house, and reports whether it stays on as a ghost to be shut.
-func (e *Engine) retire(u *unit) bool {
-	if u.ghost {
-		return true
+func (t *tx) adopt(next nextHouse) {
+	old := t.order
+	next.rules.KeepTimers(t.rules)
+	t.location, t.rules, t.units, t.order = next.Location, next.rules, next.units, nil
+	for _, cfg := range next.Units {
+		id := cfg.Device.ID
+		u := next.units[id]
+		u.Unit, u.links = next.configs[id], next.rules.Devices[id]
+		u.ledger.SetKeep(ledger.Keep{Starts: u.Limits.Rate.Window, Uses: u.links.BudgetWindow()})
+		t.enlist(u)
+		u.ledger.Limit(u.Limits.MaxOn.Limit())
 	}
+	for _, u := range old {
+		switch successor := t.units[u.Device.ID]; {
+		case u.membership == draining:
+			t.order = append(t.order, u)
+		case successor == nil:
+			t.retire(u)
+		case successor != u:
+			successor.ledger.Inherit(u.ledger.Store(t.now()), t.now())
+			t.retire(u)
+		}
+	}
+	t.notify(Notice{House: true})
+}
+
+func (t *tx) enlist(u *unit) {
+	u.ledger.OnChange = func() { t.saveLedger(u) }
+	t.order = append(t.order, u)
+}
+
+// retire takes a unit out of the house. One that runs under a time limit is drained first.
+func (t *tx) retire(u *unit) {
+	u.links = &rules.Device{}
 	if u.active != nil && u.active.Move != safety.Stop {
 		u.active.interrupt(devices.Unknown, "the device's config changed during this write")
 	}
-	e.cancelApprovals(u, "the device's config changed")
-	if u.Run == nil || (!u.Run.Owed && (u.Run.Until.IsZero() || u.Device.Essential)) {
-		e.dismiss(u)
-		return false
+	t.cancelApprovals(u, "the device's config changed")
+	if !u.ledger.Owed() && (!u.ledger.Timed() || u.Device.Essential) {
+		t.dismiss(u)
+		return
 	}
-	e.haunt(u)
-	return true
+	t.save(Save{Key: u.key})
+	t.startDrain(u)
 }
 
-// haunt makes a unit a ghost: invisible to callers, and kept only until it is shut.
-func (e *Engine) haunt(u *unit) {
-	if e.units[u.Device.ID] == u {
-		e.pending.Saves = append(e.pending.Saves, Save{Key: u.key})
-	}
-	u.ghost, u.links = true, links{}
+// startDrain keeps a unit that has left the config until it is shut.
+func (t *tx) startDrain(u *unit) {
+	u.membership = draining
 	u.Unit = &Unit{Device: u.Device, Wiring: u.Wiring, Volatile: true}
 	u.key = guardPrefix + u.Device.ID + "/" + ulid.Make().String()
-	e.owe(u, "it was removed or rewired in the config while it ran")
-	e.saveGuard(u)
+	t.enlist(u)
+	t.saveLedger(u)
+	t.requireShutoff(u, "it was removed or rewired in the config while it ran")
+}
+
+func (t *tx) endDrain(u *unit) {
+	t.order = slices.DeleteFunc(slices.Clone(t.order), func(other *unit) bool { return other == u })
+	t.dismiss(u)
 }
 
 // dismiss releases a unit that is no longer in the house.
-func (e *Engine) dismiss(u *unit) {
-	u.gone = true
-	u.stopDeadline()
-	e.clearAlert(devices.AlertSilent, u.Device.ID)
-	e.clearAlert(devices.AlertBattery, u.Device.ID)
-	e.spawn(func() { e.closeDriver(u) })
-}
-
-func (e *Engine) link() {
-	for _, u := range e.order {
-		if u.ghost {
-			continue
-		}
-		for _, c := range slices.Concat(u.Limits.Requires, u.Limits.Excludes) {
-			for _, other := range e.mentioned(c) {
-				u.needs = appendOnce(u.needs, other)
-				other.dependants = appendOnce(other.dependants, u)
-			}
-		}
-		for _, c := range u.Limits.Excludes {
-			for _, other := range e.mentioned(c) {
-				other.excluders = appendOnce(other.excluders, u)
-			}
-		}
-		if c := u.Verify.Witness; c != nil {
-			u.witness = e.units[c.Device]
-			u.witness.witnessed = append(u.witness.witnessed, u)
-		}
-		if u.supply = e.units[u.SuppliedBy]; u.supply != nil {
-			u.supply.zones = append(u.supply.zones, u)
-			u.dependants = appendOnce(u.dependants, u.supply)
-		}
-		if u.Limits.Budget != (safety.Budget{}) {
-			e.linkBudget(safety.SharedBudget{Devices: []string{u.Device.ID}, Limit: u.Limits.Budget, Meter: u.Limits.Meter})
-		}
-	}
-	for _, b := range e.house.Budgets {
-		e.linkBudget(b)
-	}
-	for _, trip := range e.house.Trips {
-		for _, u := range e.mentioned(trip.When) {
-			u.feedsTrip = true
-		}
-		for _, id := range trip.Stop {
-			e.units[id].stoppedBy = append(e.units[id].stoppedBy, trip.ID)
-		}
-	}
-}
-
-func (e *Engine) linkBudget(shared safety.SharedBudget) {
-	b := budget{limit: shared.Limit}
-	for _, id := range shared.Devices {
-		b.members = append(b.members, e.units[id])
-	}
-	for _, u := range b.members {
-		u.budgets = append(u.budgets, b)
-		if meter := e.units[shared.Meter]; meter != nil {
-			u.meter, u.needs = meter, appendOnce(u.needs, meter)
-			meter.metered = appendOnce(meter.metered, u)
-		}
-	}
-}
-
-// mentioned returns a condition's units, and notes how fresh each must be kept.
-func (e *Engine) mentioned(c devices.Condition) []*unit {
-	var units []*unit
-	for _, part := range slices.Concat(c.Any, c.All) {
-		units = append(units, e.mentioned(part)...)
-	}
-	if u := e.units[c.Device]; u != nil {
-		age := cmp.Or(c.MaxAge.Std(), u.maxAge())
-		u.freshness = min(cmp.Or(u.freshness, age), age)
-		units = append(units, u)
-	}
-	return units
-}
-
-func appendOnce(units []*unit, u *unit) []*unit {
-	if slices.Contains(units, u) {
-		return units
-	}
-	return append(units, u)
+func (t *tx) dismiss(u *unit) {
+	u.membership = dismissed
+	u.deadline.stop()
+	t.clearAlert(devices.AlertSilent, u.Device.ID)
+	t.clearAlert(devices.AlertBattery, u.Device.ID)
+	t.spawn(func(e *Engine) { e.closeDriver(u) })
 }
 
 // startDrivers starts those not yet running. A failure is kept as the device's problem and tried again.
+// Its caller holds e.configuring, or is Start.
 func (e *Engine) startDrivers() {
-	e.mu.Lock()
 	var due []*unit
-	for _, u := range e.order {
-		if !u.started && !u.starting {
-			u.starting = true
-			due = append(due, u)
+	e.view(func(s *state) {
+		for _, u := range s.order {
+			if !u.started {
+				due = append(due, u)
+			}
 		}
-	}
-	e.mu.Unlock()
+	})
 	for _, u := range due {
-		err := u.driver.Start(func(obs devices.Observation) { e.report(u, obs) })
-		e.mu.Lock()
-		u.started, u.starting = err == nil, false
-		if err == nil {
-			u.nextPursuit = time.Time{}
-		} else if problem := "the driver cannot start: " + err.Error(); problem != u.problem {
-			u.problem = problem
-			e.opts.Log.Error("a driver cannot start", "device", u.Device.ID, "error", err)
-		}
-		e.mu.Unlock()
+		err := u.driver.Start(func(obs devices.Observation) { e.update(func(t *tx) { t.report(u, obs) }) })
+		e.update(func(t *tx) { t.noteDriverStart(u, err) })
+	}
+}
+
+func (t *tx) noteDriverStart(u *unit, err error) {
+	if err == nil {
+		u.started = true
+		u.ledger.RetryNow()
+		return
+	}
+	if problem := "the driver cannot start: " + err.Error(); problem != u.readings.Problem() {
+		u.readings.SetAvailable(u.readings.Available(), problem)
+		t.log.Error("a driver cannot start", "device", u.Device.ID, "error", err)
 	}
 }
 

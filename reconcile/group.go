@@ -14,7 +14,9 @@ import (
 // invalid, nothing moves.
 func (e *Engine) WriteGroup(ctx context.Context, c devices.Caller, group devices.Group, req devices.Request) ([]devices.Receipt, error) {
 	arrived := e.arrivals.Add(1)
-	ids, err := e.members(c, group, req)
+	var ids []string
+	var err error
+	e.view(func(s *state) { ids, err = s.members(c, group, req) })
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +57,8 @@ func (e *Engine) checkGroupKey(c devices.Caller, req devices.Request, first, ide
 		return errLongKey
 	}
 	req.Device = first
-	e.mu.Lock()
-	earlier := e.keys[callerKey{c.Name, req.Key}]
-	e.mu.Unlock()
+	var earlier *write
+	e.view(func(s *state) { earlier = s.writes.byKey(c.Name, req.Key) })
 	if earlier != nil {
 		return sameBody(earlier.Body, bodyOf(identity, req))
 	}
@@ -69,10 +70,8 @@ func (e *Engine) checkGroupKey(c devices.Caller, req devices.Request, first, ide
 	return nil
 }
 
-func (e *Engine) members(c devices.Caller, group devices.Group, req devices.Request) ([]string, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	units, err := e.choose(c, group)
+func (s *state) members(c devices.Caller, group devices.Group, req devices.Request) ([]string, error) {
+	units, err := s.choose(c, group)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +90,7 @@ func (e *Engine) members(c devices.Caller, group devices.Group, req devices.Requ
 }
 
 // choose returns the group's units that the caller sees. There is at least one.
-func (e *Engine) choose(c devices.Caller, group devices.Group) ([]*unit, error) {
+func (s *state) choose(c devices.Caller, group devices.Group) ([]*unit, error) {
 	if len(group.Devices) == 0 && group.Area == "" && group.Kind == "" {
 		return nil, devices.Errorf(devices.ErrInvalid, "choose the group by devices, area or kind")
 	}
@@ -101,7 +100,7 @@ func (e *Engine) choose(c devices.Caller, group devices.Group) ([]*unit, error) 
 	var units []*unit
 	named := map[string]bool{}
 	for _, id := range group.Devices {
-		u, err := e.find(c, id)
+		u, err := s.find(c, id)
 		if err != nil {
 			return nil, err
 		}
@@ -110,8 +109,8 @@ func (e *Engine) choose(c devices.Caller, group devices.Group) ([]*unit, error) 
 			named[id], units = true, append(units, u)
 		}
 	}
-	for _, u := range e.order {
-		if len(group.Devices) == 0 && !u.ghost && c.Rights.Sees(u.Device) && group.Includes(u.Device) {
+	for _, u := range s.order {
+		if len(group.Devices) == 0 && u.visibleTo(c) && group.Includes(u.Device) {
 			units = append(units, u)
 		}
 	}

@@ -8,10 +8,15 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
+	"readback/reconcile/internal/steady"
 	"readback/safety"
 )
 
-const maxHolds, maxHoldReason = 100, 200
+const (
+	maxHolds      = 100
+	maxHoldReason = 200
+	longestHold   = 10 * 366 * 24 * time.Hour
+)
 
 // HoldRequest pauses a group's starts: for a time, until a time, or until a person releases them.
 type HoldRequest struct {
@@ -30,129 +35,174 @@ type Hold struct {
 	Until   time.Time `json:"until,omitzero"`
 }
 
-// hold adds the steady times, so that a jump of the clock cannot lift it.
-type hold struct {
+// placedHold adds the steady times, so that a jump of the clock cannot lift it. It is stored as it is.
+type placedHold struct {
 	Hold
-	Began time.Time `json:"began"`
-	Ends  time.Time `json:"ends,omitzero"`
+	Began steady.Instant `json:"began"`
+	Ends  steady.Instant `json:"ends,omitzero"`
 }
 
-// Hold places a hold. Any caller that may write can, since it only makes the house safer.
-func (e *Engine) Hold(c devices.Caller, req HoldRequest) (Hold, error) {
-	e.mu.Lock()
-	placed, err := e.placeHold(c, req)
-	if commit := e.unlock(); err == nil {
-		awaitCommit(e.ctx, commit, outcomeWait)
-	}
-	return placed, err
+// over is never true while the clock cannot be believed.
+func (h placedHold) over(timeline *steady.Timeline) bool {
+	return timeline.Trusted() && !h.Ends.IsZero() && !timeline.Now().Before(h.Ends)
 }
 
-func (e *Engine) placeHold(c devices.Caller, req HoldRequest) (Hold, error) {
-	length := req.For.Std()
-	if !req.Until.IsZero() {
-		length = req.Until.Sub(e.time.wall())
-	}
-	switch {
-	case c.Rights.ReadOnly:
-		return Hold{}, devices.Errorf(devices.ErrForbidden, "%s may only read", c.Name)
-	case req.For != 0 && !req.Until.IsZero():
-		return Hold{}, devices.Errorf(devices.ErrInvalid, "give for or until, not both")
-	case length < 0 || length > 10*366*24*time.Hour:
-		return Hold{}, devices.Errorf(devices.ErrInvalid, "the hold must end within the next ten years")
-	case len(req.Reason) > maxHoldReason:
-		return Hold{}, devices.Errorf(devices.ErrInvalid, "the reason is longer than %d bytes", maxHoldReason)
-	case len(e.latches.Holds) >= maxHolds:
-		return Hold{}, devices.Errorf(devices.ErrBusy, "there are %d holds already; release one", maxHolds)
-	}
-	units, err := e.choose(c, req.Group)
-	if err != nil {
-		return Hold{}, err
-	}
-	h := hold{Hold: Hold{ID: ulid.Make().String(), Reason: req.Reason, By: c.Name}, Began: e.time.now()}
-	for _, u := range units {
-		// A hold on an essential device keeps it from being switched back on.
-		if u.Device.Essential && (!c.IsPerson() || !c.Rights.Covers(u.Device)) {
-			return Hold{}, devices.Errorf(devices.ErrForbidden, "only a person who may switch %s can put it on hold", u.Device.ID)
-		}
-		// "No watering in the garden" is not about the garden's lights.
-		if u.guarded() || len(req.Devices) > 0 || req.Kind != "" {
-			h.Devices = append(h.Devices, u.Device.ID)
-		}
-	}
-	if len(h.Devices) == 0 {
-		return Hold{}, devices.Errorf(devices.ErrInvalid, "nothing in this area has starts to hold; name the devices")
-	}
-	if length > 0 {
-		h.Ends = h.Began.Add(length)
-		h.Until = e.time.onWall(h.Ends)
-	}
-	e.latches.Holds = append(e.latches.Holds, h)
-	e.saveLatches()
-	return h.Hold, nil
-}
+// holds are those in force, oldest first.
+type holds struct{ placed []placedHold }
 
-// Holds lists the holds, each with the devices that the caller sees.
-func (e *Engine) Holds(c devices.Caller) []Hold {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	holds := []Hold{}
-	for _, h := range e.latches.Holds {
-		shown := h.Hold
-		shown.Devices = slices.DeleteFunc(slices.Clone(h.Devices), func(id string) bool { return !e.sees(c, id) })
-		if len(shown.Devices) > 0 {
-			holds = append(holds, shown)
-		}
+func (all *holds) add(h placedHold) error {
+	if len(all.placed) >= maxHolds {
+		return devices.Errorf(devices.ErrBusy, "there are %d holds already; release one", maxHolds)
 	}
-	return holds
-}
-
-// Release lifts a hold. Only a person who may start all its devices can.
-func (e *Engine) Release(c devices.Caller, id string) error {
-	if err := mustBePerson(c, "release a hold"); err != nil {
-		return err
-	}
-	e.mu.Lock()
-	defer e.unlock()
-	i := slices.IndexFunc(e.latches.Holds, func(h hold) bool {
-		return strings.EqualFold(h.ID, id) && slices.ContainsFunc(h.Devices, func(id string) bool { return e.sees(c, id) })
-	})
-	if i < 0 {
-		return devices.Errorf(devices.ErrNotFound, "there is no hold %.40q", id)
-	}
-	for _, device := range e.latches.Holds[i].Devices {
-		if u := e.units[device]; u != nil && (!c.Rights.Sees(u.Device) || !c.Rights.Covers(u.Device)) {
-			return devices.Errorf(devices.ErrForbidden, "this hold reaches beyond the rights of %s", c.Name)
-		}
-	}
-	e.latches.Holds = slices.Delete(e.latches.Holds, i, i+1)
-	e.saveLatches()
+	all.placed = append(all.placed, h)
 	return nil
 }
 
-func (e *Engine) holdOf(u *unit) *safety.Hold {
-	e.expireHolds()
-	var longest *safety.Hold
-	for _, h := range e.latches.Holds {
-		if !slices.Contains(h.Devices, u.Device.ID) {
+func (all *holds) find(id string) (placedHold, bool) {
+	if i := slices.IndexFunc(all.placed, func(h placedHold) bool { return strings.EqualFold(h.ID, id) }); i >= 0 {
+		return all.placed[i], true
+	}
+	return placedHold{}, false
+}
+
+// remove reports whether any hold matched.
+func (all *holds) remove(match func(placedHold) bool) bool {
+	count := len(all.placed)
+	all.placed = slices.DeleteFunc(all.placed, match)
+	return len(all.placed) < count
+}
+
+// on returns the hold on a device that lasts longest, or nil.
+func (all *holds) on(id string, timeline *steady.Timeline) (longest *safety.Hold) {
+	for _, h := range all.placed {
+		if !slices.Contains(h.Devices, id) || h.over(timeline) {
 			continue
 		}
 		this := &safety.Hold{ID: h.ID, Reason: h.Reason}
-		if h.Ends.IsZero() || !e.time.trusted() {
+		if h.Ends.IsZero() || !timeline.Trusted() {
 			return this
 		}
-		if this.Left = h.Ends.Sub(e.time.now()); longest == nil || this.Left > longest.Left {
+		this.Left = h.Ends.Sub(timeline.Now())
+		if longest == nil || this.Left > longest.Left {
 			longest = this
 		}
 	}
 	return longest
 }
 
-func (e *Engine) expireHolds() {
-	count := len(e.latches.Holds)
-	e.latches.Holds = slices.DeleteFunc(e.latches.Holds, func(h hold) bool {
-		return e.time.trusted() && !h.Ends.IsZero() && !e.time.now().Before(h.Ends)
+func (all *holds) creditOutage(outage steady.Outage) {
+	for i, h := range all.placed {
+		if !h.Ends.IsZero() && outage.Precedes(h.Began) {
+			all.placed[i].Ends = h.Ends.Add(-outage.Length)
+		}
+	}
+}
+
+// Hold places a hold. Any caller that may write can, since it only makes the house safer.
+func (e *Engine) Hold(c devices.Caller, req HoldRequest) (placed Hold, err error) {
+	commit := e.update(func(t *tx) { placed, err = t.placeHold(c, req) })
+	if err == nil {
+		e.stored(commit)
+	}
+	return placed, err
+}
+
+func (t *tx) placeHold(c devices.Caller, req HoldRequest) (Hold, error) {
+	length := req.For.Std()
+	if !req.Until.IsZero() {
+		length = req.Until.Sub(t.time.Wall())
+	}
+	switch {
+	case c.Rights.ReadOnly:
+		return Hold{}, devices.Errorf(devices.ErrForbidden, "%s may only read", c.Name)
+	case req.For != 0 && !req.Until.IsZero():
+		return Hold{}, devices.Errorf(devices.ErrInvalid, "give for or until, not both")
+	case length < 0 || length > longestHold:
+		return Hold{}, devices.Errorf(devices.ErrInvalid, "the hold must end within the next ten years")
+	case len(req.Reason) > maxHoldReason:
+		return Hold{}, devices.Errorf(devices.ErrInvalid, "the reason is longer than %d bytes", maxHoldReason)
+	}
+	ids, err := t.holdable(c, req.Group)
+	if err != nil {
+		return Hold{}, err
+	}
+	h := placedHold{Hold: Hold{ID: ulid.Make().String(), Devices: ids, Reason: req.Reason, By: c.Name}, Began: t.now()}
+	if length > 0 {
+		h.Ends = h.Began.Add(length)
+		h.Until = t.time.OnWall(h.Ends)
+	}
+	if err := t.holds.add(h); err != nil {
+		return Hold{}, err
+	}
+	t.saveLatches()
+	return h.Hold, nil
+}
+
+func (s *state) holdable(c devices.Caller, group devices.Group) (ids []string, err error) {
+	units, err := s.choose(c, group)
+	if err != nil {
+		return nil, err
+	}
+	for _, u := range units {
+		// A hold on an essential device keeps it from being switched back on.
+		if u.Device.Essential && (!c.IsPerson() || !c.Rights.Covers(u.Device)) {
+			return nil, devices.Errorf(devices.ErrForbidden, "only a person who may switch %s can put it on hold", u.Device.ID)
+		}
+		// "No watering in the garden" is not about the garden's lights.
+		if u.guarded() || len(group.Devices) > 0 || group.Kind != "" {
+			ids = append(ids, u.Device.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, devices.Errorf(devices.ErrInvalid, "nothing in this area has starts to hold; name the devices")
+	}
+	return ids, nil
+}
+
+// Holds lists the holds, each with the devices that the caller sees.
+func (e *Engine) Holds(c devices.Caller) []Hold {
+	listed := []Hold{}
+	e.view(func(s *state) {
+		for _, h := range s.holds.placed {
+			if shown := s.showHold(c, h); len(shown.Devices) > 0 {
+				listed = append(listed, shown)
+			}
+		}
 	})
-	if len(e.latches.Holds) != count {
-		e.saveLatches()
+	return listed
+}
+
+func (s *state) showHold(c devices.Caller, h placedHold) Hold {
+	h.Devices = slices.DeleteFunc(slices.Clone(h.Devices), func(id string) bool { return !s.sees(c, id) })
+	return h.Hold
+}
+
+// Release lifts a hold. Only a person who may start all its devices can.
+func (e *Engine) Release(c devices.Caller, id string) (err error) {
+	if err := mustBePerson(c, "release a hold"); err != nil {
+		return err
+	}
+	e.update(func(t *tx) { err = t.releaseHold(c, id) })
+	return err
+}
+
+func (t *tx) releaseHold(c devices.Caller, id string) error {
+	h, found := t.holds.find(id)
+	if !found || len(t.showHold(c, h).Devices) == 0 {
+		return devices.Errorf(devices.ErrNotFound, "there is no hold %.40q", id)
+	}
+	for _, device := range h.Devices {
+		if u := t.units[device]; u != nil && (!c.Rights.Sees(u.Device) || !c.Rights.Covers(u.Device)) {
+			return devices.Errorf(devices.ErrForbidden, "this hold reaches beyond the rights of %s", c.Name)
+		}
+	}
+	t.holds.remove(func(other placedHold) bool { return other.ID == h.ID })
+	t.saveLatches()
+	return nil
+}
+
+func (t *tx) expireHolds() {
+	if t.holds.remove(func(h placedHold) bool { return h.over(t.time) }) {
+		t.saveLatches()
 	}
 }

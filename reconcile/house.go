@@ -55,6 +55,16 @@ type Weight struct {
 	PerPortion float64 `json:"per_portion"`
 }
 
+// Clock is the machine's idea of the date. Durations never depend on it.
+type Clock interface {
+	// Now is the wall time, which may jump.
+	Now() time.Time
+	// Boot identifies this boot of the machine and says how long it has lasted.
+	Boot() (id string, uptime time.Duration)
+	// Synced reports whether the wall time was last set by a good source, in this boot.
+	Synced() bool
+}
+
 // Options are what the engine needs from its surroundings.
 type Options struct {
 	Journal Journal
@@ -100,8 +110,15 @@ func (u *Unit) guarded() bool { return safety.Guarded(u.Device, u.Limits) }
 
 // givesNoEvidence reports whether silence is all that can be expected.
 func (u *Unit) givesNoEvidence() bool {
-	return u.Device.Traits.OneWay || (u.Device.Kind == devices.Dispenser && !u.Device.Has(devices.Dispensed) && u.Verify.Weight == nil)
+	uncounted := u.Device.Kind == devices.Dispenser && !u.Device.Has(devices.Dispensed)
+	return u.Device.Traits.OneWay || (uncounted && u.Verify.Weight == nil)
 }
+
+// switches reports whether the device can be on or open, and so has an off.
+func (u *Unit) switches() bool { return u.Device.Kind.Power() != "" }
+
+// on is the state in which a device that switches runs.
+func (u *Unit) on() devices.State { return devices.State{u.Device.Kind.Power(): devices.Bool(true)} }
 
 func (u *Unit) usesTimer() bool {
 	return u.Device.Traits.Timer && (u.guarded() || u.Limits.MaxOn.Limit() > 0)

@@ -2,20 +2,17 @@ package reconcile
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"readback/devices"
 	"readback/safety"
 )
 
-// latches are the house-wide states that outlive a restart.
+// latches are the house-wide states that only a person lifts.
 type latches struct {
-	EmergencyStop *Latch           `json:"emergency_stop,omitempty"`
-	JournalLost   string           `json:"journal_lost,omitempty"`
-	Trips         map[string]Latch `json:"trips,omitempty"`
-	Holds         []hold           `json:"holds,omitempty"`
-	Alerts        []devices.Alert  `json:"alerts,omitempty"`
+	emergencyStop *Latch
+	journalLost   string
+	trips         map[string]Latch
 }
 
 // Latch says when and why something latched.
@@ -34,17 +31,15 @@ type Health struct {
 }
 
 // Health returns the house-wide latches.
-func (e *Engine) Health() Health {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return Health{e.latches.EmergencyStop, e.storageFault(), e.time.trusted()}
+func (e *Engine) Health() (health Health) {
+	e.view(func(s *state) { health = Health{s.latches.emergencyStop, s.storageFault(), s.time.Trusted()} })
+	return health
 }
 
 // Halted returns a channel that closes at the next emergency stop, so that tasks can end with it.
-func (e *Engine) Halted() <-chan struct{} {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.halted
+func (e *Engine) Halted() (halted <-chan struct{}) {
+	e.view(func(s *state) { halted = s.halted })
+	return halted
 }
 
 // EmergencyStop stops every valve, motor and cover that has a stop and is not essential,
@@ -53,32 +48,8 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 	if c.Rights.ReadOnly {
 		return nil, devices.Errorf(devices.ErrForbidden, "%s may only read", c.Name)
 	}
-	e.mu.LockFor(safety.Stop)
-	e.latches.EmergencyStop = &Latch{e.time.wall(), c.Name}
-	e.haltTick = e.tick()
-	close(e.halted)
-	e.halted = make(chan struct{})
-	e.saveLatches()
-	e.raise(devices.AlertEStop, "", "The emergency stop was pressed by "+c.Name+". Starts are denied until a person resumes.")
-	e.cancelApprovals(nil, "the emergency stop cancelled it")
 	var stops []*write
-	for _, u := range e.order {
-		switches := u.Device.Kind.Power() != ""
-		switch {
-		case u.Device.Essential:
-		case (switches && u.guarded()) || u.Device.Can(devices.Stop):
-			if u.Run != nil && !u.Run.Owed {
-				u.Run.Owed, u.Run.Reason = true, "the emergency stop was pressed"
-				e.saveGuard(u)
-			}
-			if w := e.stopForSafety(u, c, "the emergency stop was pressed"); c.Rights.Sees(u.Device) {
-				stops = append(stops, w)
-			}
-		case u.guarded():
-			e.cutShort(u, "the emergency stop cancelled it")
-		}
-	}
-	e.unlock()
+	e.updateFor(safety.Stop, func(t *tx) { stops = t.emergencyStop(c) })
 	receipts := make([]devices.Receipt, len(stops))
 	for i, w := range stops {
 		receipts[i] = e.outcome(ctx, c, w)
@@ -86,12 +57,41 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 	return receipts, nil
 }
 
+func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {
+	const pressed, cancelled = "the emergency stop was pressed", "the emergency stop cancelled it"
+	t.latches.emergencyStop = &Latch{t.time.Wall(), c.Name}
+	t.haltTick = t.tick()
+	close(t.halted)
+	t.halted = make(chan struct{})
+	t.saveLatches()
+	t.raise(devices.AlertEStop, "", "The emergency stop was pressed by "+c.Name+". Starts are denied until a person resumes.")
+	t.cancelApprovals(nil, cancelled)
+	for _, u := range t.order {
+		switch {
+		case u.Device.Essential:
+		case (u.switches() && u.guarded()) || u.Device.Can(devices.Stop):
+			if u.hasRun() {
+				u.ledger.RequireShutoff(pressed)
+			}
+			w := t.stopForSafety(u, c, pressed)
+			if c.Rights.Sees(u.Device) {
+				visible = append(visible, w)
+			}
+		case u.guarded():
+			t.cutShort(u, cancelled)
+		}
+	}
+	return visible
+}
+
 // cutShort is all that can be done for a device without a stop: a start that is still being sent
 // goes no further, nor does a dose that the gateway itself drives. A person's unlocking or opening always does.
-func (e *Engine) cutShort(u *unit, reason string) {
+func (t *tx) cutShort(u *unit, reason string) {
 	w := u.active
-	if w != nil && w.Move == safety.Start && !w.Receipt.Sent && (!w.Caller.IsPerson() || !safety.LetsPeopleThrough(u.Device, w.Target)) {
-		w.interrupt(devices.Superseded, reason)
+	if w != nil && w.Move == safety.Start && !w.Receipt.Sent {
+		if !w.Caller.IsPerson() || !safety.LetsPeopleThrough(u.Device, w.Target) {
+			w.interrupt(devices.Superseded, reason)
+		}
 	}
 	if !u.Device.Traits.EndsDoses {
 		return
@@ -100,8 +100,8 @@ func (e *Engine) cutShort(u *unit, reason string) {
 		w.interrupt(devices.Unknown, reason+" part of the way")
 	}
 	id := u.Device.ID
-	e.spawn(func() {
-		end := func() (devices.Command, bool) { return devices.Command{Action: devices.Stop}, true }
+	t.spawn(func(e *Engine) {
+		end := func(*tx) (devices.Command, bool) { return devices.Command{Action: devices.Stop}, true }
 		if err := e.deliver(e.ctx, u, safety.Stop, end); err != nil {
 			e.opts.Log.Error("a dose cannot be ended", "device", id, "error", err)
 		}
@@ -116,12 +116,12 @@ func (e *Engine) Resume(c devices.Caller) error {
 	if !c.Rights.Full() {
 		return devices.Errorf(devices.ErrForbidden, "resuming affects the whole house, so it needs a token without restrictions")
 	}
-	e.mu.Lock()
-	e.latches.EmergencyStop, e.latches.JournalLost = nil, ""
-	e.saveLatches()
-	e.clearAlertBy(devices.AlertEStop, "", c.Name)
-	e.watchStorage()
-	awaitCommit(e.ctx, e.unlock(), outcomeWait)
+	e.stored(e.update(func(t *tx) {
+		t.latches.emergencyStop, t.latches.journalLost = nil, ""
+		t.saveLatches()
+		t.liftAlert(devices.AlertEStop, "", c)
+		t.watchStorage()
+	}))
 	return nil
 }
 
@@ -133,38 +133,37 @@ func mustBePerson(c devices.Caller, what string) error {
 }
 
 // Reset lifts a trip, and a device's lockout and doubt, whichever has the id. It starts nothing.
-func (e *Engine) Reset(c devices.Caller, id string) error {
+func (e *Engine) Reset(c devices.Caller, id string) (err error) {
 	if err := mustBePerson(c, "reset"); err != nil {
 		return err
 	}
-	e.mu.Lock()
-	err := e.reset(c, id)
-	if commit := e.unlock(); err == nil {
-		awaitCommit(e.ctx, commit, outcomeWait)
+	commit := e.update(func(t *tx) { err = t.reset(c, id) })
+	if err == nil {
+		e.stored(commit)
 	}
 	return err
 }
 
-func (e *Engine) reset(c devices.Caller, id string) error {
-	i := slices.IndexFunc(e.house.Trips, func(t safety.Trip) bool { return t.ID == id && e.seesTrip(c, t) })
-	if i >= 0 {
-		if err := e.resetTrip(c, e.house.Trips[i]); err != nil {
+func (t *tx) reset(c devices.Caller, id string) error {
+	trip := t.rules.Trip(id)
+	isTrip := trip != nil && t.seesTrip(c, trip.Trip)
+	if isTrip {
+		if err := t.resetTrip(c, trip); err != nil {
 			return err
 		}
 	}
-	u, err := e.find(c, id)
+	u, err := t.find(c, id)
 	switch {
-	case err != nil && i >= 0:
+	case err != nil && isTrip:
 		return nil
 	case err != nil:
 		return devices.Errorf(devices.ErrNotFound, "there is no trip or device %.40q", id)
 	case !c.Rights.Covers(u.Device):
 		return devices.Errorf(devices.ErrForbidden, "%s may not start %s, and so cannot reset it", c.Name, id)
 	}
-	u.LockedOut, u.Failures, u.InDoubt = false, 0, false
-	e.saveGuard(u)
-	e.announce(u)
-	e.clearAlertBy(devices.AlertLockout, id, c.Name)
-	e.clearAlertBy(devices.AlertOneShot, id, c.Name)
+	u.ledger.Reset()
+	t.announce(u)
+	t.liftAlert(devices.AlertLockout, id, c)
+	t.liftAlert(devices.AlertOneShot, id, c)
 	return nil
 }

@@ -19,7 +19,7 @@ func (l *lock) Lock() {
 
 func (l *lock) Unlock() { l.inner.Unlock() }
 
-// LockFor takes the lock on behalf of a write.
+// LockFor takes the lock on behalf of a move.
 func (l *lock) LockFor(move safety.Move) {
 	if move == safety.Stop {
 		l.inner.Lock()

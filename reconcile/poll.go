@@ -3,14 +3,15 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"readback/devices"
+	"readback/internal/clock"
+	"readback/reconcile/internal/steady"
 )
 
 const (
 	idlePoll    = time.Minute
+	missingPoll = 15 * time.Second
 	runningPoll = 5 * time.Second
 	// pollGap keeps a chatty device from being read without pause.
 	pollGap = 50 * time.Millisecond
@@ -18,93 +19,114 @@ const (
 	pollsAtOnce = 128
 )
 
+// polling is one unit's background read.
+type polling struct {
+	running, queued bool
+	// again asks for another, once the read or write under way is over.
+	again  bool
+	cancel context.CancelFunc
+	last   steady.Instant
+}
+
+// abandon gives up a poll that is under way, so that it does not hold up a write's own read.
+func (p *polling) abandon() {
+	if p.running {
+		p.cancel()
+	}
+}
+
+// pollQueue has the polls that wait for their turn.
+type pollQueue struct {
+	running int
+	waiting []*unit
+}
+
 // Refresh reads every device and pursues every owed shut-off at once, as after a reconnect.
 func (e *Engine) Refresh() {
-	e.mu.Lock()
-	defer e.unlock()
-	for _, u := range e.order {
-		u.nextPursuit = time.Time{}
-		e.pursue(u)
-		e.pollInTurn(u)
-	}
+	e.update(func(t *tx) {
+		for _, u := range t.order {
+			t.pursueNow(u)
+			t.pollInTurn(u)
+		}
+	})
 }
 
 // pollInTurn is poll for a round of the house. What safety rests on never waits.
-func (e *Engine) pollInTurn(u *unit) {
-	watched := u.Run != nil || u.tracksRuns() || u.guarded() || u.freshness > 0 || len(u.witnessed)+len(u.metered) > 0
+func (t *tx) pollInTurn(u *unit) {
+	watched := u.hasRun() || u.tracksRuns() || u.guarded()
+	watches := u.links.Freshness > 0 || len(u.links.Witnessed)+len(u.links.Metered) > 0
 	switch {
-	case watched || e.polls < pollsAtOnce || u.polling:
-		e.poll(u)
-	case !u.pollDue:
-		u.pollDue, e.duePolls = true, append(e.duePolls, u)
+	case watched || watches || u.polling.running || t.polls.running < pollsAtOnce:
+		t.poll(u)
+	case !u.polling.queued:
+		u.polling.queued = true
+		t.polls.waiting = append(t.polls.waiting, u)
 	}
 }
 
-func (e *Engine) startDuePolls(count int) {
-	for limit := e.polls + count; len(e.duePolls) > 0 && e.polls < limit; e.duePolls = e.duePolls[1:] {
-		if u := e.duePolls[0]; u.pollDue {
-			u.pollDue = false
-			e.poll(u)
+func (t *tx) startQueuedPolls(count int) {
+	queue := &t.polls
+	for limit := queue.running + count; len(queue.waiting) > 0 && queue.running < limit; queue.waiting = queue.waiting[1:] {
+		if u := queue.waiting[0]; u.polling.queued {
+			u.polling.queued = false
+			t.poll(u)
 		}
 	}
 }
 
 // poll reads the device in the background, or as soon as the read or write under way is over.
-func (e *Engine) poll(u *unit) {
-	if !u.started || u.gone || u.cannotBeAsked() {
+func (t *tx) poll(u *unit) {
+	if !u.started || u.membership == dismissed || u.cannotBeAsked() {
 		return
 	}
-	if u.polling || u.active != nil {
-		u.pollAgain = true
+	if u.polling.running || u.active != nil {
+		u.polling.again = true
 		return
 	}
-	u.polling, u.pollAgain, u.pollDue, u.polledAt = true, false, false, e.time.now()
-	e.polls++
-	ctx, cancel := context.WithCancel(e.ctx)
-	u.cancelPoll = cancel
-	e.spawn(func() {
+	ctx, cancel := context.WithCancel(t.ctx)
+	u.polling = polling{running: true, cancel: cancel, last: t.now()}
+	t.polls.running++
+	t.spawn(func(e *Engine) {
 		defer cancel()
 		_, _ = e.readBriefly(ctx, u) // read has already recorded a failure
-		e.mu.Lock()
-		again := u.pollAgain
-		e.mu.Unlock()
+		var again bool
+		e.view(func(*state) { again = u.polling.again })
 		if again {
-			sleep(ctx, pollGap)
+			_ = clock.Sleep(ctx, pollGap) // a write that cuts it short polls when it is over
 		}
-		e.mu.Lock()
-		defer e.unlock()
-		e.polls--
-		e.startDuePolls(1)
-		if u.polling = false; again || u.pollAgain {
-			e.poll(u)
-		}
+		e.update(func(t *tx) {
+			u.polling.running = false
+			t.polls.running--
+			t.startQueuedPolls(1)
+			if again || u.polling.again {
+				t.poll(u)
+			}
+		})
 	})
 }
 
-func (u *unit) pollEvery(now time.Time) time.Duration {
-	every := cmp.Or(u.Verify.Poll.Std(), u.Device.Traits.Poll, idlePoll)
-	running := func(other *unit) bool { return other.Run != nil }
-	switch {
-	case now.Before(u.LateUntil), u.moving, u.misses == 1, slices.ContainsFunc(u.metered, running):
-		return superviseEvery
-	case slices.ContainsFunc(u.dependants, running):
-		return min(every, runningPoll, cmp.Or(u.freshness/3, runningPoll))
-	case u.Run != nil && !u.Run.Until.IsZero(), slices.ContainsFunc(u.witnessed, running):
-		every = min(every, runningPoll)
-	case u.misses > 0:
-		every = min(every, 15*time.Second)
+func (s *state) pollIsDue(u *unit, now steady.Instant) bool {
+	if u.polling.running || u.active != nil {
+		return false
 	}
-	if u.feedsTrip || (u.freshness > 0 && slices.ContainsFunc(u.dependants, (*unit).timesConditions)) {
-		every = min(every, u.freshness/3)
-	}
-	return every
+	return u.polling.last.IsZero() || now.Sub(u.polling.last) >= s.pollEvery(u, now)-superviseEvery/2
 }
 
-// timesConditions reports whether an interlock has a "for", which needs an unbroken record.
-func (u *unit) timesConditions() bool {
-	var timed func(devices.Condition) bool
-	timed = func(c devices.Condition) bool {
-		return c.For != 0 || slices.ContainsFunc(c.Any, timed) || slices.ContainsFunc(c.All, timed)
+func (s *state) pollEvery(u *unit, now steady.Instant) time.Duration {
+	every, links := cmp.Or(u.Verify.Poll.Std(), u.Device.Traits.Poll, idlePoll), u.links
+	switch {
+	case u.ledger.MayStartLate(now), u.readings.Moving(), u.readings.MissedOnce(), s.some(links.Metered, (*unit).hasRun):
+		return superviseEvery
+	case s.some(links.Dependants, (*unit).hasRun):
+		return min(every, runningPoll, cmp.Or(links.Freshness/3, runningPoll))
+	case u.ledger.Timed(), s.some(links.Witnessed, (*unit).hasRun):
+		every = min(every, runningPoll)
+	case u.readings.Missing():
+		every = min(every, missingPoll)
 	}
-	return slices.ContainsFunc(u.Limits.Requires, timed) || slices.ContainsFunc(u.Limits.Excludes, timed)
+	timed := s.some(links.Dependants, func(other *unit) bool { return other.links.Interlocks.Counts() })
+	if links.Freshness > 0 && (links.FeedsTrip || timed) {
+		every = min(every, links.Freshness/3)
+	}
+	return every
 }

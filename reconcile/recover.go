@@ -7,146 +7,185 @@ import (
 	"strings"
 
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/safety"
 )
 
+// leftover is a stored run whose wiring is no longer in the config, with a driver to shut it or the reason that there is none.
+type leftover struct {
+	unit *unit
+	err  error
+}
+
+// ownerOf is the id that a stored guard belongs to. That of a unit that was draining belongs to none.
+func ownerOf(key string) string {
+	if id := strings.TrimPrefix(key, guardPrefix); !strings.Contains(id, "/") {
+		return id
+	}
+	return ""
+}
+
+// openLeftovers returns the leftovers by their keys.
+func (e *Engine) openLeftovers(s stored, next nextHouse) map[string]leftover {
+	leftovers := map[string]leftover{}
+	for key, saved := range s.guards {
+		run, owner := saved.Run, next.configs[ownerOf(key)]
+		if run == nil || saved.Device == nil || (owner != nil && owner.Wiring == saved.Wiring) {
+			continue
+		}
+		if run.Owed || (!run.Until.IsZero() && !saved.Device.Essential) {
+			driver, err := e.opts.Open(*saved.Device, saved.Wiring)
+			leftovers[key] = leftover{newUnit(&Unit{Device: *saved.Device, Wiring: saved.Wiring}, driver), err}
+		}
+	}
+	return leftovers
+}
+
 // restore takes on the stored state, and owes the shut-offs that the last life left.
-func (e *Engine) restore(s stored) {
-	e.latches = s.latches
+func (t *tx) restore(s stored, leftovers map[string]leftover, journalLost string) {
+	t.latches = latches{s.latches.EmergencyStop, s.latches.JournalLost, map[string]Latch{}}
+	maps.Copy(t.latches.trips, s.latches.Trips)
+	t.holds, t.alerts = holds{s.latches.Holds}, alerts{s.latches.Alerts}
 	for id, state := range s.states {
-		if u := e.units[id]; u != nil && !u.Volatile {
-			u.verified, u.wanted = state.Verified, state.Wanted
+		if u := t.units[id]; u != nil && !u.Volatile {
+			u.events.verified, u.events.enforcer.wanted = state.Verified, state.Wanted
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.guards)) {
-		e.restoreGuard(key, s.guards[key])
-	}
-	if e.opts.JournalLost != "" {
-		e.latches.JournalLost = e.opts.JournalLost
-		e.saveLatches()
-		for _, u := range e.order {
-			if u.Limits.MaxOn.Limit() > 0 && !u.Device.Essential {
-				e.owe(u, "the journal was lost, so it may have been left running")
-			}
+		t.restoreGuard(key, s.guards[key])
+		if left, ok := leftovers[key]; ok {
+			t.drainLeftover(key, left, s.guards[key])
 		}
+	}
+	if journalLost != "" {
+		t.latchLostJournal(journalLost)
 	}
 	// A new boot must be on record even if nothing happens in it.
-	e.anchorIsDue = s.anchor.Boot != e.time.boot
-	e.creditDowntime()
+	t.changes.clock = s.anchor.Boot != t.time.Boot()
+	t.creditDowntime()
 }
 
-func (e *Engine) restoreGuard(key string, saved savedGuard) {
-	id, _, wasGhost := strings.Cut(strings.TrimPrefix(key, guardPrefix), "/")
-	u, run := e.units[id], saved.Run
-	if u != nil && !wasGhost && (run == nil || saved.Wiring == u.Wiring) {
-		u.guard = saved.guard
-		if run != nil {
-			e.resumeRun(u)
+func (t *tx) restoreGuard(key string, saved savedGuard) {
+	switch u := t.units[ownerOf(key)]; {
+	case u == nil:
+	case saved.Run == nil:
+		u.ledger.Load(saved.Stored)
+	case saved.Wiring == u.Wiring:
+		u.ledger.Load(saved.Stored)
+		t.resumeRun(u)
+	default:
+		u.ledger.Inherit(saved.Stored, t.now())
+	}
+}
+
+func (t *tx) drainLeftover(key string, left leftover, saved savedGuard) {
+	if id := left.unit.Device.ID; left.err != nil {
+		t.raise(devices.AlertShutOff, id, id+" was left running and can no longer be reached: "+left.err.Error())
+		return
+	}
+	left.unit.ledger.Load(saved.Stored)
+	t.save(Save{Key: key})
+	t.startDrain(left.unit)
+}
+
+func (t *tx) resumeRun(u *unit) {
+	u.ledger.Limit(u.Limits.MaxOn.Limit())
+	u.ledger.ExcuseAbsence(t.time.Anchored(), t.now())
+	t.estimateLitres(u)
+	t.saveLedger(u)
+	if u.ledger.Owed() || (u.ledger.Timed() && !u.Device.Essential) {
+		t.requireShutoff(u, "it ran under a time limit when the gateway stopped")
+	}
+}
+
+func (t *tx) latchLostJournal(why string) {
+	t.latches.journalLost = why
+	t.saveLatches()
+	for _, u := range t.order {
+		if u.Limits.MaxOn.Limit() > 0 && !u.Device.Essential {
+			t.requireShutoff(u, "the journal was lost, so it may have been left running")
 		}
-		return
-	}
-	if u != nil && !wasGhost {
-		u.guard = saved.withoutRun(e.time.now())
-		e.saveGuard(u)
-	}
-	if run == nil || saved.Device == nil || (!run.Owed && (run.Until.IsZero() || saved.Device.Essential)) {
-		return
-	}
-	driver, err := e.opts.Open(*saved.Device, saved.Wiring)
-	if err != nil {
-		e.raise(devices.AlertShutOff, id, id+" was left running and can no longer be reached: "+err.Error())
-		return
-	}
-	ghost := newUnit(&Unit{Device: *saved.Device, Wiring: saved.Wiring}, driver)
-	ghost.guard = saved.guard
-	e.order = append(e.order, ghost)
-	e.pending.Saves = append(e.pending.Saves, Save{Key: key})
-	e.haunt(ghost)
-}
-
-func (e *Engine) resumeRun(u *unit) {
-	u.Run.live, u.Run.resumed = true, true
-	e.limitRun(u)
-	if run, now := u.Run, e.time.now(); run.Armed && !run.Until.IsZero() {
-		run.Excused += max(min(now.Sub(run.Until), now.Sub(e.time.saved.Steady)), 0)
-	}
-	e.estimateLitres(u)
-	if u.Run.Owed || (!u.Run.Until.IsZero() && !u.Device.Essential) {
-		e.owe(u, "it ran under a time limit when the gateway stopped")
 	}
 }
 
 // recoverWrites settles what a crash left open by reading the device. Nothing is sent again.
-func (e *Engine) recoverWrites(records []Record) {
+func (t *tx) recoverWrites(records []Record) {
 	for _, record := range records {
-		w := e.track(record, e.units[record.Receipt.Device])
-		waiting := record.Receipt.Outcome == devices.AwaitingApproval
+		u := t.units[record.Receipt.Device]
+		w := t.track(record, u)
+		close(w.decided)
 		switch {
-		case waiting && (w.unit == nil || record.Boot != e.time.boot):
-			e.clearAlert(devices.AlertApproval, w.Receipt.ID)
-			e.refuse(w, &safety.Denial{Rule: "approval", Reason: "approval: a reboot or a config change ended the wait; ask again"})
-		case waiting:
-			e.approvals = append(e.approvals, w)
-		case w.unit == nil:
+		case record.Receipt.Outcome == devices.AwaitingApproval:
+			t.recoverApproval(w)
+		case u == nil:
 			w.Receipt.Sent = true
-			e.conclude(w, devices.Unknown, "the gateway stopped during this write, and the device has left the config")
+			t.conclude(w, devices.Unknown, "the gateway stopped during this write, and the device has left the config")
 		default:
-			w.Receipt.Sent, w.Receipt.Attempts = true, max(w.Receipt.Attempts, 1)
-			w.cfg = w.unit.Unit
-			e.expect(w)
+			w.Receipt.Sent, w.Receipt.Attempts, w.cfg = true, max(w.Receipt.Attempts, 1), u.Unit
+			t.expect(w)
 			if w.Move == safety.Start {
-				e.watchForLateStart(w.unit)
+				u.ledger.WatchForLateStart(t.now().Add(u.lateWindow()))
 			}
-			e.spawn(func() { e.settleByReading(w) })
+			t.spawn(func(e *Engine) {
+				found := e.rereadAfterCrash(w)
+				e.update(func(t *tx) { t.finishAfterCrash(w, found) })
+			})
 		}
 	}
 }
 
-func (e *Engine) settleByReading(w *write) {
-	const crashed = "the gateway stopped during this write and did not send it again"
+func (t *tx) recoverApproval(w *write) {
+	if w.unit == nil || w.Boot != t.time.Boot() || !t.approvals.add(w) {
+		t.clearAlert(devices.AlertApproval, w.Receipt.ID)
+		t.refuse(w, safety.Deny(safety.RuleApproval, "a reboot or a config change ended the wait; ask again"))
+	}
+}
+
+// rereadAfterCrash waits a while, since what was sent just before the crash may still be on its way.
+// An answer to the last life may be on its way too, so the device must show the target twice.
+func (e *Engine) rereadAfterCrash(w *write) (found finding) {
 	ctx, cancel := context.WithTimeout(e.ctx, w.cfg.timeout())
 	defer cancel()
-	// What was sent just before the crash may still be on its way. What a newer write did proves nothing.
-	// An answer to the last life may be on its way too, so the device must show the target twice.
-	var found finding
-	for confirmed := w.cfg.givesNoEvidence(); !confirmed; {
+	for !w.cfg.givesNoEvidence() {
 		next := e.examine(ctx, w)
-		if e.overtaken(w) {
-			found = finding{}
-			break
-		}
-		if confirmed = found.holds && next.holds; next.err == nil {
+		var overtaken bool
+		e.view(func(*state) { overtaken = w.Move != safety.Stop && w.unit.written })
+		switch {
+		case overtaken:
+			return finding{} // what a newer write did proves nothing
+		case found.holds && next.holds:
+			return next
+		case next.err == nil:
 			found = next
 		}
-		if !confirmed && !sleep(ctx, longestPause) {
-			found.holds = false
+		if clock.Sleep(ctx, longestPause) != nil {
 			break
 		}
 	}
-	e.mu.Lock()
-	defer e.unlock()
-	switch {
-	case found.holds:
-		if next := w.unit.active; next != nil {
-			next.reservation.inDoubt = false // the doubt is now that of the dose which is about to be sent
-		} else if !w.unit.written {
-			w.unit.InDoubt = false
-			e.saveGuard(w.unit)
-		}
-		e.conclude(w, devices.Verified, crashed+"; the device shows that it took effect")
-	case found.contradicts && w.Move == safety.Ordinary:
-		e.conclude(w, devices.Failed, crashed+"; "+found.why)
-	default:
-		e.doubtOneShot(w)
-		if w.Move == safety.Start && w.activates() && w.unit.Run != nil && !w.unit.written && w.unit.active == nil && !w.cfg.givesNoEvidence() {
-			e.owe(w.unit, "its start was not verified")
-		}
-		e.conclude(w, devices.Unknown, crashed+"; it may have happened")
-	}
+	found.holds = false
+	return found
 }
 
-func (e *Engine) overtaken(w *write) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return w.Move != safety.Stop && w.unit.written
+func (t *tx) finishAfterCrash(w *write, found finding) {
+	const crashed = "the gateway stopped during this write and did not send it again"
+	u := w.unit
+	untouched := !u.written && u.active == nil
+	switch {
+	case found.holds:
+		if u.active != nil {
+			u.active.reservation.ForgetDoubt() // the doubt is now that of the dose which is about to be sent
+		} else if untouched {
+			u.ledger.SetDoubt(false)
+		}
+		t.conclude(w, devices.Verified, crashed+"; the device shows that it took effect")
+	case found.contradicts && w.Move == safety.Ordinary:
+		t.conclude(w, devices.Failed, crashed+"; "+found.why)
+	default:
+		t.doubtOneShot(w)
+		mayRun := w.Move == safety.Start && w.activates() && u.hasRun()
+		if mayRun && untouched && !w.cfg.givesNoEvidence() {
+			t.requireShutoff(u, "its start was not verified")
+		}
+		t.conclude(w, devices.Unknown, crashed+"; it may have happened")
+	}
 }

@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"readback/devices"
+	"readback/reconcile/internal/ledger"
+	"readback/reconcile/internal/steady"
 )
 
 // Keys in the journal. Users have these on disk, so they must not change.
@@ -28,8 +29,16 @@ const (
 	outcomeWait = 500 * time.Millisecond
 )
 
+type savedLatches struct {
+	EmergencyStop *Latch           `json:"emergency_stop,omitempty"`
+	JournalLost   string           `json:"journal_lost,omitempty"`
+	Trips         map[string]Latch `json:"trips,omitempty"`
+	Holds         []placedHold     `json:"holds,omitempty"`
+	Alerts        []devices.Alert  `json:"alerts,omitempty"`
+}
+
 type savedGuard struct {
-	guard
+	ledger.Stored
 	// Device and Wiring are kept with a run, so that it can be shut whatever the config says later.
 	Device *devices.Device `json:"device,omitempty"`
 	Wiring string          `json:"wiring,omitempty"`
@@ -40,9 +49,10 @@ type savedState struct {
 	Wanted   devices.State `json:"wanted,omitempty"`
 }
 
+// stored is what the last life left in the journal.
 type stored struct {
-	anchor     anchor
-	latches    latches
+	anchor     steady.Anchor
+	latches    savedLatches
 	guards     map[string]savedGuard
 	states     map[string]savedState
 	unfinished []Record
@@ -61,9 +71,9 @@ func load(journal Journal) (stored, error) {
 		case key == latchesKey:
 			err = json.Unmarshal(value, &s.latches)
 		case strings.HasPrefix(key, guardPrefix):
-			var g savedGuard
-			err = json.Unmarshal(value, &g)
-			s.guards[key] = g
+			var guard savedGuard
+			err = json.Unmarshal(value, &guard)
+			s.guards[key] = guard
 		case strings.HasPrefix(key, statePrefix):
 			var state savedState
 			err = json.Unmarshal(value, &state)
@@ -77,39 +87,41 @@ func load(journal Journal) (stored, error) {
 	return s, err
 }
 
-// unlock releases the engine's lock and hands all that changed under it to the journal as one entry.
-func (e *Engine) unlock() Commit {
-	defer e.mu.Unlock()
-	if len(e.dirty) > 0 || e.dirtyLatch || e.anchorIsDue {
-		e.pending.Saves = append(e.pending.Saves, saveOf(anchorKey, e.time.anchor()))
-	}
-	for u := range e.dirty {
-		e.pending.Saves = append(e.pending.Saves, e.guardSave(u))
-		e.syncShutOff(u)
-	}
-	if e.dirtyLatch {
-		e.pending.Saves = append(e.pending.Saves, saveOf(latchesKey, e.latches))
-	}
-	entry, late := e.pending, e.pendingCommit
-	e.pending, e.pendingCommit, e.dirtyLatch, e.anchorIsDue = Entry{}, nil, false, false
-	clear(e.dirty)
-	if e.ctx.Err() != nil || len(entry.Records)+len(entry.Notices)+len(entry.Saves) == 0 {
-		return nil
-	}
-	commit := e.opts.Journal.Append(entry)
-	if late != nil {
-		late.commit = commit
-	}
-	return commit
+// changes is one update's journal entry in the making.
+type changes struct {
+	Entry
+	// ledgers, latches and clock are encoded once, at the end of the update.
+	ledgers []*unit
+	latches bool
+	clock   bool
+	// writes wait for this entry.
+	writes []*write
 }
 
-// syncShutOff makes a run survive a power cut from the moment that it has an end to pursue.
-func (e *Engine) syncShutOff(u *unit) {
-	if run := u.Run; run != nil && u.tracksRuns() {
-		ends := run.Owed || !run.Until.IsZero()
-		e.pending.Sync = e.pending.Sync || (ends && !run.synced)
-		run.synced = ends
+// commit hands the update's changes to the journal.
+func (t *tx) commit(journal Journal) Commit {
+	c := &t.changes
+	if c.clock || c.latches || len(c.ledgers) > 0 {
+		t.save(saveOf(anchorKey, t.time.NewAnchor()))
 	}
+	for _, u := range c.ledgers {
+		u.unsaved = false
+		t.save(t.ledgerSave(u))
+		c.Sync = (u.tracksRuns() && u.ledger.NeedsSync()) || c.Sync
+	}
+	if c.latches {
+		l := t.latches
+		t.save(saveOf(latchesKey, savedLatches{l.emergencyStop, l.journalLost, l.trips, t.holds.placed, t.alerts.standing}))
+	}
+	var commit Commit
+	if len(c.Records)+len(c.Notices)+len(c.Saves) > 0 {
+		commit = journal.Append(c.Entry)
+	}
+	for _, w := range c.writes {
+		w.commit = commit
+	}
+	*c = changes{}
+	return commit
 }
 
 func saveOf[T any](key string, value T) Save {
@@ -120,47 +132,49 @@ func saveOf[T any](key string, value T) Save {
 	return Save{key, data}
 }
 
-func (e *Engine) guardSave(u *unit) Save {
-	if u.ghost && u.Run == nil {
+func (t *tx) ledgerSave(u *unit) Save {
+	if u.membership == dismissed {
 		return Save{Key: u.key}
 	}
-	now := e.time.now()
-	u.Starts = slices.DeleteFunc(u.Starts, func(t time.Time) bool { return now.Sub(t) > u.Limits.Rate.Window })
-	var window time.Duration
-	for _, b := range u.budgets {
-		window = max(window, b.limit.Window)
-	}
-	for len(u.Uses) > 0 && !u.Uses[0].To.IsZero() && now.Sub(u.Uses[0].To) > window {
-		u.Uses = u.Uses[1:]
-	}
-	saved := savedGuard{guard: u.guard}
-	if u.Run != nil {
+	saved := savedGuard{Stored: u.ledger.Store(t.now())}
+	if u.hasRun() {
 		saved.Device, saved.Wiring = &u.Device, u.Wiring
 	}
 	return saveOf(u.key, saved)
 }
 
-func (e *Engine) saveGuard(u *unit) {
-	if !u.gone || u.ghost {
-		e.dirty[u] = true
+func (t *tx) save(save Save) { t.changes.Saves = append(t.changes.Saves, save) }
+
+func (t *tx) notify(notice Notice) { t.changes.Notices = append(t.changes.Notices, notice) }
+
+// saveLedger is called by the ledger itself whenever it changes.
+func (t *tx) saveLedger(u *unit) {
+	if !u.unsaved && u.membership != dismissed {
+		u.unsaved = true
+		t.changes.ledgers = append(t.changes.ledgers, u)
 	}
 }
 
 // saveLatches is synced: a latch that a power cut lifted would be no latch.
-func (e *Engine) saveLatches() {
-	e.dirtyLatch, e.pending.Sync = true, true
-	e.pending.Notices = append(e.pending.Notices, Notice{House: true})
+func (t *tx) saveLatches() {
+	t.changes.latches, t.changes.Sync = true, true
+	t.notify(Notice{House: true})
 }
 
-func (e *Engine) saveState(u *unit) {
+func (t *tx) saveClock() { t.changes.clock, t.changes.Sync = true, true }
+
+func (t *tx) saveState(u *unit) {
 	if !u.Volatile {
-		e.pending.Saves = append(e.pending.Saves, saveOf(statePrefix+u.Device.ID, savedState{u.verified, u.wanted}))
+		t.save(saveOf(statePrefix+u.Device.ID, savedState{u.events.verified, u.events.enforcer.wanted}))
 	}
 }
 
-func (e *Engine) announce(u *unit) {
-	if !u.ghost {
-		e.pending.Notices = append(e.pending.Notices, Notice{Status: u.Device.ID})
+// announce tells subscribers that the unit's status may have changed.
+func (t *tx) announce(u *unit) { t.announceIf(u, true) }
+
+func (t *tx) announceIf(u *unit, changed bool) {
+	if changed && u.membership != draining {
+		t.notify(Notice{Status: u.Device.ID})
 	}
 }
 

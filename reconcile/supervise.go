@@ -2,11 +2,11 @@ package reconcile
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	"readback/devices"
+	"readback/internal/clock"
 	"readback/safety"
 )
 
@@ -14,102 +14,110 @@ const (
 	superviseEvery = time.Second
 	// silentAfter is how long an important device may be unreachable before a person is told.
 	silentAfter = time.Minute
+	// driverRetryRounds is how often a driver that could not start is tried again.
+	driverRetryRounds = 5
 )
 
 func (e *Engine) watch() {
-	for round := 1; sleep(e.ctx, superviseEvery); round++ {
-		e.mu.Lock()
-		e.supervise()
-		retry := round%5 == 0 && slices.ContainsFunc(e.order, func(u *unit) bool { return !u.started })
-		e.unlock()
-		if retry {
+	for round := 1; clock.Sleep(e.ctx, superviseEvery) == nil; round++ {
+		e.update((*tx).supervise)
+		if round%driverRetryRounds == 0 {
+			e.configuring.Lock()
 			e.startDrivers()
+			e.configuring.Unlock()
 		}
 	}
 }
 
 // supervise does everything that depends on time passing, and not on news.
-func (e *Engine) supervise() {
-	e.creditDowntime()
-	e.watchClock()
-	e.watchStorage()
-	e.expireHolds()
-	e.expireApprovals()
-	e.checkTrips()
-	now := e.time.now()
-	for _, u := range e.order {
-		e.superviseRun(u)
-		e.pursue(u)
-		e.syncTimer(u)
-		e.watchSilence(u, now)
-		if u.Device.Kind == devices.Sensor && now.Sub(u.eventAt) >= sensorEventGap && !maps.Equal(u.state, u.verified) {
-			e.settle(u)
+func (t *tx) supervise() {
+	t.creditDowntime()
+	if t.time.Stepped() {
+		t.saveClock()
+	}
+	t.watchStorage()
+	t.expireHolds()
+	t.expireApprovals()
+	t.checkTrips()
+	now := t.now()
+	for _, u := range t.order {
+		t.superviseRun(u)
+		t.pursue(u)
+		t.syncTimer(u)
+		t.watchSilence(u)
+		if u.eventIsDue(now) {
+			t.publishEvent(u)
 		}
-		if !u.polling && u.active == nil && (u.polledAt.IsZero() || now.Sub(u.polledAt) >= u.pollEvery(now)-superviseEvery/2) {
-			e.pollInTurn(u)
+		if t.pollIsDue(u, now) {
+			t.pollInTurn(u)
 		}
 	}
 	// Silent devices keep their places for seconds, so more are given out each round.
-	e.startDuePolls(pollsAtOnce)
+	t.startQueuedPolls(pollsAtOnce)
+}
+
+// creditDowntime ages everything from before a reboot, once the clock can be believed.
+func (t *tx) creditDowntime() {
+	if !t.time.EndOutage() {
+		return
+	}
+	for _, u := range t.order {
+		u.ledger.CreditOutage(t.time.Outage())
+	}
+	t.holds.creditOutage(t.time.Outage())
+	t.saveLatches()
 }
 
 // react applies the rules that read a unit, after news of it.
-func (e *Engine) react(u *unit) {
-	if u.feedsTrip {
-		e.checkTrips()
+func (t *tx) react(u *unit) {
+	if u.links.FeedsTrip {
+		t.checkTrips()
 	}
-	for _, other := range slices.Concat(u.dependants, u.metered) {
-		e.superviseRun(other)
-		e.syncTimer(other)
+	for other := range t.each(slices.Concat(u.links.Dependants, u.links.Metered)) {
+		t.superviseRun(other)
+		t.syncTimer(other)
 	}
-	e.syncTimer(u)
+	t.syncTimer(u)
 }
 
 // mayRun reports whether what a device depends on allows it to run.
-func (e *Engine) mayRun(u *unit) bool {
-	return e.world().Interlocks(u.Limits) == nil && (u.Run == nil || !u.Run.ForZones || u.hasOpenZone())
+func (s *state) mayRun(u *unit) bool {
+	return s.worldOf(u).Interlocks(u.Limits) == nil && (!u.ledger.ForZones() || s.hasOpenZone(u))
 }
 
 // superviseRun shuts a running device that may no longer run.
-func (e *Engine) superviseRun(u *unit) {
-	if len(u.needs) > 0 {
-		e.world().Track(devices.Condition{All: u.Limits.Requires, Any: u.Limits.Excludes})
+func (t *tx) superviseRun(u *unit) {
+	if u.links.Interlocks.Counts() {
+		u.links.Interlocks.Track(t.world())
 	}
-	if u.Run == nil || u.Run.Owed || u.ghost {
+	if !u.ledger.Wanted() {
 		return
 	}
-	switch trip := e.tripOf(u); {
+	switch trip := t.tripOf(u); {
 	case trip != "":
-		e.owe(u, "the trip "+trip+" is latched")
-	case e.latches.EmergencyStop != nil && u.guarded() && !u.Device.Essential:
-		e.owe(u, "the emergency stop is latched")
-	case u.outranLimits(e.time.now()):
-		e.owe(u, "it has run as long as its limits allow")
-	case u.Run.ForZones && !u.hasOpenZone():
-		e.oweQuietly(u, "its last zone is closing")
+		t.requireShutoff(u, "the trip "+trip+" is latched")
+	case t.latches.emergencyStop != nil && u.guarded() && !u.Device.Essential:
+		t.requireShutoff(u, "the emergency stop is latched")
+	case u.ledger.Overran(t.now(), u.Limits.MaxOn.Limit(), superviseEvery): // the second line of defence, behind the deadline
+		t.requireShutoff(u, "it has run as long as its limits allow")
+	case u.ledger.ForZones() && !t.hasOpenZone(u):
+		t.planShutoff(u, "its last zone is closing")
 	default:
-		if reason := cmp.Or(e.brokenInterlock(u), e.spentBudget(u)); reason != "" {
-			e.owe(u, reason)
+		if reason := cmp.Or(t.brokenInterlock(u), t.spentBudget(u)); reason != "" {
+			t.requireShutoff(u, reason)
 		}
 	}
 }
 
-// outranLimits is the second line of defence, behind the timer of the run's deadline.
-func (u *unit) outranLimits(now time.Time) bool {
-	run, limit := u.Run, u.Limits.MaxOn.Limit()
-	return run.overdue(now, superviseEvery) || (limit > 0 && run.live && !run.Since.IsZero() && now.Sub(run.Since) > limit+superviseEvery)
-}
-
-func (e *Engine) brokenInterlock(u *unit) string {
-	if len(u.needs) == 0 || e.awaitsFirstReadings(u) {
+func (s *state) brokenInterlock(u *unit) string {
+	if len(u.links.Needs) == 0 || s.awaitsFirstReadings(u) {
 		return ""
 	}
-	world := e.world()
-	// What merely may be so denies a start. Only what is observed stops a run for excludes.
-	denial := world.Interlocks(safety.Limits{Requires: u.Limits.Requires})
-	if denial != nil {
+	world := s.worldOf(u)
+	if denial := world.Interlocks(safety.Limits{Requires: u.Limits.Requires}); denial != nil {
 		return denial.Reason
 	}
+	// What merely may be so denies a start. Only what is observed stops a run for excludes.
 	for _, c := range u.Limits.Excludes {
 		if world.Judge(c, safety.AsObserved) != safety.No {
 			return "excludes: it may not run while " + c.String()
@@ -119,27 +127,31 @@ func (e *Engine) brokenInterlock(u *unit) string {
 }
 
 // awaitsFirstReadings spares a device that is found running at start until its interlocks have had time to answer.
-func (e *Engine) awaitsFirstReadings(u *unit) bool {
-	return slices.ContainsFunc(u.needs, func(other *unit) bool {
-		return other.seenAt.IsZero() && time.Since(other.born) < 2*other.readTimeout()
+func (s *state) awaitsFirstReadings(u *unit) bool {
+	return s.some(u.links.Needs, func(other *unit) bool {
+		return other.readings.SeenAt().IsZero() && time.Since(other.born) < 2*other.readTimeout()
 	})
 }
 
 // watchSilence tells a person when a device that safety relies on has gone quiet.
-func (e *Engine) watchSilence(u *unit, now time.Time) {
-	if u.ghost || u.Device.Traits.OneWay || (!u.feedsTrip && u.Device.Risk != devices.Irreversible) {
+func (t *tx) watchSilence(u *unit) {
+	relied := u.links.FeedsTrip || u.Device.Risk == devices.Irreversible
+	if !relied || u.membership != configured || u.Device.Traits.OneWay {
 		return
 	}
+	r := &u.readings
 	quiet := time.Since(u.born)
-	if !u.seenAt.IsZero() {
-		quiet = now.Sub(u.seenAt)
+	if !r.SeenAt().IsZero() {
+		quiet = r.Age(t.now())
 	}
-	tooLong := u.Device.Traits.Sleepy && quiet > cmp.Or(u.freshness, u.maxAge())
-	if tooLong || (u.misses >= missesUntilUnavailable && quiet > silentAfter) || (!u.started && quiet > silentAfter) {
-		e.setAvailable(u, false, cmp.Or(u.problem, "the device has not reported"))
-		e.raise(devices.AlertSilent, u.Device.ID, u.Device.Name+" has gone silent: "+u.problem+".")
-	} else if !u.seenAt.IsZero() && u.available {
-		e.clearAlert(devices.AlertSilent, u.Device.ID)
+	overslept := u.Device.Traits.Sleepy && quiet > cmp.Or(u.links.Freshness, u.maxAge())
+	unreachable := (r.Silent() || !u.started) && quiet > silentAfter
+	switch {
+	case overslept || unreachable:
+		t.announceIf(u, r.SetAvailable(false, cmp.Or(r.Problem(), "the device has not reported")))
+		t.raise(devices.AlertSilent, u.Device.ID, u.Device.Name+" has gone silent: "+r.Problem()+".")
+	case !r.SeenAt().IsZero() && r.Available():
+		t.clearAlert(devices.AlertSilent, u.Device.ID)
 	}
 }
 
@@ -147,20 +159,20 @@ func storageReason(err error) string {
 	return "the journal cannot be written (" + err.Error() + "); lifts when it can"
 }
 
-func (e *Engine) storageFault() string {
-	if lost := e.latches.JournalLost; lost != "" {
+func (s *state) storageFault() string {
+	if lost := s.latches.journalLost; lost != "" {
 		return lost + "; lifts when a person resumes"
 	}
-	if err := e.opts.Journal.Fault(); err != nil {
+	if err := s.diskFault(); err != nil {
 		return storageReason(err)
 	}
 	return ""
 }
 
-func (e *Engine) watchStorage() {
-	if fault := e.storageFault(); fault != "" {
-		e.raise(devices.AlertStorage, "", "Starts are denied, while stops and lights still work: "+fault+".")
+func (t *tx) watchStorage() {
+	if fault := t.storageFault(); fault != "" {
+		t.raise(devices.AlertStorage, "", "Starts are denied, while stops and lights still work: "+fault+".")
 	} else {
-		e.clearAlert(devices.AlertStorage, "")
+		t.clearAlert(devices.AlertStorage, "")
 	}
 }

@@ -1,87 +1,121 @@
 package reconcile
 
 import (
-	"slices"
-
 	"readback/devices"
 	"readback/safety"
 )
 
+func (s *state) supplyOf(zone *unit) *unit { return s.units[zone.links.Supply] }
+
 // delivers reports whether a pump runs and is meant to go on.
-func (u *unit) delivers() bool { return u.Run != nil && u.Run.live && !u.Run.Owed }
+func (u *unit) delivers() bool { return u.ledger.Live() && !u.ledger.Owed() }
+
+// waitsForPump reports whether the write opens a zone whose pump it has yet to start.
+// A write that is settled after a crash has no context, and starts nothing.
+func (w *write) waitsForPump() bool {
+	return w.cfg.SuppliedBy != "" && w.activates() && !w.supplied && w.ctx != nil
+}
+
+// pumpToStart is the pump that the write would start, or nil.
+func (s *state) pumpToStart(w *write) *unit {
+	if pump := s.supplyOf(w.unit); pump != nil && w.activates() && !pump.delivers() {
+		return pump
+	}
+	return nil
+}
 
 func supplyPlan(pump *unit, c devices.Caller) safety.Write {
-	on := devices.State{pump.Device.Kind.Power(): devices.Bool(true)}
+	on := pump.on()
 	return safety.Write{
 		Device: pump.Device, Limits: pump.Limits, Caller: c, Request: devices.Request{Set: on}, Target: on,
 		Move: safety.Classify(pump.Device, pump.Limits, "", on),
 	}
 }
 
+// checkSupply takes the zone as open, since it will be by the time its pump starts.
+func (s *state) checkSupply(zone *write, pump *unit) *safety.Denial {
+	plan := supplyPlan(pump, zone.Caller)
+	situation := s.situation(pump, plan)
+	situation.World = supposing(situation.World, zone.unit.Device.ID, zone.Target)
+	_, denial := safety.Check(plan, situation)
+	if denial != nil {
+		denial.Reason += " (for its supply " + pump.Device.ID + ")"
+	}
+	return denial
+}
+
 // startSupply starts an open zone's pump, within the pump's own limits.
 // It returns the zone's result if that fails.
-func (e *Engine) startSupply(zone *write) *result {
-	e.mu.Lock()
-	pump := zone.unit.supply
-	if pump == nil || zone.ctx.Err() != nil {
+func (e *Engine) startSupply(zone *write) (res *result) {
+	var pump *unit
+	var start *write
+	var needs *prerequisites
+	e.update(func(t *tx) {
+		pump = t.supplyOf(zone.unit)
 		zone.supplied = pump == nil
-		e.mu.Unlock()
-		return nil
-	}
-	w := pump.active
-	switch {
-	case pump.forZones != nil && !pump.forZones.Receipt.Outcome.Final():
-		w = pump.forZones // another zone's, which may still wait for its readings
-		e.mu.Unlock()
-	case pump.delivers() && w == nil:
-		e.mu.Unlock()
-	case w != nil && w.activates():
-		e.mu.Unlock()
-	default:
-		// Whoever may start the zone may start its pump.
-		caller := zone.Caller
-		caller.Rights, caller.Mode = devices.Rights{}, ""
-		plan := supplyPlan(pump, caller)
-		w = e.newWrite(caller, pump, plan.Request, plan.Target, plan.Move)
-		w.Receipt.ApprovedBy, w.forZone = "write "+zone.Receipt.ID, true
-		pump.forZones = w
-		e.decide(w, e.arrivals.Add(1))
-	}
-	if w != nil {
-		e.awaitDone(zone.ctx, w)
-	}
-
-	e.mu.Lock()
-	defer e.unlock()
-	if w != nil && w.Receipt.Outcome != devices.Verified && (!w.Receipt.Sent || !w.cfg.givesNoEvidence()) {
-		zone.blameless = true
-		outcome := devices.Failed
-		if w.Receipt.Outcome == devices.Unknown {
-			outcome = devices.Unknown
+		if pump != nil && zone.ctx.Err() == nil {
+			start, needs = t.startPump(pump, zone)
 		}
-		return &result{outcome: outcome, reason: "its supply " + pump.Device.ID + " did not start, so it is shut again: " + w.Receipt.Reason}
+	})
+	if start != nil {
+		e.decideAfter(needs, start)
+		e.awaitDone(zone.ctx, start)
+	}
+	if pump != nil && zone.ctx.Err() == nil { // a zone that was cut short ends for that reason
+		e.update(func(t *tx) { res = t.noteSupply(zone, pump, start) })
+	}
+	return res
+}
+
+// startPump returns the write that the zone must wait for, which is nil if the pump runs.
+func (t *tx) startPump(pump *unit, zone *write) (*write, *prerequisites) {
+	switch {
+	case pump.zoneStart != nil && !pump.zoneStart.Receipt.Outcome.Final():
+		return pump.zoneStart, nil // another zone's, which may still wait for its readings
+	case pump.starting(), pump.delivers() && pump.active == nil:
+		return pump.active, nil
+	}
+	// Whoever may start the zone may start its pump.
+	caller := zone.Caller
+	caller.Rights, caller.Mode = devices.Rights{}, ""
+	plan := supplyPlan(pump, caller)
+	w := t.newWrite(caller, pump, plan.Request, plan.Target, plan.Move)
+	w.Receipt.ApprovedBy, w.forZone, w.arrived = "write "+zone.Receipt.ID, true, t.arrivals.Add(1)
+	pump.zoneStart = w
+	return w, t.decide(w)
+}
+
+func (t *tx) noteSupply(zone *write, pump *unit, start *write) *result {
+	if start != nil && !start.wentThrough() {
+		zone.blameless = true
+		res := &result{outcome: devices.Failed, reason: "its supply " + pump.Device.ID + " did not start, so it is shut again: " + start.Receipt.Reason}
+		if start.Receipt.Outcome == devices.Unknown {
+			res.outcome = devices.Unknown
+		}
+		return res
 	}
 	zone.supplied = true
-	if run := zone.unit.Run; run != nil {
-		run.supplied = true
-	}
-	e.step(zone, StageWaited, "its supply "+pump.Device.ID+" runs")
+	zone.unit.ledger.SetSupplied()
+	t.step(zone, StageWaited, "its supply "+pump.Device.ID+" runs")
 	return nil
 }
 
+// wentThrough reports whether the write did as well as its device lets any write do.
+func (w *write) wentThrough() bool {
+	return w.Receipt.Outcome == devices.Verified || (w.Receipt.Sent && w.cfg.givesNoEvidence())
+}
+
 // hasOpenZone reports whether any of a pump's zones is open and meant to stay so.
-func (u *unit) hasOpenZone() bool {
-	return slices.ContainsFunc(u.zones, func(zone *unit) bool {
-		return zone.Run != nil && !zone.Run.Owed && zone.seenRunning()
-	})
+func (s *state) hasOpenZone(pump *unit) bool {
+	return s.some(pump.links.Zones, func(zone *unit) bool { return zone.ledger.Wanted() && zone.seenRunning() })
 }
 
 // closeZones shuts the zones of a pump that has stopped, unless they are about to close anyway.
-func (e *Engine) closeZones(pump *unit) {
-	for _, zone := range pump.zones {
-		run := zone.Run
-		if run != nil && run.supplied && (run.Until.IsZero() || run.Until.Sub(e.time.now()) > 2*timerLead) {
-			e.owe(zone, "its supply "+pump.Device.ID+" stopped")
+func (t *tx) closeZones(pump *unit) {
+	for zone := range t.each(pump.links.Zones) {
+		closesSoon := zone.ledger.Timed() && zone.ledger.Until().Sub(t.now()) <= 2*timerLead
+		if zone.ledger.Supplied() && !closesSoon {
+			t.requireShutoff(zone, "its supply "+pump.Device.ID+" stopped")
 		}
 	}
 }

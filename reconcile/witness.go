@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"readback/devices"
 	"readback/safety"
@@ -20,24 +19,37 @@ const (
 	silent
 )
 
-func (e *Engine) testimony(u *unit) testimony {
-	if u.witness == nil || len(u.state) == 0 {
+// witnessID names the sensor that proves a write: a scale, a witness or none.
+func (u *Unit) witnessID() string {
+	switch {
+	case u.Verify.Weight != nil:
+		return u.Verify.Weight.Device
+	case u.Verify.Witness != nil:
+		return u.Verify.Witness.Device
+	}
+	return ""
+}
+
+func (s *state) witnessOf(u *unit) *unit { return s.units[u.links.Witness] }
+
+func (s *state) testimony(u *unit) testimony {
+	witness, own := s.witnessOf(u), u.readings.State()
+	if witness == nil || len(own) == 0 {
 		return cannotTell
 	}
-	active := u.seenRunning() || u.state[devices.Locked].Bool() ||
-		(u.Device.Kind == devices.Cover && u.state[devices.Position].Number() > 0)
-	sees, known := u.Verify.Witness.Test(u.witness.Device, u.witness.state)
-	stale := e.world().Judge(*u.Verify.Witness, safety.AsObserved) == safety.Unsure
-	othersRun := slices.ContainsFunc(u.witness.witnessed, func(other *unit) bool {
-		return other != u && (other.seenRunning() || (other.Run != nil && other.Run.live) ||
-			(other.active != nil && other.active.activates()))
+	raised := u.Device.Kind == devices.Cover && own[devices.Position].Number() > 0
+	active := u.seenRunning() || own[devices.Locked].Bool() || raised
+	sees, known := u.Verify.Witness.Test(witness.Device, witness.readings.State())
+	stale := s.world().Judge(*u.Verify.Witness, safety.AsObserved) == safety.Unsure
+	othersRun := s.some(witness.links.Witnessed, func(other *unit) bool {
+		return other != u && (other.seenRunning() || other.ledger.Live() || other.starting())
 	})
-	switch {
-	case !known || (stale && !u.witness.available):
+	switch pump := s.supplyOf(u); {
+	case !known || (stale && !witness.readings.Available()):
 		return silent
 	case sees && othersRun:
 		return cannotTell // the flow may be theirs
-	case !sees && u.supply != nil && !u.supply.delivers():
+	case !sees && pump != nil && !pump.delivers():
 		return cannotTell // nothing flows without the pump, open or shut
 	case active != sees:
 		return objects // an objection stands until the witness takes it back
@@ -48,14 +60,14 @@ func (e *Engine) testimony(u *unit) testimony {
 }
 
 // evidenceOf grades the unit's present state.
-func (e *Engine) evidenceOf(u *unit) devices.Evidence {
-	switch e.testimony(u) {
+func (s *state) evidenceOf(u *unit) devices.Evidence {
+	switch s.testimony(u) {
 	case agrees:
 		return devices.Witnessed
 	case objects:
 		return devices.Assumed
 	}
-	return u.evidence
+	return u.readings.Latest().Evidence
 }
 
 // askWitness completes a finding in which the device itself shows the target.
@@ -64,34 +76,32 @@ func (e *Engine) askWitness(ctx context.Context, w *write, found *finding) {
 		e.askScale(ctx, w, found)
 		return
 	}
-	e.mu.Lock()
-	witness := w.unit.witness
-	e.mu.Unlock()
+	var witness *unit
+	e.view(func(s *state) { witness = s.witnessOf(w.unit) })
 	if witness == nil || w.Receipt.Action == devices.Stop {
 		found.holds = true
 		return
 	}
 	obs, err := e.evidenceSince(ctx, witness, w.witnessHeard)
-
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	said := fmt.Sprintf("its witness %s reads %s", witness.Device.ID, obs.State)
-	switch testimony := e.testimony(w.unit); {
-	case err != nil || testimony == silent:
-		found.why = "its witness " + witness.Device.ID + " has no fresh reading"
-		if err != nil && ctx.Err() != nil && w.witnessSpoke {
-			found.err = err // only the write's time ran out, so the last finding stands
+	e.update(func(t *tx) {
+		said := fmt.Sprintf("its witness %s reads %s", witness.Device.ID, obs.State)
+		switch testimony := t.testimony(w.unit); {
+		case err != nil || testimony == silent:
+			said = "its witness " + witness.Device.ID + " has no fresh reading"
+			found.why = said
+		case testimony == objects:
+			found.contradicts, found.why = true, fmt.Sprintf("it reports %s, but %s", only(w.Receipt.Observed, w.Target), said)
+		case testimony == agrees:
+			found.holds, w.Receipt.Evidence = true, devices.Witnessed
+		default:
+			found.holds, said = true, said+", which cannot tell"
 		}
-		said = found.why
-	case testimony == objects:
-		found.contradicts, found.why = true, fmt.Sprintf("it reports %s, but %s", only(w.Receipt.Observed, w.Target), said)
-	case testimony == agrees:
-		found.holds, w.Receipt.Evidence = true, devices.Witnessed
-	default:
-		found.holds, said = true, said+", which cannot tell"
+		t.step(w, StageWitness, said)
+	})
+	if w.witnessSpoke && ctx.Err() != nil {
+		found.err = err // only the write's time ran out, so the last finding stands
 	}
 	w.witnessSpoke = w.witnessSpoke || err == nil
-	e.step(w, StageWitness, said)
 }
 
 // askScale accepts a dose whose weight is within half a portion of what was asked.
@@ -110,19 +120,17 @@ func (e *Engine) askScale(ctx context.Context, w *write, found *finding) {
 	found.why = fmt.Sprintf("the scale %s changed by %g, and the dose weighs %g", weight.Device, change, want)
 	found.holds = math.Abs(change-want) <= weight.PerPortion/2
 	found.contradicts = !found.holds
-
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if found.holds {
-		w.Receipt.Evidence = devices.Witnessed
-	}
-	e.step(w, StageWitness, found.why)
+	e.update(func(t *tx) {
+		if found.holds {
+			w.Receipt.Evidence = devices.Witnessed
+		}
+		t.step(w, StageWitness, found.why)
+	})
 }
 
 func (e *Engine) weigh(weight *Weight, read func(scale *unit) (devices.Observation, error)) (float64, error) {
-	e.mu.Lock()
-	scale := e.units[weight.Device]
-	e.mu.Unlock()
+	var scale *unit
+	e.view(func(s *state) { scale = s.units[weight.Device] })
 	if scale == nil {
 		return 0, errNoAnswer
 	}

@@ -10,17 +10,12 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
+	"readback/reconcile/internal/ledger"
 	"readback/safety"
 )
 
-const (
-	// maxSteps bounds a write's story.
-	maxSteps = 40
-	// recentWrites are kept in memory, so that they can be looked up while storage is broken.
-	recentWrites = 1024
-	// maxUnfinished is where the engine refuses everything but stops.
-	maxUnfinished = 20_000
-)
+// maxSteps bounds a write's story.
+const maxSteps = 40
 
 // write is one request on its way. The engine's lock guards it, apart from what is
 // fixed at admission: unit, cfg, Move, ctx and the channels.
@@ -29,7 +24,9 @@ type write struct {
 	unit  *unit
 	cfg   *Unit
 	cause devices.Cause
-	began time.Time
+	// arrived is its place among the arrivals.
+	arrived uint64
+	began   time.Time
 	// graceFrom is when a stop, or the first that it took over from, began to hold up what it depends on.
 	graceFrom time.Time
 
@@ -40,16 +37,18 @@ type write struct {
 	decided, confirmed, done chan struct{}
 	commit                   Commit
 
-	// ending is why the write was cut short, and heir is the stop that took over from it.
-	ending *ending
-	heir   *write
+	// ending is why the write was cut short, and supersededBy is the stop that took over from this stop.
+	ending       *result
+	supersededBy *write
 	// replay is the earlier write with the same idempotency key, found in the journal.
 	replay *Record
 	// keyUnchecked is true if the journal could not say whether the key was used before.
 	keyUnchecked bool
 
-	reservation reservation
-	sentAt      time.Time
+	reservation ledger.Reservation
+	// deadline bounds the sends and the reads. Only the write's own goroutine uses it.
+	deadline time.Time
+	sentAt   time.Time
 	// readsBefore counts the reads that began before the last send was over.
 	readsBefore uint64
 	// heard and witnessHeard are the counts of evidence at the first send.
@@ -62,126 +61,107 @@ type write struct {
 	supplied, blameless bool
 }
 
-type ending struct {
+// result is how an admitted write ended.
+type result struct {
 	outcome devices.Outcome
 	reason  string
+	rule    string
 }
 
-type callerKey struct{ caller, key string }
+func denied(denial *safety.Denial) *result {
+	return &result{outcome: devices.Denied, rule: denial.Rule, reason: denial.Reason}
+}
 
-func (e *Engine) newWrite(c devices.Caller, u *unit, req devices.Request, target devices.State, move safety.Move) *write {
-	w := e.track(Record{
+func (t *tx) newWrite(c devices.Caller, u *unit, req devices.Request, target devices.State, move safety.Move) *write {
+	w := t.track(Record{
 		Caller: c, Move: move, Target: target, Key: req.Key,
 		Receipt: devices.Receipt{
 			ID: ulid.Make().String(), Device: u.Device.ID, By: c.Name, Task: c.Task,
 			Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, DryRun: req.DryRun,
-			Outcome: devices.Pending, Observed: devices.State{}, Evidence: devices.Assumed, Time: e.time.wall(),
+			Outcome: devices.Pending, Observed: devices.State{}, Evidence: devices.Assumed, Time: t.time.Wall(),
 		},
 	}, u)
 	who := strings.TrimSuffix(string(cmp.Or(c.Role, devices.Agent))+", "+c.Via, ", ")
-	e.step(w, StageAsked, c.Name+" ("+who+") asked for "+req.String())
+	t.step(w, StageAsked, c.Name+" ("+who+") asked for "+req.String())
 	return w
 }
 
-func (e *Engine) track(record Record, u *unit) *write {
+func (t *tx) track(record Record, u *unit) *write {
 	w := &write{
 		Record: record, unit: u, cause: devices.CauseWrite, began: time.Now(),
 		decided: make(chan struct{}), confirmed: make(chan struct{}), done: make(chan struct{}),
 	}
-	e.writes[record.Receipt.ID] = w
-	if record.Key != "" {
-		e.keys[callerKey{record.Caller.Name, record.Key}] = w
-	}
-	if len(record.Steps) > 0 {
-		closeOnce(w.decided)
-	}
+	t.writes.add(w)
 	return w
 }
 
-func (e *Engine) forget(w *write) {
-	delete(e.writes, w.Receipt.ID)
-	if key := (callerKey{w.Caller.Name, w.Key}); e.keys[key] == w {
-		delete(e.keys, key)
+func isClosed(ch chan struct{}) bool {
+	select {
+	case <-ch:
+		return true
+	default:
+		return false
 	}
 }
 
-// closeOnce must be called under the engine's lock.
+// closeOnce must be called inside an update.
 func closeOnce(ch chan struct{}) {
-	select {
-	case <-ch:
-	default:
+	if !isClosed(ch) {
 		close(ch)
 	}
 }
 
-func (e *Engine) step(w *write, stage Stage, detail string) {
-	last := len(w.Steps) - 1
-	repeats := last >= 0 && stage != StageSent && slices.ContainsFunc(w.Steps[max(last-1, 0):], func(s Step) bool {
-		return s.Stage == stage && s.Detail == detail
-	})
-	if !repeats && (len(w.Steps) < maxSteps || stage == StageOutcome || stage == StageSent) {
-		w.Steps = append(w.Steps, Step{e.time.wall(), stage, detail})
+// step adds a line to the write's story. Sends and the outcome are never left out.
+func (t *tx) step(w *write, stage Stage, detail string) {
+	latest := w.Steps[max(len(w.Steps)-2, 0):]
+	repeats := slices.ContainsFunc(latest, func(s Step) bool { return s.Stage == stage && s.Detail == detail })
+	if stage == StageSent || stage == StageOutcome || (!repeats && len(w.Steps) < maxSteps) {
+		w.Steps = append(w.Steps, Step{t.time.Wall(), stage, detail})
 	}
 }
 
-// journal queues the write's record, and its receipt for subscribers unless it is only pending.
-func (e *Engine) journal(w *write) {
+// journal stores the write's record, and gives subscribers its receipt unless it is only pending.
+func (t *tx) journal(w *write) {
 	closeOnce(w.decided)
 	if w.Receipt.DryRun {
 		return
 	}
 	record := w.Record
 	record.Steps = slices.Clip(record.Steps)
-	e.pending.Records = append(e.pending.Records, record)
+	t.changes.Records = append(t.changes.Records, record)
+	t.changes.writes = append(t.changes.writes, w)
 	if w.Receipt.Outcome != devices.Pending {
-		e.pending.Notices = append(e.pending.Notices, Notice{Receipt: &record.Receipt})
+		t.notify(Notice{Receipt: &record.Receipt})
 	}
-	if e.pendingCommit == nil {
-		e.pendingCommit = &lateCommit{}
-	}
-	w.commit = e.pendingCommit
-}
-
-// lateCommit stands for the entry that unlock is about to append.
-type lateCommit struct{ commit Commit }
-
-func (c *lateCommit) Wait(ctx context.Context) error {
-	if c.commit == nil {
-		return errClosed
-	}
-	return c.commit.Wait(ctx)
 }
 
 // conclude gives a write its final outcome.
-func (e *Engine) conclude(w *write, outcome devices.Outcome, reason string) {
+func (t *tx) conclude(w *write, outcome devices.Outcome, reason string) {
 	r := &w.Receipt
 	r.Outcome, r.Reason, r.Expires = outcome, reason, time.Time{}
 	r.Millis = float64(time.Since(w.began).Microseconds()) / 1000
-	e.step(w, StageOutcome, strings.TrimSuffix(string(outcome)+": "+reason, ": "))
-	e.journal(w)
+	t.step(w, StageOutcome, strings.TrimSuffix(string(outcome)+": "+reason, ": "))
+	t.journal(w)
 	closeOnce(w.done)
 	if r.DryRun {
-		e.forget(w)
+		t.writes.forget(w)
 		return
 	}
-	if e.recent = append(e.recent, w); len(e.recent) > recentWrites {
-		e.forget(e.recent[0])
-		e.recent[0], e.recent = nil, e.recent[1:]
-	}
+	t.writes.finish(w)
 	if outcome == devices.Failed || outcome == devices.Unknown {
-		e.opts.Log.Warn("a write was not verified", "write", r.ID, "device", r.Device, "outcome", outcome, "reason", reason)
+		t.log.Warn("a write was not verified", "write", r.ID, "device", r.Device, "outcome", outcome, "reason", reason)
 	}
 }
 
-func (e *Engine) refuse(w *write, denial *safety.Denial) {
+func (t *tx) refuse(w *write, denial *safety.Denial) {
 	w.Receipt.Rule, w.Receipt.RetryAfter = denial.Rule, devices.Duration(denial.RetryAfter)
-	e.conclude(w, devices.Denied, denial.Reason)
+	t.conclude(w, devices.Denied, denial.Reason)
 }
 
 // interrupt cuts an admitted write short. The first reason stands.
 func (w *write) interrupt(outcome devices.Outcome, reason string) {
 	if w.ending == nil {
-		w.ending = &ending{outcome, reason}
+		w.ending = &result{outcome: outcome, reason: reason}
 	}
 	w.cancel()
 }
@@ -190,4 +170,16 @@ func (w *write) interrupt(outcome devices.Outcome, reason string) {
 func (w *write) activates() bool {
 	running, _ := w.cfg.Device.Running(w.Target)
 	return running
+}
+
+// deactivates reports whether the write switches the device off or shuts it.
+func (w *write) deactivates() bool {
+	running, switches := w.cfg.Device.Running(w.Target)
+	return switches && !running
+}
+
+// needsSync reports whether the intent must survive a power cut before anything is sent.
+func (w *write) needsSync() bool {
+	timed := w.activates() && w.cfg.Limits.MaxOn.Limit() > 0
+	return w.Move != safety.Stop && (w.cfg.guarded() || timed)
 }

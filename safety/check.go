@@ -75,7 +75,8 @@ type Denial struct {
 	RetryAfter time.Duration
 }
 
-func deny(rule, format string, args ...any) *Denial {
+// Deny makes a denial whose reason begins with its rule.
+func Deny(rule, format string, args ...any) *Denial {
 	return &Denial{Rule: rule, Reason: rule + ": " + fmt.Sprintf(format, args...)}
 }
 
@@ -129,16 +130,16 @@ func latches(w Write, s Situation) *Denial {
 	guarded := w.Move == Start && !w.Device.Essential
 	switch {
 	case s.Trip != "" && (running || !switches):
-		return deny("trip", "%s has tripped; lifts when a person resets it", s.Trip)
+		return Deny(RuleTrip, "%s has tripped; lifts when a person resets it", s.Trip)
 	case s.EmergencyStop && (guarded || (w.Device.Kind == devices.Cover && !person)):
-		return deny("estop", "the emergency stop is latched; lifts when a person resumes")
+		return Deny(RuleEStop, "the emergency stop is latched; lifts when a person resumes")
 	case s.LockedOut && guarded:
-		return deny("lockout", "%d starts in a row were not verified; lifts when a person resets %s",
+		return Deny(RuleLockout, "%d starts in a row were not verified; lifts when a person resets %s",
 			w.Limits.Lockout(), w.Device.ID)
 	case s.StorageFault != "" && (guarded || (w.Move == Start && !person)):
-		return deny("storage", "%s", s.StorageFault)
+		return Deny(RuleStorage, "%s", s.StorageFault)
 	case s.Hold != nil && (running || !switches):
-		denial := deny("hold", "on hold %s (%s)", s.Hold.ID, cmp.Or(s.Hold.Reason, "no reason given"))
+		denial := Deny(RuleHold, "on hold %s (%s)", s.Hold.ID, cmp.Or(s.Hold.Reason, "no reason given"))
 		if s.Hold.Left > 0 {
 			return denial.liftsIn(s.Hold.Left, s)
 		}
@@ -159,7 +160,7 @@ func envelope(w Write, s Situation) *Denial {
 	for _, name := range asked.Properties() {
 		want := asked[name].Number()
 		if r, ok := w.Limits.Range[name]; ok && (want < r[0] || want > r[1]) {
-			return deny("range", "%s %g is outside %g to %g; ask for a value within it", name, want, r[0], r[1])
+			return Deny(RuleRange, "%s %g is outside %g to %g; ask for a value within it", name, want, r[0], r[1])
 		}
 		if denial := step(w, s, name, want); denial != nil {
 			return denial
@@ -175,7 +176,7 @@ func step(w Write, s Situation, name devices.Property, want float64) *Denial {
 	}
 	r := s.Read(w.Device.ID)
 	if r.State[name].IsZero() || r.Age > r.MaxAge {
-		return deny("max_step", "the present %s is not known; lifts with a fresh reading", name)
+		return Deny(RuleMaxStep, "the present %s is not known; lifts with a fresh reading", name)
 	}
 	from := r.State[name].Number()
 	if running, known := w.Device.Running(r.State); known && !running && name == w.Device.Kind.Level() {
@@ -188,7 +189,7 @@ func step(w Write, s Situation, name devices.Property, want float64) *Denial {
 		}
 	}
 	if math.Abs(want-from) > limit {
-		return deny("max_step", "%s from %g to %g is more than %g at once; go in smaller steps", name, from, want, limit)
+		return Deny(RuleMaxStep, "%s from %g to %g is more than %g at once; go in smaller steps", name, from, want, limit)
 	}
 	return nil
 }
@@ -206,7 +207,7 @@ func unstatedLevel(w Write, s Situation) *Denial {
 		resumes = 100
 	}
 	if ranged && (resumes < bounds[0] || resumes > bounds[1]) {
-		return deny("range", "it would start at %s %g, outside %g to %g; state a %s within it",
+		return Deny(RuleRange, "it would start at %s %g, outside %g to %g; state a %s within it",
 			level, resumes, bounds[0], bounds[1], level)
 	}
 	return step(w, s, level, resumes)
@@ -218,10 +219,10 @@ func hours(w Write, s Situation) *Denial {
 	case h == Hours{} || w.Move == Restore:
 		return nil
 	case !s.ClockTrusted:
-		return deny("hours", "starts are allowed %s, and the clock is not set since the reboot; lifts when it is", h)
+		return Deny(RuleHours, "starts are allowed %s, and the clock is not set since the reboot; lifts when it is", h)
 	}
 	if wait := h.wait(s.Local); wait > 0 {
-		return deny("hours", "starts are allowed %s, and it is %s", h, s.Local.Format("15:04")).liftsIn(wait, s)
+		return Deny(RuleHours, "starts are allowed %s, and it is %s", h, s.Local.Format("15:04")).liftsIn(wait, s)
 	}
 	return nil
 }
@@ -232,20 +233,20 @@ func rate(w Write, s Situation) *Denial {
 		return nil
 	}
 	if wait := s.Starts[len(s.Starts)-r.Count].Add(r.Window).Sub(s.Now); wait > 0 {
-		return deny("rate", "the limit is %s, and %d starts are used", r, r.Count).liftsIn(wait, s)
+		return Deny(RuleRate, "the limit is %s, and %d starts are used", r, r.Count).liftsIn(wait, s)
 	}
 	return nil
 }
 
 func rest(w Write, s Situation) *Denial {
 	if running, _ := w.Device.Running(w.Target); running && s.ShutOffOwed && w.Move == Start {
-		return deny("shutoff", "a shut-off is still owed; lifts when it is verified")
+		return Deny(RuleShutoff, "a shut-off is still owed; lifts when it is verified")
 	}
 	if !s.RunningSince.IsZero() || s.LastStop.IsZero() {
 		return nil
 	}
 	if wait := s.LastStop.Add(w.Limits.MinOff.Std()).Sub(s.Now); wait > 0 {
-		return deny("min_off", "it must rest %s, and stopped %s ago",
+		return Deny(RuleMinOff, "it must rest %s, and stopped %s ago",
 			w.Limits.MinOff, span(s.Now.Sub(s.LastStop))).liftsIn(wait, s)
 	}
 	return nil
@@ -256,7 +257,7 @@ func interlocks(w Write, s Situation) *Denial {
 		return nil
 	}
 	if s.ExcludedBy != "" {
-		return deny("excludes", "it may not run together with %s; lifts when that stops", s.ExcludedBy)
+		return Deny(RuleExcludes, "it may not run together with %s; lifts when that stops", s.ExcludedBy)
 	}
 	return s.Interlocks(w.Limits)
 }
@@ -267,14 +268,14 @@ func runTime(w Write, s Situation) (time.Duration, *Denial) {
 		return asked, nil
 	}
 	if asked > limit {
-		return 0, deny("max_on", "%s is longer than the limit of %s; ask for less", span(asked), span(limit))
+		return 0, Deny(RuleMaxOn, "%s is longer than the limit of %s; ask for less", span(asked), span(limit))
 	}
 	left := limit
 	if !s.RunningSince.IsZero() {
 		left -= s.Now.Sub(s.RunningSince)
 	}
 	if left <= 0 {
-		return 0, deny("max_on", "it has run for its limit of %s; lifts once it has stopped", span(limit))
+		return 0, Deny(RuleMaxOn, "it has run for its limit of %s; lifts once it has stopped", span(limit))
 	}
 	return min(cmp.Or(asked, left), left), nil
 }
@@ -299,7 +300,7 @@ func budgets(w Write, s Situation, runFor time.Duration) (time.Duration, *Denial
 			}
 		case UnitLitres:
 			if r := s.Read(a.Meter); r.State[devices.Total].IsZero() || r.Age > r.MaxAge {
-				return 0, deny("budget", "the meter %s has no fresh reading; lifts when it answers", a.Meter)
+				return 0, Deny(RuleBudget, "the meter %s has no fresh reading; lifts when it answers", a.Meter)
 			}
 			need = min(1, a.Budget.Amount/100)
 		}
@@ -312,7 +313,7 @@ func budgets(w Write, s Situation, runFor time.Duration) (time.Duration, *Denial
 
 func overBudget(a Account, s Situation, left, need float64) *Denial {
 	b := a.Budget
-	denial := deny("budget", "the limit is %s, %s is left and this needs %s", b, b.format(left), b.format(need))
+	denial := Deny(RuleBudget, "the limit is %s, %s is left and this needs %s", b, b.format(left), b.format(need))
 	if a.Promised > 0 && a.Left(s.Now) >= need {
 		denial.Reason += "; lifts when the other devices on this budget stop"
 	} else if wait := a.wait(s.Now, need); wait > 0 {

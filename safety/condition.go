@@ -48,6 +48,7 @@ type World struct {
 	Now  time.Time
 	Read func(id string) Reading
 	// HeldSince has, for each condition with a "for" that holds now, when it began to. Track fills it.
+	// Rules that read the devices differently must not share one.
 	HeldSince map[string]time.Time
 }
 
@@ -57,10 +58,23 @@ func (w World) Judge(c devices.Condition, stance Stance) Truth {
 	if c.For == 0 || truth != Yes {
 		return truth
 	}
-	if since, ok := w.HeldSince[c.String()]; ok && w.Now.Sub(since) >= c.For.Std() {
+	if since, ok := w.HeldSince[TimerKey(c)]; ok && w.Now.Sub(since) >= c.For.Std() {
 		return Yes
 	}
 	return No
+}
+
+// TimerKey is a condition's key in HeldSince. Two conditions have one key only if they always hold together.
+func TimerKey(c devices.Condition) string { return c.String() + maxAges(c) }
+
+func maxAges(c devices.Condition) (text string) {
+	for _, part := range slices.Concat(c.Any, c.All) {
+		text += maxAges(part)
+	}
+	if c.MaxAge != 0 {
+		text += " " + c.Device + " within " + c.MaxAge.String()
+	}
+	return text
 }
 
 // Track brings HeldSince up to date for the condition and its parts.
@@ -71,7 +85,7 @@ func (w World) Track(c devices.Condition) {
 	if c.For == 0 {
 		return
 	}
-	key := c.String()
+	key := TimerKey(c)
 	if w.judgeNow(c, AsObserved) != Yes {
 		delete(w.HeldSince, key)
 	} else if _, ok := w.HeldSince[key]; !ok {
@@ -150,17 +164,17 @@ func (w World) Interlocks(l Limits) *Denial {
 	for _, c := range l.Requires {
 		switch w.Judge(c, Surely) {
 		case No:
-			return deny("requires", "it may run only while %s; lifts when that holds", c)
+			return Deny(RuleRequires, "it may run only while %s; lifts when that holds", c)
 		case Unsure:
-			return deny("requires", "it may run only while %s, and %s; lifts with a fresh reading", c, w.doubt(c))
+			return Deny(RuleRequires, "it may run only while %s, and %s; lifts with a fresh reading", c, w.doubt(c))
 		}
 	}
 	for _, c := range l.Excludes {
 		switch w.Judge(c, Possibly) {
 		case Yes:
-			return deny("excludes", "it may not run while %s; lifts when that ends", c)
+			return Deny(RuleExcludes, "it may not run while %s; lifts when that ends", c)
 		case Unsure:
-			return deny("excludes", "it may not run while %s, and %s; lifts with a fresh reading", c, w.doubt(c))
+			return Deny(RuleExcludes, "it may not run while %s, and %s; lifts with a fresh reading", c, w.doubt(c))
 		}
 	}
 	return nil

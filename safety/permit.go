@@ -8,18 +8,18 @@ func Permit(w Write, s Situation) (denial *Denial, ask string) {
 	c := w.Caller
 	switch {
 	case c.Rights.ReadOnly:
-		return deny("rights", "%s may only read; lifts with a token that may write", c.Name), ""
+		return Deny(RuleRights, "%s may only read; lifts with a token that may write", c.Name), ""
 	case w.Move == Stop:
 		return nil, ""
 	case !c.Rights.Covers(w.Device) && c.Rights.AskBeyond:
 		return nil, "this is beyond the rights of " + c.Name
 	case !c.Rights.Covers(w.Device):
-		return deny("rights", "%s may not start irreversible devices; lifts with wider rights", c.Name), ""
+		return Deny(RuleRights, "%s may not start irreversible devices; lifts with wider rights", c.Name), ""
 	}
 	starts := w.Move == Start || w.Move == Restore
 	if why := onlyAPerson(w, s); starts && why != "" && !c.IsPerson() {
 		if c.Role == devices.Routine {
-			return deny("person", "%s; lifts with a person's own request", why), ""
+			return Deny(RulePerson, "%s; lifts with a person's own request", why), ""
 		}
 		return nil, why
 	}

@@ -24,6 +24,9 @@ var mayImport = map[string][]string{
 // knowDrivers are the packages that make or check drivers' configs. No front end is among them.
 var knowDrivers = []string{"internal/catalog", "internal/config", "internal/setup/discover", "internal/lab/eval", "internal/setup/doctor", "internal/front/panel", "internal/stophook"}
 
+// plumbing are the small packages that any other may use. They import none of ours but devices.
+var plumbing = []string{"internal/clock", "internal/logqueue", "internal/share", "internal/strictjson", "internal/text"}
+
 // forbidden says why a package may not import another, if it may not.
 func forbidden(pkg, imported string) string {
 	top, _, _ := strings.Cut(pkg, "/")
@@ -36,6 +39,9 @@ func forbidden(pkg, imported string) string {
 		if first, _, _ := strings.Cut(imported, "/"); strings.Contains(first, ".") && (top == "devices" || top == "safety") {
 			return "it uses only the standard library"
 		}
+	case slices.Contains(plumbing, pkg) && target != "devices":
+		return "plumbing stands alone"
+	case slices.Contains(plumbing, target) && top != "devices" && top != "safety":
 	case pkg == "drivers/drivertest", top == "simulators" && target == "drivers": // the interfaces, and no driver's code
 	case pkg == "drivers/homekit" && target == "internal/transport/hapconn": // the connection layer, which the bridge shares
 	case core && targetTop != top && !slices.Contains(allowed, targetTop):

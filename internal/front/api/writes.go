@@ -119,7 +119,7 @@ func (call *Call) answerWith(r devices.Receipt, err error) (devices.Receipt, err
 	switch r.Outcome {
 	case devices.Denied:
 		call.Status = http.StatusForbidden
-		if r.Rule == "rate" || r.Rule == "min_off" || (r.Rule == "budget" && r.RetryAfter > 0) {
+		if r.Rule == safety.RuleRate || r.Rule == safety.RuleMinOff || (r.Rule == safety.RuleBudget && r.RetryAfter > 0) {
 			call.Status = http.StatusTooManyRequests
 		}
 		if r.RetryAfter > 0 {

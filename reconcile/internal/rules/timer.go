@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"slices"
+	"time"
+
+	"readback/devices"
+	"readback/safety"
+)
+
+// Timer knows how long each part of one rule that has a "for" has held. The zero Timer has no such part.
+type Timer struct {
+	rule      devices.Condition
+	heldSince map[string]time.Time
+}
+
+func newTimer(rule devices.Condition) Timer {
+	if len(timedParts(rule)) == 0 {
+		return Timer{}
+	}
+	return Timer{rule, map[string]time.Time{}}
+}
+
+// timedParts lists the keys under which safety.World times a condition.
+func timedParts(c devices.Condition) (keys []string) {
+	if c.For != 0 {
+		keys = append(keys, safety.TimerKey(c))
+	}
+	for _, part := range slices.Concat(c.Any, c.All) {
+		keys = append(keys, timedParts(part)...)
+	}
+	return keys
+}
+
+// Counts reports whether the rule has a "for", which needs an unbroken record of its devices.
+func (t Timer) Counts() bool { return t.heldSince != nil }
+
+// In returns the world as this rule sees it.
+func (t Timer) In(world safety.World) safety.World {
+	world.HeldSince = t.heldSince
+	return world
+}
+
+// Track starts the count of each part that has begun to hold, and ends that of each that has ceased to.
+func (t Timer) Track(world safety.World) {
+	if t.Counts() {
+		t.In(world).Track(t.rule)
+	}
+}
+
+func (t Timer) continueFrom(old Timer) {
+	for _, key := range timedParts(t.rule) {
+		if since, held := old.heldSince[key]; held {
+			t.heldSince[key] = since
+		}
+	}
+}

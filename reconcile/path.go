@@ -1,0 +1,135 @@
+package reconcile
+
+import (
+	"context"
+	"time"
+
+	"readback/devices"
+	"readback/reconcile/internal/ledger"
+	"readback/safety"
+)
+
+// carryOut is the write path, from a valid request on. Every write goes through it, whoever asks.
+//
+//	permit -> check limits and reserve -> journal intent -> send -> re-read -> journal outcome -> event
+//	 |  ^                                                    ^        |
+//	 v  |  (everything is checked again)                     +--------+ bounded retry, only if harmless
+//	approval
+func (t *tx) carryOut(w *write) {
+	w.cfg = w.unit.Unit
+	verdict := t.permitAndCheck(w)
+	switch {
+	case verdict.denial != nil:
+		t.refuse(w, verdict.denial)
+		return
+	case w.Receipt.DryRun:
+		t.conclude(w, devices.Planned, verdict.plan())
+		return
+	case verdict.ask != "" && w.Receipt.ApprovedBy == "":
+		t.awaitApproval(w, verdict.ask) // Approve comes back here
+		return
+	}
+	t.reserve(w, verdict.grant)
+	t.takeOver(w)
+	t.journalIntent(w)
+	t.spawn(func(e *Engine) {
+		defer w.cancel()
+		res := e.getReady(w)
+		if res == nil {
+			res = e.send(w)
+		}
+		if res == nil {
+			res = e.reread(w)
+		}
+		e.awaitSuccessor(w)
+		e.update(func(t *tx) { t.finish(w, *res) }) // the outcome, and its event
+	})
+}
+
+// reserve takes from the limits what the write may use. A stop cancels what waits instead.
+func (t *tx) reserve(w *write, grant safety.Grant) {
+	u := w.unit
+	if w.Move == safety.Stop {
+		t.reserveStop(w)
+		return
+	}
+	t.step(w, StageChecked, "rights, latches and limits allow it ("+string(w.Move)+")")
+	claim := ledger.Claim{
+		Counts: grant.Counts, OneShot: u.Device.OneShot(), Portions: w.Receipt.Portions,
+		Runs:   w.activates() && (u.tracksRuns() || u.hasRun() || grant.RunFor > 0),
+		RunFor: grant.RunFor, Asked: w.Receipt.For != 0, ForZones: w.forZone,
+		LevelOnly: w.Receipt.For == 0 && w.Receipt.Set[u.Device.Kind.Power()].IsZero(),
+	}
+	if u.starting() && !u.active.Receipt.Sent {
+		claim.Replaces = &u.active.reservation
+	}
+	if claim.Runs && u.ledger.Idle() {
+		t.readMeterAtStart(u)
+	}
+	if claim.Runs && u.ledger.Owed() {
+		t.clearAlert(devices.AlertShutOff, u.Device.ID)
+	}
+	w.reservation = u.ledger.Reserve(t.now(), claim)
+}
+
+func (t *tx) reserveStop(w *write) {
+	u := w.unit
+	if w.cause == devices.CauseSafety {
+		if u.ledger.Tries() == 0 {
+			t.cancelWaiting(u, "a safety stop cancelled it")
+		}
+		return
+	}
+	t.step(w, StageChecked, "rights, latches and limits allow it (stop)")
+	u.stops.note(w.Caller.Began, t.tick())
+	t.cancelWaiting(u, "a stop cancelled it")
+	if u.hasRun() {
+		u.ledger.RequireShutoff(w.Caller.Name + " asked for a stop")
+	}
+}
+
+// cancelWaiting ends the unit's starts that have arrived and are not yet admitted.
+func (t *tx) cancelWaiting(u *unit, why string) {
+	u.stops.arrival = t.arrivals.Add(1)
+	t.cancelApprovals(u, why)
+}
+
+// takeOver makes the write the device's one active write, and lets what depends on the device react.
+func (t *tx) takeOver(w *write) {
+	u := w.unit
+	w.ctx, w.cancel = context.WithCancel(t.ctx)
+	w.graceFrom = time.Now()
+	if old := u.active; old != nil {
+		if old.Move == safety.Stop {
+			old.supersededBy, w.graceFrom = w, old.graceFrom
+		}
+		old.interrupt(devices.Superseded, "write "+w.Receipt.ID+" by "+w.Caller.Name+" took over")
+	}
+	u.active = w
+	u.polling.abandon()
+	if u.cancelArming != nil {
+		u.cancelArming()
+	}
+	t.announce(u)
+	for dependant := range t.each(u.links.Dependants) {
+		t.superviseRun(dependant)
+	}
+}
+
+// journalIntent records the write as pending. A pulse's intent is synced later, with its reading.
+func (t *tx) journalIntent(w *write) {
+	w.Receipt.Outcome, w.Receipt.Reason, w.Receipt.Before = devices.Pending, "", w.unit.events.verified
+	t.journal(w)
+	if w.needsSync() && !w.cfg.Device.OneShot() {
+		t.changes.Sync = true
+	}
+}
+
+// awaitSuccessor lets a stop that another stop took over from end with that one's outcome.
+func (e *Engine) awaitSuccessor(w *write) {
+	var successor *write
+	e.view(func(*state) { successor = w.supersededBy })
+	if successor != nil {
+		e.awaitDone(e.ctx, successor)
+	}
+}

@@ -1,0 +1,206 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"readback/devices"
+	"readback/safety"
+)
+
+// MaxKeyLength bounds an idempotency key.
+const MaxKeyLength = 200
+
+// How long the journal may take to look up a key. A stop does not wait for a slow disk.
+const keyWait, stopKeyWait = 2 * time.Second, 5 * time.Millisecond
+
+var errLongKey = devices.Errorf(devices.ErrInvalid, "the idempotency key is longer than %d bytes", MaxKeyLength)
+
+// Write carries out a request and returns its receipt, once that is final or waits for a person.
+// If ctx ends first, the write goes on and the receipt says pending. An error means that the
+// request was not taken, and nothing moved.
+func (e *Engine) Write(ctx context.Context, c devices.Caller, req devices.Request) (devices.Receipt, error) {
+	w, err := e.submit(c, req, "", e.arrivals.Add(1))
+	if err != nil {
+		return devices.Receipt{}, err
+	}
+	return e.outcome(ctx, c, w), nil
+}
+
+// Submit is Write without waiting for the device.
+func (e *Engine) Submit(c devices.Caller, req devices.Request) (devices.Receipt, error) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	return e.Write(ended, c, req)
+}
+
+// submit takes a request as far as its first verdict. The group, if any, is part of its identity.
+func (e *Engine) submit(c devices.Caller, req devices.Request, group string, arrived uint64) (w *write, err error) {
+	var isNew bool
+	var needs *prerequisites
+	e.updateFor(e.foresee(req), func(t *tx) {
+		w, isNew, err = t.accept(c, req, group)
+		if !isNew {
+			return
+		}
+		w.arrived = arrived
+		if w.Key == "" {
+			needs = t.decide(w)
+		}
+	})
+	if isNew && w.Key != "" {
+		needs, err = e.decideUnlessRepeated(w)
+	}
+	e.decideAfter(needs, w)
+	return w, err
+}
+
+// accept validates a request and gives it an identity, or returns the write that has its key.
+func (t *tx) accept(c devices.Caller, req devices.Request, group string) (w *write, isNew bool, err error) {
+	u, err := t.find(c, req.Device)
+	if err != nil {
+		return nil, false, err
+	}
+	target, err := req.Validate(u.Device)
+	if err != nil {
+		return nil, false, err
+	}
+	if group == "" && len(req.Key) > MaxKeyLength {
+		return nil, false, errLongKey
+	}
+	req.DryRun = req.DryRun || c.Mode == devices.ModePlan
+	if req.DryRun {
+		req.Key = ""
+	}
+	var body string
+	if req.Key != "" {
+		body = bodyOf(group, req)
+		if earlier := t.writes.byKey(c.Name, req.Key); earlier != nil {
+			return earlier, false, sameBody(earlier.Body, body)
+		}
+	}
+	move := safety.Classify(u.Device, u.Limits, req.Action, target)
+	switch {
+	case t.refuses(move):
+		return nil, false, devices.Errorf(devices.ErrBusy, "the gateway is shutting down")
+	case move != safety.Stop && t.writes.unfinished() >= maxUnfinished:
+		return nil, false, devices.Errorf(devices.ErrBusy, "%d writes are under way; try again shortly", maxUnfinished)
+	}
+	w = t.newWrite(c, u, req, target, move)
+	w.Body = body
+	return w, true, nil
+}
+
+// refuses reports whether the gateway is too far into its shutdown for a move.
+func (s *state) refuses(move safety.Move) bool {
+	return s.closed() || (s.closing && move != safety.Stop)
+}
+
+// bodyOf is stored with a key, so its form must not change.
+func bodyOf(group string, req devices.Request) string { return group + req.Device + " " + req.String() }
+
+func sameBody(earlier, now string) error {
+	if earlier != now {
+		return devices.Errorf(devices.ErrInvalid, "this idempotency key was already used for another request")
+	}
+	return nil
+}
+
+// decideUnlessRepeated asks the journal for an earlier write with the same key, which then stands for this one.
+func (e *Engine) decideUnlessRepeated(w *write) (needs *prerequisites, err error) {
+	limit := keyWait
+	if w.Move == safety.Stop {
+		limit = stopKeyWait
+	}
+	ctx, cancel := context.WithTimeout(e.ctx, limit)
+	defer cancel()
+	earlier, lookupErr := e.opts.Journal.FindKey(ctx, w.Caller.Name, w.Key)
+	e.updateFor(w.Move, func(t *tx) {
+		if lookupErr != nil {
+			w.keyUnchecked = !errors.Is(lookupErr, devices.ErrNotFound)
+			needs = t.decide(w)
+			return
+		}
+		t.writes.forget(w)
+		w.replay, err = &earlier, sameBody(earlier.Body, w.Body)
+		close(w.decided)
+		close(w.done)
+	})
+	return needs, err
+}
+
+// prerequisites are what a verdict must wait for: a stop that is under way, and fresh readings.
+type prerequisites struct {
+	stop  *write
+	reads []*unit
+}
+
+// decide gives the write its verdict at once, or returns what decideAfter must wait for.
+func (t *tx) decide(w *write) *prerequisites {
+	if u := w.unit; w.Move != safety.Stop && !w.Caller.Rights.ReadOnly {
+		if !w.Receipt.DryRun {
+			t.pursueNow(u)
+		}
+		if stop, reads := t.awaitedStop(u), t.readsBefore(w); stop != nil || len(reads) > 0 {
+			return &prerequisites{stop, reads}
+		}
+	}
+	t.admit(w)
+	return nil
+}
+
+func (e *Engine) decideAfter(needs *prerequisites, w *write) {
+	if needs == nil {
+		return
+	}
+	if needs.stop != nil {
+		e.awaitDone(e.ctx, needs.stop)
+	}
+	var reads sync.WaitGroup
+	for _, u := range needs.reads {
+		reads.Go(func() { _, _ = e.readBriefly(e.ctx, u) }) // a failure shows as a stale reading
+	}
+	reads.Wait()
+	e.update(func(t *tx) { t.admit(w) })
+}
+
+// admit carries out a request that nothing has overtaken since it arrived.
+func (t *tx) admit(w *write) {
+	switch u := w.unit; {
+	case u.membership != configured || t.refuses(w.Move):
+		t.refuse(w, safety.Deny(safety.RuleConfig, "the gateway stopped or reloaded meanwhile; ask again"))
+	case u.stops.arrival > w.arrived && w.Move != safety.Stop:
+		t.conclude(w, devices.Superseded, "a stop came before this was sent")
+	default:
+		t.carryOut(w)
+	}
+}
+
+// awaitedStop is the stop that a new write must let finish: the unit's own or its pump's.
+func (s *state) awaitedStop(u *unit) *write {
+	for _, each := range []*unit{u, s.supplyOf(u)} {
+		if each != nil && each.stopping() {
+			return each.active
+		}
+	}
+	return nil
+}
+
+// readsBefore lists the units that must be read before the write can be judged.
+func (s *state) readsBefore(w *write) []*unit {
+	u := w.unit
+	ids := slices.Concat(u.links.Needs, u.links.Excluders)
+	if pump := s.supplyOf(u); pump != nil {
+		ids = slices.Concat(ids, pump.links.Needs, pump.links.Excluders, []string{pump.Device.ID})
+	}
+	_, levelRanged := u.Limits.Range[u.Device.Kind.Level()]
+	judgedByOwnState := levelRanged || len(u.Limits.MaxStep) > 0 || !w.Target[devices.Direction].IsZero()
+	if judgedByOwnState && u.membership == configured {
+		ids = append(ids, u.Device.ID)
+	}
+	slices.Sort(ids)
+	return slices.Collect(s.each(slices.Compact(ids)))
+}

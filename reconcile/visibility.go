@@ -1,0 +1,80 @@
+package reconcile
+
+import (
+	"regexp"
+	"slices"
+
+	"readback/devices"
+)
+
+func (u *unit) visibleTo(c devices.Caller) bool {
+	return u.membership == configured && c.Rights.Sees(u.Device)
+}
+
+func (s *state) find(c devices.Caller, id string) (*unit, error) {
+	if u := s.units[id]; u != nil && u.visibleTo(c) {
+		return u, nil
+	}
+	return nil, devices.Errorf(devices.ErrNotFound, "there is no device %.60q", id)
+}
+
+// Sees reports whether the device exists for the caller.
+func (e *Engine) Sees(c devices.Caller, id string) (sees bool) {
+	if c.Rights.SeesAll() {
+		return true
+	}
+	e.view(func(s *state) { sees = s.sees(c, id) })
+	return sees
+}
+
+func (s *state) sees(c devices.Caller, id string) bool {
+	u := s.units[id]
+	return c.Rights.SeesAll() || (u != nil && c.Rights.Sees(u.Device))
+}
+
+// Show returns a notice as the caller may see it, or false if it is not for the caller.
+func (e *Engine) Show(c devices.Caller, n Notice) (Notice, bool) {
+	switch {
+	case c.Rights.SeesAll() || n.House:
+		return n, true
+	case n.Event != nil:
+		return n, e.Sees(c, n.Event.Device)
+	case n.Receipt != nil:
+		receipt := e.redactRecord(c, Record{Receipt: *n.Receipt}).Receipt
+		return Notice{Receipt: &receipt}, e.Sees(c, receipt.Device)
+	case n.Alert != nil:
+		// Other alerts' texts may name any device.
+		alert := *n.Alert
+		houseWide := alert.Kind == devices.AlertEStop || alert.Kind == devices.AlertStorage
+		e.view(func(s *state) { alert.Message = s.redact(c, alert.Message) })
+		return Notice{Alert: &alert}, houseWide || (alert.Kind != devices.AlertInterlock && e.Sees(c, alert.Device))
+	}
+	return n, e.Sees(c, n.Status)
+}
+
+var idPattern = regexp.MustCompile(`[a-z0-9_]+`)
+
+// redact takes the ids of devices that the caller may not see out of a text.
+func (s *state) redact(c devices.Caller, text string) string {
+	return idPattern.ReplaceAllStringFunc(text, func(word string) string {
+		if u := s.units[word]; u != nil && !c.Rights.Sees(u.Device) {
+			return "another device"
+		}
+		return word
+	})
+}
+
+func (e *Engine) redactRecord(c devices.Caller, record Record) Record {
+	if c.Rights.SeesAll() {
+		return record
+	}
+	record.Caller.Rights, record.Body = devices.Rights{}, ""
+	record.Steps = slices.Clone(record.Steps)
+	e.view(func(s *state) {
+		record.Receipt.Reason = s.redact(c, record.Receipt.Reason)
+		for i, step := range record.Steps {
+			record.Steps[i].Detail = s.redact(c, step.Detail)
+		}
+	})
+	return record
+}
