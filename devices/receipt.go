@@ -46,6 +46,9 @@ type Receipt struct {
 	Sent     bool     `json:"sent"`
 	Attempts int      `json:"attempts"`
 	Reason   string   `json:"reason"`
+	// Already goes with Unknown. The device says nothing about a command that changes nothing,
+	// and its last word already matched. That is no proof, and no failure.
+	Already bool `json:"already,omitempty"`
 	// Rule names the limit behind a denial, and RetryAfter says when it lifts, if time lifts it.
 	Rule       string    `json:"rule,omitempty"`
 	RetryAfter Duration  `json:"retry_after,omitempty"`

@@ -21,12 +21,12 @@ import (
 const maxCampaign = 1_000_000_000
 
 func (a *app) chaosCommand() *cobra.Command {
-	campaign := chaos.Campaign{Config: chaos.House, Path: "the campaign's house"}
+	campaign := chaos.Campaign{Path: "the seed's house"}
 	var variantName string
 	var baselines, shrink bool
 	command := &cobra.Command{
 		Use: "chaos", Short: "Run random writes and faults, and check the promises against the simulators' truth", Args: cobra.NoArgs,
-		Long: "Run random writes and faults on a built-in house, or on the one that --config names.\n" +
+		Long: "Run random writes and faults on a house that each seed draws, or on the one that --config names.\n" +
 			"If a promise is broken, the exit code is 1 and a scenario that reproduces it is printed.",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if campaign.Writes < 1 || campaign.Writes > maxCampaign || campaign.Jobs < 1 || campaign.Jobs > 256 {

@@ -33,9 +33,9 @@ func (d *Daemon) connect(cfg config.MQTT) (err error) {
 	d.BrokerURL = d.broker.URL
 	commands := d.broker
 	commands.Name = "devices"
-	commands.OnChange = func(bool) {
+	commands.OnChange = func(connected bool) {
 		if h := d.live.Load(); h != nil {
-			h.Refresh()
+			h.LinkChanged(connected)
 		}
 	}
 	d.bus = mqttconn.Dial(commands)

@@ -137,6 +137,9 @@ func (h *Hub) openDriver(d devices.Device, wiring string) (devices.Driver, error
 	return driver, err
 }
 
+// LinkChanged tells the engine that the connection to the broker is back, or lost.
+func (h *Hub) LinkChanged(bool) { h.Refresh() }
+
 // Config is the config in force.
 func (h *Hub) Config() *config.Config { return h.config.Load() }
 

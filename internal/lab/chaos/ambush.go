@@ -23,6 +23,10 @@ func (p *plan) ambush(at time.Duration, unit reconcile.Unit) bool {
 		p.race(at, unit, p.writable[rival])
 	case safety.Guarded(unit.Device, unit.Limits) && (unit.Device.Kind == devices.Dispenser || p.chance(0.1)):
 		p.cutShort(at, unit)
+	case unit.Limits.MaxOn.Limit() > 0 && p.chance(0.1):
+		p.stopWhileDeaf(at, unit)
+	case safety.Guarded(unit.Device, unit.Limits) && p.chance(0.15):
+		p.editUnderGuard(at, unit)
 	case safety.Guarded(unit.Device, unit.Limits) && p.chance(0.3):
 		p.abandon(at, unit)
 	default:
@@ -60,11 +64,26 @@ func (p *plan) race(at time.Duration, a, b reconcile.Unit) {
 func (p *plan) cutShort(at time.Duration, unit reconcile.Unit) {
 	at += 3 * time.Second
 	step := scenario.Step{Set: []string{p.request(unit)}, Key: fmt.Sprint("cut-", p.writes)}
-	cut, down := at+p.between(0, pick(p, []time.Duration{5 * time.Millisecond, 100 * time.Millisecond, time.Second})), p.between(0, 2*time.Second)
+	cut, down := at+p.between(0, pick(p.dice, []time.Duration{5 * time.Millisecond, 100 * time.Millisecond, time.Second})), p.between(0, 2*time.Second)
 	p.leaveAlone(cut+down+3*time.Second, unit)
 	p.ask(at, step)
-	p.outage(cut, pick(p, outages), down)
+	p.outage(cut, pick(p.dice, outages), down)
 	p.ask(cut+down+time.Second, step)
+}
+
+// stopWhileDeaf shuts the gateway down cleanly while a device runs and hears nothing for a few seconds.
+func (p *plan) stopWhileDeaf(at time.Duration, unit reconcile.Unit) {
+	stop := at + 5*time.Second
+	p.leaveAlone(stop+time.Second, unit)
+	p.ask(at+time.Second, scenario.Step{Set: []string{power(unit, true)}})
+	p.add(stop, scenario.Step{Fault: fmt.Sprintf("%s %s for=%s", unit.Device.ID, simulators.Deaf, devices.Duration(p.between(time.Second, 6*time.Second)))})
+	p.outage(stop, "stop", p.between(0, 20*time.Second))
+}
+
+// editUnderGuard edits the entry of a device that is on hold.
+func (p *plan) editUnderGuard(at time.Duration, unit reconcile.Unit) {
+	p.ask(at, scenario.Step{Hold: unit.Device.ID + " for=30s"})
+	p.edit(at+p.moment(), unit)
 }
 
 // abandon makes one write under a fault, or several at once, and no other for long enough to show whether the gateway cleans up.

@@ -5,7 +5,6 @@ package chaos
 import (
 	"cmp"
 	"context"
-	_ "embed" // for the campaign's house
 	"errors"
 	"fmt"
 	"slices"
@@ -18,11 +17,6 @@ import (
 	"readback/internal/lab/scenario/oracle"
 )
 
-// House is the config that the campaign runs on, unless it is given another.
-//
-//go:embed house.yaml
-var House []byte
-
 // WritesPerSeed is how many writes one seed asks for, in one life of a house.
 const WritesPerSeed = 1000
 
@@ -31,7 +25,7 @@ const maxFindings = 100
 
 // Campaign is a run of consecutive seeds.
 type Campaign struct {
-	// Config is the house's file, and Path where its relative paths begin.
+	// Config is the house's file, and Path where its relative paths begin. Without one, each seed draws its own house.
 	Config []byte
 	Path   string
 	// Seed is the first seed. Further ones follow until Writes writes have been asked for.
@@ -65,7 +59,7 @@ type Finding struct {
 // Run runs the seeds. If ctx ends first,
 // it returns what the finished seeds found, and the error.
 func (c Campaign) Run(ctx context.Context) (Report, error) {
-	cfg, err := c.config()
+	_, err := c.config(c.Seed)
 	if err != nil {
 		return Report{}, err
 	}
@@ -82,7 +76,7 @@ func (c Campaign) Run(ctx context.Context) (Report, error) {
 				seed := c.Seed + next
 				next++
 				mu.Unlock()
-				result, failed := c.run(ctx, cfg, c.steps(cfg, seed))
+				result, failed := c.runSeed(ctx, seed)
 				mu.Lock()
 				if failed != nil {
 					err = cmp.Or(err, fmt.Errorf("seed %d: %w", seed, failed))
@@ -102,8 +96,15 @@ func (c Campaign) Run(ctx context.Context) (Report, error) {
 
 func (c Campaign) seeds() uint64 { return uint64((c.Writes + WritesPerSeed - 1) / WritesPerSeed) }
 
-func (c Campaign) config() (*config.Config, error) {
-	cfg, err := config.Parse(c.Path, c.Config, config.Options{Simulated: true})
+func (c Campaign) house(seed uint64) []byte {
+	if c.Config == nil {
+		return drawHouse(seed)
+	}
+	return c.Config
+}
+
+func (c Campaign) config(seed uint64) (*config.Config, error) {
+	cfg, err := config.Parse(c.Path, c.house(seed), config.Options{Simulated: true})
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +118,14 @@ func (c Campaign) config() (*config.Config, error) {
 
 func (c Campaign) steps(cfg *config.Config, seed uint64) []scenario.Step {
 	return generate(cfg.House, seed, min(c.Writes, WritesPerSeed))
+}
+
+func (c Campaign) runSeed(ctx context.Context, seed uint64) (scenario.Result, error) {
+	cfg, err := c.config(seed)
+	if err != nil {
+		return scenario.Result{}, err
+	}
+	return c.run(ctx, cfg, c.steps(cfg, seed))
 }
 
 func (c Campaign) run(ctx context.Context, cfg *config.Config, steps []scenario.Step) (scenario.Result, error) {

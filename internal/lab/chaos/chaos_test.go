@@ -1,6 +1,8 @@
 package chaos
 
 import (
+	"bytes"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,7 +11,6 @@ import (
 	"readback/internal/catalog"
 	"readback/internal/lab/scenario"
 	"readback/internal/lab/scenario/oracle"
-	"readback/reconcile"
 )
 
 func campaign(house string, variant Variant, writes int) Campaign {
@@ -27,7 +28,7 @@ func mustRun(t *testing.T, c Campaign) Report {
 
 func TestPromisesHold(t *testing.T) {
 	t.Parallel()
-	report := mustRun(t, campaign(string(House), Whole, 2*WritesPerSeed))
+	report := mustRun(t, Campaign{Seed: 1, Writes: 3 * WritesPerSeed, Variant: Whole, Jobs: 2})
 	for _, finding := range report.Findings {
 		t.Errorf("gateway sim chaos --writes %d --seed %d: %s", WritesPerSeed, finding.Seed, finding.Violation)
 	}
@@ -93,18 +94,23 @@ func TestFindingIsReproducedByItsScenario(t *testing.T) {
 	}
 }
 
-func TestHouseHasEveryDriver(t *testing.T) {
-	cfg, err := campaign(string(House), Whole, 1).config()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range catalog.Types() {
-		used := slices.ContainsFunc(cfg.House.Units, func(u reconcile.Unit) bool { return strings.HasPrefix(u.Wiring, name+" ") })
-		if !used && name != "virtual" { // which has no truth apart from its word
-			t.Errorf("house.yaml has no device with the driver %s", name)
+func TestTheHousesAreSoundAndHaveEveryDriver(t *testing.T) {
+	used, houses := map[string]bool{"virtual": true}, map[string]bool{} // a virtual device has no truth apart from its word
+	for seed := range uint64(200) {
+		cfg, err := Campaign{}.config(seed)
+		if err != nil {
+			t.Fatalf("seed %d: %v in\n%s", seed, err, drawHouse(seed))
+		}
+		houses[string(drawHouse(seed))] = true
+		for _, unit := range cfg.House.Units {
+			driver, _, _ := strings.Cut(unit.Wiring, " ")
+			used[driver] = true
+		}
+		if !bytes.Equal(drawHouse(seed), drawHouse(seed)) || !reflect.DeepEqual(generate(cfg.House, seed, 50), generate(cfg.House, seed, 50)) {
+			t.Errorf("seed %d gave two scenarios", seed)
 		}
 	}
-	if !reflect.DeepEqual(generate(cfg.House, 7, 100), generate(cfg.House, 7, 100)) {
-		t.Error("one seed gave two scenarios")
+	if drivers := slices.Sorted(maps.Keys(used)); !slices.Equal(drivers, catalog.Types()) || len(houses) != 200 {
+		t.Errorf("%d different houses have the drivers %v", len(houses), drivers)
 	}
 }

@@ -11,11 +11,12 @@ import (
 	"readback/internal/lab/scenario"
 	"readback/reconcile"
 	"readback/safety"
+	"readback/simulators"
 )
 
 // plan is a scenario in the making. Everything in it follows from the seed.
 type plan struct {
-	*rand.Rand
+	dice
 	house     reconcile.House
 	simulated []reconcile.Unit
 	writable  []reconcile.Unit
@@ -33,7 +34,7 @@ type timedStep struct {
 // generate returns the steps of one seed: at least this many writes, in spells of
 // stormy and of calm weather, with silences in which a forgotten shut-off shows.
 func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
-	p := &plan{Rand: rand.New(rand.NewPCG(seed, 0)), house: house, busyUntil: map[string]time.Duration{}}
+	p := &plan{dice: dice{rand.New(rand.NewPCG(seed, 0))}, house: house, busyUntil: map[string]time.Duration{}}
 	for _, unit := range house.Units {
 		if !unit.Volatile {
 			p.simulated = append(p.simulated, unit)
@@ -42,15 +43,18 @@ func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
 			p.writable = append(p.writable, unit)
 		}
 	}
+	if p.chance(0.25) { // firmware that is always slow
+		p.add(0, scenario.Step{Fault: pick(p.dice, p.writable).Device.ID + " " + string(simulators.Slow)})
+	}
 	for at := time.Duration(0); p.writes < writes; {
 		stormy, end := p.chance(0.7), at+p.between(15*time.Second, time.Minute)
-		p.add(at, scenario.Step{CPU: pick(p, []scenario.Word{"busy", "ok"})})
+		p.add(at, scenario.Step{CPU: pick(p.dice, []scenario.Word{"busy", "ok"})})
 		// A spell favours a few devices, so that their writes and faults meet.
-		favourites := []reconcile.Unit{pick(p, p.writable), pick(p, p.writable), pick(p, p.writable)}
+		favourites := []reconcile.Unit{pick(p.dice, p.writable), pick(p.dice, p.writable), pick(p.dice, p.writable)}
 		for ; at < end && p.writes < writes; at += p.pause() {
-			unit := pick(p, p.writable)
+			unit := pick(p.dice, p.writable)
 			if p.chance(0.4) {
-				unit = pick(p, favourites)
+				unit = pick(p.dice, favourites)
 			}
 			if p.leftAlone(at, unit) {
 				continue
@@ -87,20 +91,12 @@ func (p *plan) inOrder() []scenario.Step {
 	return steps
 }
 
-func pick[T any](p *plan, choices []T) T { return choices[p.IntN(len(choices))] }
-
-func (p *plan) chance(share float64) bool { return p.Float64() < share }
-
-func (p *plan) between(least, most time.Duration) time.Duration {
-	return (least + time.Duration(p.Int64N(int64(most-least)+1))).Round(time.Millisecond)
-}
-
 // pause is the time between two writes.
 func (p *plan) pause() time.Duration { return p.between(0, 300*time.Millisecond) }
 
 // moment is a time so soon after a write that it may find the write at any of its stages.
 func (p *plan) moment() time.Duration {
-	return p.between(0, pick(p, []time.Duration{0, 50 * time.Millisecond, time.Second, 3 * time.Second}))
+	return p.between(0, pick(p.dice, []time.Duration{0, 50 * time.Millisecond, time.Second, 3 * time.Second}))
 }
 
 func (p *plan) add(at time.Duration, step scenario.Step) {
@@ -117,7 +113,7 @@ func (p *plan) ask(at time.Duration, step scenario.Step) {
 var callers = []scenario.Word{"", "", "", "", "remote", "routine", "agent", "unattended"}
 
 func (p *plan) write(at time.Duration, unit reconcile.Unit) {
-	step := scenario.Step{Set: []string{p.request(unit)}, As: pick(p, callers)}
+	step := scenario.Step{Set: []string{p.request(unit)}, As: pick(p.dice, callers)}
 	if other := p.near(unit, p.writable); p.chance(0.15) && !p.leftAlone(at, other) {
 		step.Set = append(step.Set, p.request(other))
 	} else if unit.Device.Kind == devices.Dispenser && p.chance(0.6) {
@@ -146,7 +142,7 @@ func related(unit reconcile.Unit) []string {
 
 func (p *plan) near(unit reconcile.Unit, among []reconcile.Unit) reconcile.Unit {
 	ids := related(unit)
-	return pick(p, slices.DeleteFunc(slices.Clone(among), func(u reconcile.Unit) bool { return !slices.Contains(ids, u.Device.ID) }))
+	return pick(p.dice, slices.DeleteFunc(slices.Clone(among), func(u reconcile.Unit) bool { return !slices.Contains(ids, u.Device.ID) }))
 }
 
 // request is valid for the device, and may be beyond its limits.
@@ -154,7 +150,7 @@ func (p *plan) request(unit reconcile.Unit) string {
 	d := unit.Device
 	switch {
 	case d.Kind == devices.Dispenser:
-		return fmt.Sprintf("%s portions=%d", d.ID, pick(p, []int{1, 1, 1, 2, 2, 3}))
+		return fmt.Sprintf("%s portions=%d", d.ID, pick(p.dice, []int{1, 1, 1, 2, 2, 3}))
 	case d.Can(devices.Stop) && p.chance(0.25):
 		return d.ID + " stop"
 	}
@@ -178,11 +174,11 @@ func (p *plan) state(d devices.Device) devices.State {
 		case spec.Type == devices.TypeBool:
 			state[spec.Name] = devices.Bool(p.chance(0.6))
 		case spec.Name == devices.Color:
-			state[spec.Name] = devices.Text(pick(p, []string{"red", "blue", "lime", "magenta"}))
+			state[spec.Name] = devices.Text(pick(p.dice, []string{"red", "blue", "lime", "magenta"}))
 		case len(spec.Choices) > 0:
-			state[spec.Name] = devices.Text(pick(p, spec.Choices))
+			state[spec.Name] = devices.Text(pick(p.dice, spec.Choices))
 		case i == 0 && (d.Traits.Pulsed || p.chance(0.4)):
-			state[spec.Name] = devices.Number(pick(p, []float64{spec.Min, spec.Max}))
+			state[spec.Name] = devices.Number(pick(p.dice, []float64{spec.Min, spec.Max}))
 		case spec.Name == devices.ColorTemp:
 			state[spec.Name] = devices.Number(min(max(float64(2700+p.IntN(2300)), spec.Min), spec.Max))
 		default:
@@ -194,9 +190,11 @@ func (p *plan) state(d devices.Device) devices.State {
 
 // interfere is what people and the weather do, on good days too.
 func (p *plan) interfere(at time.Duration) {
-	unit := pick(p, p.writable)
+	unit := pick(p.dice, p.writable)
 	id := unit.Device.ID
 	switch n := p.IntN(100); {
+	case n < 20:
+		p.edit(at, unit)
 	case n < 70 && unit.Device.Kind != devices.Dispenser:
 		p.add(at, scenario.Step{Press: id + " " + p.state(unit.Device).String()})
 	case n < 85:
@@ -205,10 +203,10 @@ func (p *plan) interfere(at time.Duration) {
 			p.ask(at+p.between(0, 30*time.Second), scenario.Step{Release: id})
 		}
 	case n < 93:
-		p.ask(at, scenario.Step{Emergency: "stop", As: pick(p, callers)})
+		p.ask(at, scenario.Step{Emergency: "stop", As: pick(p.dice, callers)})
 		p.ask(at+p.lasting(), scenario.Step{Emergency: "resume"})
 	case len(p.house.Trips) > 0:
-		p.trip(at, pick(p, p.house.Trips))
+		p.trip(at, pick(p.dice, p.house.Trips))
 	}
 }
 
@@ -220,6 +218,10 @@ func (p *plan) trip(at time.Duration, trip safety.Trip) {
 		return
 	}
 	dry := at + p.lasting()
+	if p.chance(0.5) { // it speaks once, while nobody listens
+		p.gap(max(at-time.Second, 0), p.between(1100*time.Millisecond, 5*time.Second))
+		dry = at + p.between(time.Second, 2*time.Minute)
+	}
 	p.add(at, scenario.Step{Press: fmt.Sprintf("%s value=%t", when.Device, wet.Bool())})
 	p.add(dry, scenario.Step{Press: fmt.Sprintf("%s value=%t", when.Device, !wet.Bool())})
 	p.ask(dry+p.lasting(), scenario.Step{Reset: trip.ID})
@@ -227,7 +229,7 @@ func (p *plan) trip(at time.Duration, trip safety.Trip) {
 
 // lasting is mostly short, and now and then outlasts every time limit.
 func (p *plan) lasting() time.Duration {
-	return p.between(100*time.Millisecond, pick(p, []time.Duration{2 * time.Second, 5 * time.Second, 10 * time.Second, 10 * time.Second, 70 * time.Second}))
+	return p.between(100*time.Millisecond, pick(p.dice, []time.Duration{2 * time.Second, 5 * time.Second, 10 * time.Second, 10 * time.Second, 70 * time.Second}))
 }
 
 // resetAll is a person's round of the house, without which everything would end up locked out.

@@ -21,7 +21,7 @@ const maxTries, maxShrinking = 400, 30 * time.Second
 
 // Reproduce returns a scenario file with the finding's breach in it, and as few steps as could be found.
 func (c Campaign) Reproduce(ctx context.Context, f Finding) (string, error) {
-	cfg, err := c.config()
+	cfg, err := c.config(f.Seed)
 	if err != nil {
 		return "", err
 	}
@@ -43,7 +43,7 @@ func (c Campaign) Reproduce(ctx context.Context, f Finding) (string, error) {
 	for _, step := range s.steps {
 		fmt.Fprintf(&text, "  - %s\n", step)
 	}
-	file, err := yamlfile.Parse(c.Path, c.Config)
+	file, err := yamlfile.Parse(c.Path, c.house(f.Seed))
 	if err != nil {
 		return "", err
 	}
@@ -131,7 +131,7 @@ func without(all []scenario.Step, unit reconcile.Unit) []scenario.Step {
 	for _, step := range all {
 		asked := len(step.Set)
 		step.Set = slices.DeleteFunc(slices.Clone(step.Set), about)
-		if (asked == 0 || len(step.Set) > 0) && !about(step.Approve+step.Deny+step.Hold+step.Release+step.Reset+step.Fault+step.Heal+step.Press) {
+		if (asked == 0 || len(step.Set) > 0) && !about(step.Approve+step.Deny+step.Hold+step.Release+step.Reset+step.Fault+step.Heal+step.Press+step.Edit) {
 			steps = append(steps, step)
 		}
 	}

@@ -12,25 +12,67 @@ import (
 // upset begins a fault soon after a write to the unit, and plans its end.
 func (p *plan) upset(at time.Duration, unit reconcile.Unit) {
 	switch n := p.IntN(100); {
-	case n < 78:
+	case n < 72:
 		p.deviceFault(at, p.near(unit, p.simulated))
+	case n < 74:
+		p.spell("log", at, p.lasting(), scenario.Step{Log: "blocked"}, scenario.Step{Log: "ok"})
+	case n < 76:
+		p.gap(at, p.lasting()/4)
+	case n < 78:
+		p.edit(at, unit)
 	case n < 86:
 		bad := &scenario.Network{
-			Lose: pick(p, []float64{0, 5, 30}), Duplicate: pick(p, []float64{0, 30}), Seed: p.IntN(1000),
-			Delay: devices.Duration(pick(p, []time.Duration{0, 100 * time.Millisecond, 600 * time.Millisecond, 2 * time.Second})),
+			Lose: pick(p.dice, []float64{0, 5, 30}), Duplicate: pick(p.dice, []float64{0, 30}), Seed: p.IntN(1000),
+			Delay: devices.Duration(pick(p.dice, []time.Duration{0, 100 * time.Millisecond, 600 * time.Millisecond, 2 * time.Second})),
 		}
 		p.spell("network", at, p.lasting(), scenario.Step{Network: bad}, scenario.Step{Network: &scenario.Network{}})
 	case n < 89:
 		p.spell("broker", at, p.lasting()/4, scenario.Step{Broker: "down"}, scenario.Step{Broker: "up"})
 	case n < 93:
-		fault := pick(p, []scenario.Word{"slow", "slow", "full", "read_only", "hung"})
+		fault := pick(p.dice, []scenario.Word{"slow", "slow", "full", "read_only", "hung"})
 		p.spell("disk", at, p.lasting()/2, scenario.Step{Disk: fault}, scenario.Step{Disk: "ok"})
 	case n < 95:
 		p.jump(at)
 	case n < 96:
 		p.add(at, scenario.Step{Gateway: "reload"})
+	case n < 97 && p.chance(0.5):
+		p.outage(at, "lose_log", p.lasting()/4)
+		p.ask(p.busyUntil["gateway"]+p.lasting(), scenario.Step{Emergency: "resume"})
 	default:
-		p.outage(at, pick(p, outages), p.lasting()/4)
+		p.outage(at, pick(p.dice, outages), p.lasting()/4)
+	}
+}
+
+// gap keeps the gateway from listening, while the broker stays up.
+func (p *plan) gap(at, length time.Duration) {
+	if p.chance(0.5) {
+		p.outage(at, pick(p.dice, outages), length)
+	} else {
+		p.spell("link", at, length, scenario.Step{Link: "down"}, scenario.Step{Link: "up"})
+	}
+}
+
+// edit changes a device's entry, has the gateway read that, and later puts the entry back.
+func (p *plan) edit(at time.Duration, unit reconcile.Unit) {
+	changes := []string{"rename", "rename", "rewire", "tighten", "loosen"}
+	if scenario.Removable(p.house, unit.Device.ID) {
+		changes = append(changes, "remove")
+	}
+	id, change := unit.Device.ID, pick(p.dice, changes)
+	if change == "rename" {
+		p.add(at, scenario.Step{Edit: p.near(unit, p.simulated).Device.ID + " rename"})
+		p.readConfig(at)
+	} else if p.spell("edit "+id, at, p.lasting(), scenario.Step{Edit: id + " " + change}, scenario.Step{Edit: id + " restore"}) {
+		p.readConfig(at)
+		p.readConfig(p.busyUntil["edit "+id])
+	}
+}
+
+func (p *plan) readConfig(at time.Duration) {
+	if p.chance(0.7) {
+		p.add(at, scenario.Step{Gateway: "reload"})
+	} else {
+		p.outage(at, pick(p.dice, outages), p.between(0, 2*time.Second))
 	}
 }
 
@@ -46,7 +88,7 @@ func (p *plan) spell(kind string, at, length time.Duration, begin, end scenario.
 }
 
 func (p *plan) deviceFault(at time.Duration, unit reconcile.Unit) {
-	fault := pick(p, simulators.Faults())
+	fault := pick(p.dice, simulators.Faults())
 	// No software can see a jam without a witness, an end switch or a counter.
 	if fault == simulators.Jammed && unit.Verify.Witness == nil && !unit.Device.OneShot() {
 		fault = simulators.Stuck
@@ -56,8 +98,8 @@ func (p *plan) deviceFault(at time.Duration, unit reconcile.Unit) {
 }
 
 func (p *plan) jumpStep() scenario.Step {
-	by := pick(p, []time.Duration{time.Minute, time.Hour, 13 * time.Hour, 400 * 24 * time.Hour})
-	return scenario.Step{Clock: pick(p, []string{"+", "-"}) + devices.Duration(by).String()}
+	by := pick(p.dice, []time.Duration{time.Minute, time.Hour, 13 * time.Hour, 400 * 24 * time.Hour})
+	return scenario.Step{Clock: pick(p.dice, []string{"+", "-"}) + devices.Duration(by).String()}
 }
 
 // jump sets the clock wrong, and now and then a time server puts it right.

@@ -30,6 +30,7 @@ type Broker struct {
 	retained map[string][]byte
 	subs     []*subscription
 	down     bool
+	linkDown bool
 	muted    bool
 	weather  weather
 	closed   bool
@@ -39,6 +40,8 @@ type Broker struct {
 type subscription struct {
 	filter string
 	handle func(drivers.Message)
+	// ofGateway is false for a device's.
+	ofGateway bool
 }
 
 // New starts a broker in memory.
@@ -86,10 +89,28 @@ func (m *Broker) SetDown(down bool) {
 		m.weather.toDevices.late, m.weather.toGateway.late = nil, nil
 	} else if m.down {
 		for _, s := range m.subs {
-			m.sendRetained(s)
+			if !s.ofGateway || !m.linkDown {
+				m.sendRetained(s)
+			}
 		}
 	}
 	m.down = down
+}
+
+// SetLinkDown cuts or mends the gateway's own connection. The devices keep theirs, so what they
+// retain meanwhile comes when it is back.
+func (m *Broker) SetLinkDown(down bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if down {
+		m.weather.toGateway.late = nil
+	}
+	for _, s := range m.subs {
+		if s.ofGateway && m.linkDown && !down && !m.down {
+			m.sendRetained(s)
+		}
+	}
+	m.linkDown = down
 }
 
 // Mute makes Publish fail, so that a gateway that is being killed has no last word.
@@ -130,13 +151,16 @@ func (m *Broker) Send(topic string, payload []byte, retain bool) error {
 func (m *Broker) send(way *lane, topic string, payload []byte, retain bool) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.down || (m.muted && way == &m.weather.toDevices) {
+	if m.down || ((m.muted || m.linkDown) && way == &m.weather.toDevices) {
 		return fmt.Errorf("%w: the broker is not connected", devices.ErrNotSent)
 	}
 	if retain && len(payload) == 0 {
 		delete(m.retained, topic)
 	} else if retain {
 		m.retained[topic] = payload
+	}
+	if m.linkDown {
+		return nil
 	}
 	message := drivers.Message{Topic: topic, Payload: payload}
 	deliver := func() { m.router.Deliver(message) }
@@ -160,14 +184,17 @@ func (m *Broker) send(way *lane, topic string, payload []byte, retain bool) erro
 
 // Subscribe implements drivers.Bus.
 func (m *Broker) Subscribe(filter string, handle func(drivers.Message)) (cancel func()) {
+	return m.subscribe(&subscription{filter, handle, true})
+}
+
+func (m *Broker) subscribe(s *subscription) (cancel func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := &subscription{filter, handle}
 	m.subs = append(m.subs, s)
-	if !m.down {
+	if !m.down && (!s.ofGateway || !m.linkDown) {
 		m.sendRetained(s)
 	}
-	remove := m.router.Add(filter, handle)
+	remove := m.router.Add(s.filter, s.handle)
 	return func() {
 		remove()
 		m.mu.Lock()
@@ -191,7 +218,7 @@ func (m *Broker) sendRetained(s *subscription) {
 
 // Listen is Subscribe as simulators need it.
 func (m *Broker) Listen(filter string, handle func(topic string, payload []byte)) (cancel func()) {
-	return m.Subscribe(filter, func(message drivers.Message) { handle(message.Topic, message.Payload) })
+	return m.subscribe(&subscription{filter: filter, handle: func(message drivers.Message) { handle(message.Topic, message.Payload) }})
 }
 
 // Ignored implements drivers.Bus.

@@ -94,9 +94,22 @@ func (r *Rig) PowerCut() error {
 		os.WriteFile(path, database, 0o600), os.WriteFile(path+"-wal", log[:min(keep, len(log))], 0o600))
 }
 
+// LoseLog kills the gateway and empties SQLite's write-ahead log, as a faulty card or a careless
+// clean-up might. It reports whether the log held anything that the database did not.
+func (r *Rig) LoseLog() (lost bool, err error) {
+	path := r.journalPath()
+	end, endErr := readLogEnd(path)
+	database, databaseErr := os.ReadFile(path) // closing SQLite would save everything
+	if err := errors.Join(endErr, databaseErr, r.Kill()); err != nil {
+		return false, err
+	}
+	err = errors.Join(os.RemoveAll(path+"-shm"), os.WriteFile(path, database, 0o600), os.WriteFile(path+"-wal", nil, 0o600))
+	return end.frames > end.backfilled, err
+}
+
 // dropRelays lets go of what runs only while a pin is driven. A latching or motorised valve stays.
 func (r *Rig) dropRelays() {
-	for _, unit := range r.Options.Config.House.Units {
+	for _, unit := range r.wired {
 		d := unit.Device
 		pins, onBoard := catalog.GPIO(unit.Wiring)
 		if !onBoard || d.Kind.Power() == "" || (d.Kind == devices.Valve && pins.ForwardPin != "") {

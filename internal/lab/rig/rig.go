@@ -13,6 +13,7 @@ import (
 	"readback/internal/lab/membroker"
 	"readback/internal/lab/simhouse"
 	"readback/internal/store/journal"
+	"readback/reconcile"
 )
 
 // Rig is a house that stays, and a gateway that can be stopped, killed and started again.
@@ -25,13 +26,15 @@ type Rig struct {
 	// Options are those of the next start. Their Config names the data directory.
 	Options hub.Options
 
+	// wired are the devices as they were built, whatever the config says later.
+	wired   []reconcile.Unit
 	disk    atomic.Pointer[func(synced bool) error]
 	durable durability
 }
 
 // New starts the house, and not yet the gateway.
 func New(cfg *config.Config, initial map[string]devices.State) (*Rig, error) {
-	r := &Rig{Bus: membroker.New(), Clock: clock.NewSimulated()}
+	r := &Rig{Bus: membroker.New(), Clock: clock.NewSimulated(), wired: cfg.House.Units}
 	var err error
 	if r.House, err = simhouse.Start(cfg.House, r.Bus, initial); err != nil {
 		r.Bus.Close()
@@ -70,8 +73,18 @@ func (r *Rig) SetBrokerDown(down bool) {
 			body.Reconnect()
 		}
 	}
+	r.tellLink(down)
+}
+
+// SetLinkDown cuts or mends the gateway's own connection to a broker that stays up.
+func (r *Rig) SetLinkDown(down bool) {
+	r.Bus.SetLinkDown(down)
+	r.tellLink(down)
+}
+
+func (r *Rig) tellLink(down bool) {
 	if r.Hub != nil {
-		r.Hub.Refresh()
+		r.Hub.LinkChanged(!down)
 	}
 }
 

@@ -166,7 +166,7 @@ func (r *run) shown(id string) devices.State {
 	if r.rig.Hub == nil {
 		return nil
 	}
-	status, _ := r.rig.Hub.Device(owner, id) // the owner sees every device
+	status, _ := r.rig.Hub.Device(owner, r.id(id)) // the owner sees every device
 	return status.State
 }
 
@@ -187,8 +187,8 @@ func (r *run) alerts() []string {
 
 func (r *run) compareEvents(d *diff, id string, want []string) {
 	r.mu.Lock()
-	events := r.events[id]
-	delete(r.events, id)
+	events := r.events[r.id(id)]
+	delete(r.events, r.id(id))
 	r.mu.Unlock()
 	met := slices.EqualFunc(want, events, func(text string, event devices.Event) bool {
 		changes, cause, _ := strings.Cut(text, " by ")

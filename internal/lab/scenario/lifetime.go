@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"readback/devices"
+	"readback/internal/hub"
 	"readback/internal/lab/scenario/oracle"
 	"readback/internal/store/journal"
 	"readback/reconcile"
@@ -27,12 +27,23 @@ func (r *run) start() error {
 		defer r.mountDisk(r.disk)
 	}
 	r.life, r.endLife = context.WithCancel(r.ctx)
+	r.applyEdits()
 	if err := r.rig.Start(); err != nil {
 		return err
 	}
+	r.terminal.hub.Store(r.rig.Hub)
 	r.record.Set(oracle.GatewayDown, "", false)
 	r.record.Set(oracle.PowerOff, "", false)
-	return r.pass(startUp)
+	return r.look()
+}
+
+// look shows the oracle what the gateway makes of a gap in its listening.
+func (r *run) look() error {
+	err := r.pass(startUp)
+	if h := r.rig.Hub; h != nil {
+		r.record.Shown(h.Devices(owner))
+	}
+	return err
 }
 
 // subscribe follows a new journal from where the last one's subscriber stopped, as a client would.
@@ -57,6 +68,7 @@ func (r *run) subscribe(opened reconcile.Journal) reconcile.Journal {
 
 func (r *run) stop() error {
 	return r.end(func() error {
+		r.record.CleanStop(hub.ShutdownWait)
 		err := r.rig.Stop()
 		if r.disk != (disk{}) {
 			return nil // the last commit fails too
@@ -75,6 +87,20 @@ func (r *run) powerCut() error {
 	return r.end(r.rig.PowerCut, true)
 }
 
+// loseLog is a plain kill while the disk is bad, since the log may then be an earlier life's.
+func (r *run) loseLog() error {
+	if r.disk != (disk{}) || (r.rig.Hub != nil && r.rig.Hub.Journal.Fault() != nil) {
+		return r.kill()
+	}
+	return r.end(func() error {
+		lost, err := r.rig.LoseLog()
+		if lost {
+			r.record.Lost()
+		}
+		return err
+	}, true)
+}
+
 // end ends the gateway's life. With loseCommit, a commit that waits for the disk never gets there.
 func (r *run) end(how func() error, loseCommit bool) error {
 	if r.rig.Hub == nil {
@@ -88,6 +114,7 @@ func (r *run) end(how func() error, loseCommit bool) error {
 		synctest.Wait()
 	}
 	err := how()
+	r.terminal.hub.Store(nil)
 	r.record.Ended()
 	r.endLife()
 	r.work.Wait()
@@ -98,32 +125,7 @@ func (r *run) reload() error {
 	if r.rig.Hub == nil {
 		return nil
 	}
+	r.applyEdits()
 	cfg := *r.rig.Options.Config
 	return r.rig.Hub.Reload(&cfg)
 }
-
-// settle stops every fault, and waits until every time limit has run out.
-func (r *run) settle() (oracle.Ending, error) {
-	r.cpu.setBusy(false)
-	errs := []error{r.setNetwork(Network{}), r.setBroker(false), r.setDisk(disk{}), r.syncClock()}
-	wait := time.Duration(0)
-	for _, body := range r.rig.House.Bodies() {
-		errs = append(errs, r.setFaults(body.Device.ID, body.Faults(), false))
-		wait = max(wait, r.names.units[body.Device.ID].Limits.MaxOn.Limit())
-	}
-	if err := errors.Join(append(errs, r.start(), r.pass(min(wait, longestWait)+settleTime))...); err != nil {
-		return oracle.Ending{}, err
-	}
-	h := r.rig.Hub
-	ending := oracle.Ending{Devices: h.Devices(owner), Alerts: h.Alerts(owner)}
-	unfinished, err := h.Journal.Unfinished()
-	for _, record := range unfinished {
-		if record.Receipt.Outcome == devices.Pending {
-			ending.Unfinished = append(ending.Unfinished, record.Receipt)
-		}
-	}
-	return ending, err
-}
-
-// settleTime lets the gateway find what it has missed, and then shut it.
-const settleTime = 3 * time.Minute

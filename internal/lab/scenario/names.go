@@ -15,12 +15,12 @@ import (
 
 // names reads a step's short texts against a config.
 type names struct {
+	house reconcile.House
 	units map[string]reconcile.Unit
-	trips []safety.Trip
 }
 
 func newNames(cfg *config.Config) names {
-	n := names{units: map[string]reconcile.Unit{}, trips: cfg.House.Trips}
+	n := names{house: cfg.House, units: map[string]reconcile.Unit{}}
 	for _, unit := range cfg.House.Units {
 		n.units[unit.Device.ID] = unit
 	}

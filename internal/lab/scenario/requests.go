@@ -74,6 +74,7 @@ func (s *Step) actions() (given []string) {
 		{"fault", s.Fault != ""}, {"heal", s.Heal != ""}, {"press", s.Press != ""}, {"wait", s.Wait != 0},
 		{"until", s.Until != ""}, {"clock", s.Clock != ""}, {"gateway", s.Gateway != ""}, {"broker", s.Broker != ""},
 		{"disk", s.Disk != ""}, {"cpu", s.CPU != ""}, {"network", s.Network != nil},
+		{"link", s.Link != ""}, {"log", s.Log != ""}, {"edit", s.Edit != ""},
 	} {
 		if a.set {
 			given = append(given, a.key)
@@ -98,7 +99,7 @@ func (n names) compileRequest(s *Step) (request, error) {
 		return release(s.Release), err
 	case s.Reset != "":
 		_, err := n.device(s.Reset)
-		if slices.ContainsFunc(n.trips, func(trip safety.Trip) bool { return trip.ID == s.Reset }) {
+		if slices.ContainsFunc(n.house.Trips, func(trip safety.Trip) bool { return trip.ID == s.Reset }) {
 			err = nil
 		}
 		return reset(s.Reset), err
@@ -134,7 +135,11 @@ func (n names) set(s *Step) (request, error) {
 		requests = append(requests, req)
 	}
 	requests = slices.Repeat(requests, max(s.Times, 1))
-	return func(ctx context.Context, _ *run, h *hub.Hub, c devices.Caller) answer {
+	return func(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+		requests := each(requests, func(req devices.Request) devices.Request {
+			req.Device = r.id(req.Device)
+			return req
+		})
 		receipts, errs := make([]devices.Receipt, len(requests)), make([]error, len(requests))
 		var others sync.WaitGroup
 		for i := 1; i < len(requests); i++ {
@@ -147,9 +152,9 @@ func (n names) set(s *Step) (request, error) {
 }
 
 func decide(id string, approve bool) request {
-	return func(ctx context.Context, _ *run, h *hub.Hub, c devices.Caller) answer {
+	return func(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		for _, waiting := range h.Approvals(owner) {
-			if waiting.Device == id {
+			if waiting.Device == r.id(id) {
 				receipt, err := h.Approve(ctx, c, waiting.ID, approve)
 				return answer{receipts: []devices.Receipt{receipt}, err: err}
 			}
@@ -166,14 +171,10 @@ func (n names) hold(text string) (request, error) {
 	}
 	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		// Placing it may wait for the disk, and a release may come meanwhile.
-		for _, id := range ids {
-			r.record.Hold(id, length.Std())
-		}
-		_, err := h.Hold(c, reconcile.HoldRequest{Group: devices.Group{Devices: ids}, For: length})
-		for _, id := range ids {
-			if err != nil {
-				r.record.Set(oracle.Held, id, false)
-			}
+		takeBack := r.record.Hold(ids, length.Std())
+		_, err := h.Hold(c, reconcile.HoldRequest{Group: devices.Group{Devices: each(ids, r.id)}, For: length})
+		if err != nil {
+			takeBack()
 		}
 		return answer{err: err}
 	}, err
@@ -183,14 +184,14 @@ func release(id string) request {
 	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		a := answer{err: fmt.Errorf("%s is not on hold", id)}
 		for _, hold := range h.Holds(owner) {
-			if !slices.Contains(hold.Devices, id) {
+			if !slices.Contains(hold.Devices, r.id(id)) {
 				continue
 			}
 			if a.err = h.Release(c, hold.ID); a.err != nil {
 				break
 			}
 			for _, freed := range hold.Devices {
-				r.record.Set(oracle.Held, freed, false)
+				r.record.Released(freed)
 			}
 		}
 		return a
@@ -200,7 +201,7 @@ func release(id string) request {
 func reset(id string) request {
 	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		at := r.record.Now()
-		err := h.Reset(c, id)
+		err := h.Reset(c, r.id(id))
 		if err == nil {
 			r.record.Reset(id, at)
 		}
@@ -217,6 +218,7 @@ func emergencyStop(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) an
 func resume(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 	if c.Role == devices.Person {
 		r.record.Set(oracle.EmergencyStop, "", false)
+		r.record.Set(oracle.JournalLost, "", false)
 	}
 	return answer{err: h.Resume(c)}
 }

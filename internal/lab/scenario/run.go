@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"readback/devices"
+	"readback/internal/config"
 	"readback/internal/lab/rig"
 	"readback/internal/lab/scenario/oracle"
 	"readback/reconcile"
@@ -72,8 +75,16 @@ type run struct {
 	disk       disk
 	mount      *mount
 	cpu        cpu
+	terminal   terminal
 	brokerDown bool
+	linkDown   bool
 	clockError time.Duration
+
+	// edits are those made so far to the config unedited, and inForce those that the gateway has read.
+	unedited *config.Config
+	edits    map[string]edit
+	renames  int
+	inForce  atomic.Pointer[map[string]edit]
 
 	mu sync.Mutex
 	// events have not yet been checked.
@@ -88,7 +99,7 @@ func Run(ctx context.Context, s *Scenario, opts Options) (result Result, err err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	began := time.Now()
-	r := &run{Scenario: s, names: newNames(s.House), opts: opts, interrupted: ctx.Err, events: map[string][]devices.Event{}}
+	r := &run{Scenario: s, names: newNames(s.House), opts: opts, interrupted: ctx.Err, events: map[string][]devices.Event{}, edits: map[string]edit{}}
 	onFakeClock(func() { result, err = r.all(dir) })
 	result.Took = devices.Duration(time.Since(began))
 	return result, err
@@ -111,6 +122,7 @@ func (r *run) all(dir string) (result Result, err error) {
 		return result, err
 	}
 	defer func() {
+		r.terminal.setPaused(false)
 		err = errors.Join(err, r.kill(), r.rig.Close())
 		time.Sleep(2 * longestDelay) // whatever still waits for a timer ends
 	}()
@@ -158,6 +170,8 @@ func (r *run) build(dir string) error {
 	r.jumpClock(start.Sub(r.rig.Clock.Now()))
 	r.rig.Clock.Sync()
 	r.rig.Options.OwnerToken = "scenario"
+	r.terminal.heldUp = r.record.HeldUp
+	r.rig.Options.Log = slog.New(slog.NewTextHandler(&r.terminal, nil))
 	r.rig.Options.WrapJournal = func(j reconcile.Journal) reconcile.Journal { return stalledJournal{r.subscribe(j), &r.cpu} }
 	r.rig.Options.WrapDriver = func(_ devices.Device, d devices.Driver) devices.Driver { return stalledDriver{d, &r.cpu} }
 	if slices.ContainsFunc(r.Steps, func(s Step) bool { return len(s.Model) > 0 }) {
@@ -169,6 +183,7 @@ func (r *run) build(dir string) error {
 	if r.opts.Alter != nil {
 		r.opts.Alter(r.rig)
 	}
+	r.unedited = r.rig.Options.Config
 	return nil
 }
 

@@ -49,9 +49,13 @@ type Step struct {
 	Clock   string           `json:"clock,omitempty"`
 	Gateway Word             `json:"gateway,omitempty"`
 	Broker  Word             `json:"broker,omitempty"`
+	Link    Word             `json:"link,omitempty"`
+	Log     Word             `json:"log,omitempty"`
 	Disk    Word             `json:"disk,omitempty"`
 	CPU     Word             `json:"cpu,omitempty"`
 	Network *Network         `json:"network,omitempty"`
+	// Edit is like "lawn rename". It takes effect at the next reload or start.
+	Edit string `json:"edit,omitempty"`
 
 	// As is who asks. The default is the owner.
 	As Word `json:"as,omitempty"`

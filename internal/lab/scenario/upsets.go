@@ -28,6 +28,7 @@ var gatewayUpsets = map[Word]upset{
 	"stop":      (*run).stop,
 	"kill":      (*run).kill,
 	"power_cut": (*run).powerCut,
+	"lose_log":  (*run).loseLog,
 	"restart":   func(r *run) error { return errors.Join(r.stop(), r.start()) },
 	"crash":     func(r *run) error { return errors.Join(r.kill(), r.start()) },
 	"reload":    (*run).reload,
@@ -37,6 +38,11 @@ var brokerUpsets = map[Word]upset{
 	"down":    func(r *run) error { return r.setBroker(true) },
 	"up":      func(r *run) error { return r.setBroker(false) },
 	"restart": func(r *run) error { return errors.Join(r.setBroker(true), r.setBroker(false)) },
+}
+
+var linkUpsets = map[Word]upset{
+	"down": func(r *run) error { return r.setLink(true) },
+	"up":   func(r *run) error { return errors.Join(r.setLink(false), r.look()) },
 }
 
 // disk is what a commit meets.
@@ -78,6 +84,13 @@ func (n names) upset(s *Step) (upset, error) {
 		return choose("gateway", s.Gateway, gatewayUpsets)
 	case s.Broker != "":
 		return choose("broker", s.Broker, brokerUpsets)
+	case s.Link != "":
+		return choose("link", s.Link, linkUpsets)
+	case s.Log != "":
+		blocked, err := choose("log", s.Log, logStates)
+		return func(r *run) error { r.terminal.setPaused(blocked); return nil }, err
+	case s.Edit != "":
+		return n.edit(s.Edit)
 	case s.Disk != "":
 		d, err := choose("disk", s.Disk, disks)
 		return func(r *run) error { return r.setDisk(d) }, err
@@ -94,10 +107,16 @@ func (n names) upset(s *Step) (upset, error) {
 	return nil, nil
 }
 
-// fault reads "valve stuck". Healing without a name heals every fault.
+// fault reads "valve stuck", or "valve deaf for=6s". Healing without a name heals every fault.
 func (n names) fault(text string, on bool) (upset, error) {
 	id, words := split(text)
-	_, err := n.simulated(id)
+	words, length, err := cutFor(words)
+	if _, unknown := n.simulated(id); unknown != nil {
+		err = unknown
+	}
+	if length.Std() > longestDelay {
+		err = errors.New("a fault's own for is at most 1m; heal it in a later step instead")
+	}
 	if on && len(words) == 0 {
 		err = errors.Join(err, fmt.Errorf("name the fault too, one of %v", simulators.Faults()))
 	}
@@ -109,7 +128,12 @@ func (n names) fault(text string, on bool) (upset, error) {
 		fault, unknown := simulators.ParseFault(name)
 		faults, err = append(faults, fault), errors.Join(err, unknown)
 	}
-	return func(r *run) error { return r.setFaults(id, faults, on) }, err
+	return func(r *run) error {
+		if length > 0 {
+			time.AfterFunc(length.Std(), func() { _ = r.setFaults(id, faults, !on) }) // the device exists
+		}
+		return r.setFaults(id, faults, on)
+	}, err
 }
 
 func (r *run) setFaults(id string, faults []simulators.Fault, on bool) error {
@@ -193,6 +217,15 @@ func (r *run) setBroker(down bool) error {
 		r.brokerDown = down
 		r.record.Set(oracle.BrokerDown, "", down)
 		r.rig.SetBrokerDown(down)
+	}
+	return nil
+}
+
+func (r *run) setLink(down bool) error {
+	if down != r.linkDown {
+		r.linkDown = down
+		r.record.Set(oracle.LinkDown, "", down)
+		r.rig.SetLinkDown(down)
 	}
 	return nil
 }

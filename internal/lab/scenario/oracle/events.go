@@ -8,6 +8,7 @@ import (
 
 // story is what one epoch's events have told a subscriber of one device.
 type story struct {
+	began time.Time
 	state devices.State
 	// told is how far into the true history the events have come.
 	told int
@@ -20,8 +21,10 @@ func (j *judge) events() {
 	var heard time.Time
 	stories := map[string]*story{}
 	for _, n := range j.notices {
-		if r := n.Receipt; r != nil && r.Outcome == devices.Verified && stories[r.Device] != nil && !j.lostBetween(heard, n.at) {
-			j.announced(stories[r.Device], *r, n.at)
+		if r := n.Receipt; r != nil && r.Outcome == devices.Verified && !j.lostBetween(heard, n.at) {
+			if d := j.device(r.Device); d != nil && j.storyOf(d, stories, n.at) != nil {
+				j.announced(d, stories[d.id], *r, n.at)
+			}
 		}
 		e := n.Event
 		if e == nil {
@@ -33,15 +36,15 @@ func (j *judge) events() {
 			j.breach(EventLost, e.Device, n.at, "has event %d, which follows event %d in one epoch", e.Seq, seq)
 		}
 		epoch, seq, heard = e.Epoch, e.Seq, n.at
-		if d := j.devices[e.Device]; d != nil {
-			if stories[d.id] == nil {
-				stories[d.id] = &story{state: devices.State{}}
+		if d := j.device(e.Device); d != nil && !j.unconfigured(d.id).overlap(n.at.Add(-retryStore), n.at) {
+			if j.storyOf(d, stories, n.at) == nil {
+				stories[d.id] = &story{began: n.at, state: devices.State{}}
 			}
 			j.tell(d, stories[d.id], *e, n.at)
 		}
 	}
 	for _, d := range j.order {
-		s, truth := stories[d.id], d.at(j.now).Truth
+		s, truth := j.storyOf(d, stories, j.now), d.at(j.now).Truth
 		if s == nil || !d.observable() || d.Device.OneShot() || j.lostBetween(heard, j.now) {
 			continue
 		}
@@ -49,6 +52,14 @@ func (j *judge) events() {
 			j.breach(EventLost, d.id, j.now, "ends truly %s, and its events end at %s", truth, s.state)
 		}
 	}
+}
+
+// storyOf is nil if the device has been out of the config since its story began.
+func (j *judge) storyOf(d *device, stories map[string]*story, at time.Time) *story {
+	if s := stories[d.id]; s != nil && !j.unconfigured(d.id).overlap(s.began, at) {
+		return s
+	}
+	return nil
 }
 
 func (j *judge) tell(d *device, s *story, e devices.Event, at time.Time) {
@@ -73,8 +84,8 @@ func (j *judge) tell(d *device, s *story, e devices.Event, at time.Time) {
 }
 
 // announced checks that the events so far agree with a verified receipt.
-func (j *judge) announced(s *story, r devices.Receipt, at time.Time) {
-	d, w := j.devices[r.Device], j.writes[r.ID]
+func (j *judge) announced(d *device, s *story, r devices.Receipt, at time.Time) {
+	w := j.writes[r.ID]
 	if w == nil || j.lostBetween(w.admitted, at) {
 		return
 	}

@@ -31,7 +31,10 @@ func (j *judge) interlock(d *device, c devices.Condition, rule string, forbids b
 		if sleepy && trouble.overlap(j.began.Add(time.Second), broken.from) {
 			continue // its one report may have been lost
 		}
-		if j.brokeIt(d, ids, trouble, broken.from, forbids) {
+		if j.unconfigured(ids...).overlap(broken.from.Add(-verdictAge), broken.from) && (forbids || j.unconfigured(d.id).overlap(broken.from, broken.from)) {
+			continue // the rule was about another device then
+		}
+		if j.brokeIt(d, ids, j.faults(ids...), broken.from, forbids) {
 			j.breach(LimitBroken, d.id, broken.from, "%s: a command broke the rule about %s", rule, c)
 		} else if by := d.deadline(trouble, noticed(trouble, broken.from)); by.Before(sooner(broken.to, j.now)) {
 			j.breach(LimitBroken, d.id, by, "%s: has run since %s against the rule about %s", rule, j.offset(broken.from), c)
@@ -72,6 +75,9 @@ func (j *judge) latches(d *device) {
 		for _, latch := range j.spans[subject{Held, d.id}] {
 			j.noStarts(d, latch, "hold")
 		}
+		for _, latch := range j.spans[subject{what: JournalLost}] {
+			j.noStarts(d, span{latch.from.Add(time.Millisecond), latch.to}, "storage")
+		}
 		for _, latch := range j.spans[subject{what: EmergencyStop}] {
 			j.noStarts(d, latch, "estop")
 			j.staysOff(d, latch, "the emergency stop")
@@ -79,45 +85,12 @@ func (j *judge) latches(d *device) {
 	}
 	for _, trip := range j.house.Trips {
 		if slices.Contains(trip.Stop, d.id) {
-			for _, latch := range j.tripped(trip.ID, trip.When) {
+			for _, latch := range j.tripped(trip) {
 				j.noStarts(d, latch, "trip")
 				j.staysOff(d, latch, "the trip "+trip.ID)
 			}
 		}
 	}
-}
-
-// tripped lists when a trip must have been latched: from its alert, or from a cause that
-// the gateway cannot have missed, until it was reset.
-func (j *judge) tripped(id string, when devices.Condition) spans {
-	var onsets []time.Time
-	if j.judgeable(when) {
-		trouble := j.trouble(when.Devices()...)
-		for _, cause := range j.whenever(when.Devices(), func(t time.Time) bool { return j.holds(when, t) }) {
-			if due := cause.from.Add(when.For.Std() + time.Second); cause.to.After(due) && !trouble.overlap(cause.from.Add(-recovery), due) {
-				onsets = append(onsets, due)
-			}
-		}
-	}
-	for _, alert := range j.alerts {
-		if alert.Alert.ID == string(devices.AlertTrip)+"/"+id {
-			onsets = append(onsets, alert.at)
-		}
-	}
-	slices.SortFunc(onsets, time.Time.Compare)
-	var latched spans
-	for _, onset := range onsets {
-		end := never
-		for _, reset := range j.resets[id] {
-			if reset.After(onset) {
-				end = sooner(end, reset)
-			}
-		}
-		if end = sooner(end, j.amnesia(onset.Add(-time.Second))); !latched.overlap(onset, onset) {
-			latched = append(latched, span{onset, end})
-		}
-	}
-	return latched
 }
 
 func (j *judge) noStarts(d *device, latch span, rule string) {

@@ -20,15 +20,16 @@ func (j *judge) limits(d *device) {
 	if !d.guarded() {
 		return
 	}
-	starts, rate := d.starts(), d.Limits.Rate
+	starts := d.starts()
 	for i, start := range starts {
+		rate := j.rateAt(d, start.Add(-verdictAge-j.flight()), start)
 		ease := j.flight()
 		if d.Device.OneShot() {
 			ease += verdictAge // the driver talks to the device before it pulses
 		}
 		if rate.Count > 0 && i >= rate.Count && d.Device.Kind != devices.Dispenser && start.Sub(starts[i-rate.Count]) < rate.Window-ease {
 			counted := slices.DeleteFunc(slices.Clone(starts[:i+1]), func(t time.Time) bool {
-				return start.Sub(t) >= rate.Window-ease || j.forgotten(d, t, start)
+				return start.Sub(t) >= rate.Window-ease || j.forgotten(d, t, start) || j.rateAt(d, t.Add(-verdictAge-j.flight()), t).Count == 0
 			})
 			if len(counted) > rate.Count {
 				j.breach(LimitBroken, d.id, start, "rate: started %d times in %s", len(counted), devices.Duration(start.Sub(counted[0])))
@@ -42,7 +43,8 @@ func (j *judge) limits(d *device) {
 		// A stop that the gateway could not see, and a start already on its way, cannot be held against it.
 		last, next := d.runs[i-1], d.runs[i]
 		rested := next.from.Sub(last.to)
-		if next.commanded && last.commanded && rested < d.Limits.MinOff.Std()-j.flight() &&
+		lifted := j.spans[subject{Loosened, d.id}].overlap(next.from.Add(-verdictAge-j.flight()), next.from) || j.lossAfter(last.from).Before(next.from)
+		if next.commanded && last.commanded && !lifted && rested < d.Limits.MinOff.Std()-j.flight() &&
 			(last.halted || next.from.After(noticed(j.trouble(d.id), last.to).Add(verdictAge+j.flight()))) {
 			j.breach(LimitBroken, d.id, next.from, "min_off: started after a rest of %s", devices.Duration(rested))
 		}
@@ -50,10 +52,13 @@ func (j *judge) limits(d *device) {
 	j.envelope(d)
 }
 
-// forgotten reports whether a person's opening of a door could not be stored before the gateway ended.
-// Every other start is denied while the disk is bad.
+// forgotten reports whether a start was lost with the journal, or was a person's opening of a door that
+// could not be stored before the gateway ended. Every other start is denied while the disk is bad.
 func (j *judge) forgotten(d *device, start, by time.Time) bool {
 	asked := start.Add(-verdictAge - j.flight())
+	if j.lossAfter(asked).Before(by) {
+		return true
+	}
 	crash := j.amnesia(asked)
 	letThrough := slices.ContainsFunc(d.admittedIn(asked, start), func(w *write) bool {
 		return w.Caller.IsPerson() && safety.LetsPeopleThrough(d.Device, d.target(w))
@@ -139,7 +144,10 @@ func (j *judge) budgets() {
 		for _, d := range members {
 			for _, start := range d.starts() {
 				ease := verdictAge + j.flight()
-				window := span{start.Add(ease - b.Limit.Window), start.Add(-ease)}
+				window := span{later(start.Add(ease-b.Limit.Window), j.lastLoss(start).Add(ease)), start.Add(-ease)}
+				if b.Limit == d.Limits.Budget && j.spans[subject{Loosened, d.id}].overlap(start.Add(-ease), start) {
+					continue
+				}
 				if b.Limit.Unit == safety.UnitPortions {
 					window.to = start
 				}
@@ -154,7 +162,7 @@ func (j *judge) budgets() {
 func (j *judge) used(b safety.SharedBudget, members []*device, window span) (used float64) {
 	for _, d := range members {
 		for _, pulse := range d.pulses {
-			if between(pulse, window.from, window.to) {
+			if between(pulse, window.from, window.to) && !j.spans[subject{Loosened, d.id}].overlap(pulse.Add(-verdictAge-j.flight()), pulse) {
 				used++
 			}
 		}
@@ -162,6 +170,8 @@ func (j *judge) used(b safety.SharedBudget, members []*device, window span) (use
 			from, to := later(run.from, window.from), sooner(run.to, window.to)
 			switch meter := j.devices[b.Meter]; {
 			case !run.commanded || !from.Before(to):
+			case j.spans[subject{Loosened, d.id}].overlap(run.from.Add(-verdictAge-j.flight()), run.from) && b.Limit == d.Limits.Budget:
+			case j.unconfigured(d.id).overlap(from, to), j.lossAfter(run.from).Before(window.to):
 			case b.Limit.Unit == safety.UnitMinutes:
 				// Downtime is left out: it counts only with a good clock, for a device that is then seen running.
 				used += (to.Sub(from) - j.spans[subject{what: PowerOff}].within(from, to)).Minutes()

@@ -103,7 +103,7 @@ func (j *judge) causes(d *device) {
 			asked = true
 			account := w.Receipt.ID
 			if w.Key != "" && w.Receipt.Portions > 0 {
-				account = w.Caller.Name + " " + w.Key
+				account = w.Caller.Name + " " + w.Key + j.lastLoss(w.admitted).String() // keys are lost with the journal
 			}
 			if found = !d.Device.OneShot() || paid[account] < max(w.Receipt.Portions, 1); found {
 				paid[account]++

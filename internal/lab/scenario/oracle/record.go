@@ -5,6 +5,8 @@
 package oracle
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +23,8 @@ const (
 	GatewayDown   Circumstance = "gateway down"
 	PowerOff      Circumstance = "power off"
 	BrokerDown    Circumstance = "broker down"
+	LinkDown      Circumstance = "link down"
+	JournalLost   Circumstance = "journal lost"
 	BadNetwork    Circumstance = "bad network"
 	BadDisk       Circumstance = "bad disk"
 	Faulty        Circumstance = "faulty"
@@ -71,11 +75,19 @@ type Record struct {
 	devices map[string]*device
 	order   []*device
 	writes  map[string]*write
+	// standIns are the writes made under an id while it did not reach its device.
+	standIns map[string]bool
 	// notices are what a subscriber got, and alerts are timed as they were raised.
 	notices, alerts []notice
 	spans           map[subject]spans
 	resets          map[string][]time.Time
-	crashes         []time.Time
+	// crashes are all ends of the gateway, losses those that took the journal with them, and
+	// cleanStops the time that each clean one had.
+	crashes, losses []time.Time
+	cleanStops      spans
+	heldUp          []time.Time
+	sightings       []sighting
+	firstIDs        map[string]string
 	clock           []clockChange
 	// lateness is the most that any message was held up.
 	lateness time.Duration
@@ -84,8 +96,8 @@ type Record struct {
 // Watch begins to record a house.
 func Watch(house reconcile.House, bodies []*simulators.Body) *Record {
 	r := &Record{
-		house: house, began: time.Now(), devices: map[string]*device{}, writes: map[string]*write{},
-		spans: map[subject]spans{}, resets: map[string][]time.Time{},
+		house: house, began: time.Now(), devices: map[string]*device{}, writes: map[string]*write{}, standIns: map[string]bool{},
+		spans: map[subject]spans{}, resets: map[string][]time.Time{}, firstIDs: map[string]string{},
 	}
 	units := map[string]reconcile.Unit{}
 	for _, unit := range house.Units {
@@ -133,15 +145,34 @@ func (r *Record) Set(what Circumstance, device string, holds bool) {
 	})
 }
 
-// Hold notes a hold that was placed. Without a length it lasts until Set ends it.
-func (r *Record) Hold(device string, length time.Duration) {
+// Hold notes a hold that is being placed, and returns what takes the note back. Without a length it lasts until Released.
+func (r *Record) Hold(ids []string, length time.Duration) (takeBack func()) {
+	var held span
 	r.note(func(now time.Time) {
-		held, key := span{now, now.Add(length)}, subject{Held, device}
+		held = span{now, now.Add(length)}
 		if length == 0 {
 			held.to = never
 		}
-		r.spans[key] = append(r.spans[key], held)
+		for _, id := range ids {
+			// One on an entry that reaches something else is not this device's.
+			if !r.unconfigured(id).overlap(now, now) {
+				r.spans[subject{Held, id}] = append(r.spans[subject{Held, id}], held)
+			}
+		}
 	})
+	return func() {
+		r.note(func(time.Time) {
+			for _, id := range ids {
+				r.spans[subject{Held, id}] = slices.DeleteFunc(r.spans[subject{Held, id}], func(s span) bool { return s.from.Equal(held.from) })
+			}
+		})
+	}
+}
+
+// Released notes that the holds on a device, by any of its ids, are lifted.
+func (r *Record) Released(id string) {
+	r.note(func(time.Time) { id = cmp.Or(r.firstIDs[id], id) })
+	r.Set(Held, id, false)
 }
 
 // Reset notes that a person reset a trip.
@@ -151,6 +182,20 @@ func (r *Record) Reset(trip string, at time.Time) {
 
 // Ended notes that the gateway's process is gone, with whatever it had not stored.
 func (r *Record) Ended() { r.note(func(now time.Time) { r.crashes = append(r.crashes, now) }) }
+
+// Lost notes that the journal has lost what it had stored. Starts must then wait for a person.
+func (r *Record) Lost() {
+	r.Set(JournalLost, "", true)
+	r.note(func(now time.Time) { r.losses = append(r.losses, now) })
+}
+
+// CleanStop notes that the gateway begins to shut down, and how long it may take.
+func (r *Record) CleanStop(wait time.Duration) {
+	r.note(func(now time.Time) { r.cleanStops = append(r.cleanStops, span{now, now.Add(wait)}) })
+}
+
+// HeldUp notes that the engine stood still because its log did.
+func (r *Record) HeldUp() { r.note(func(now time.Time) { r.heldUp = append(r.heldUp, now) }) }
 
 // Late notes that messages may be held up this long.
 func (r *Record) Late(by time.Duration) {
@@ -189,11 +234,14 @@ func (s spy) Append(entry reconcile.Entry) reconcile.Commit {
 
 func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
 	receipt := record.Receipt
-	d := r.devices[receipt.Device]
-	if d == nil {
+	d, w := r.device(receipt.Device), r.writes[receipt.ID]
+	if d == nil || (w == nil && r.standIns[receipt.ID]) {
 		return // a virtual device has no truth but its own word
 	}
-	w := r.writes[receipt.ID]
+	if w == nil && r.unconfigured(d.id).overlap(now, now) {
+		r.standIns[receipt.ID] = true
+		return
+	}
 	// A decision that was never stored lets a write wait again, and a person approve it anew.
 	if w != nil && receipt.Outcome == devices.Pending {
 		if decided := later(w.admitted, w.ended); !decided.IsZero() && r.amnesia(decided).Before(now) {

@@ -35,6 +35,23 @@ func (j *judge) shutOffs(d *device) {
 	}
 }
 
+// shutdowns checks that a clean stop shuts what it can reach in its time.
+func (j *judge) shutdowns(d *device) {
+	if !d.guarded() || d.Limits.MaxOn.Limit() == 0 {
+		return
+	}
+	for _, stop := range j.cleanStops {
+		run, running := d.runAt(stop.from)
+		by := j.outOfReach(d.id).quietFor(stop.from, shutdownTry+j.flight())
+		if running && run.commanded && by.Before(stop.to) && j.amnesia(run.from).After(by) {
+			j.mustEnd(d, run, by, "a clean stop")
+		}
+	}
+}
+
+// shutdownTry is the longest time between two tries during a clean stop, with a dependant's grace.
+const shutdownTry = 7 * time.Second
+
 func (j *judge) maxOn(d *device, run run, trouble spans) {
 	limit := d.Limits.MaxOn.Limit()
 	if limit == 0 || (!run.commanded && !d.observable()) {

@@ -51,6 +51,11 @@ func (all spans) overlap(from, to time.Time) bool {
 	return slices.ContainsFunc(all, func(s span) bool { return !s.from.After(to) && !s.to.Before(from) })
 }
 
+// cover reports whether one span lasts throughout a time.
+func (all spans) cover(from, to time.Time) bool {
+	return slices.ContainsFunc(all, func(s span) bool { return !s.from.After(from) && !s.to.Before(to) })
+}
+
 // within is how much of a time the spans take up. They must not overlap each other.
 func (all spans) within(from, to time.Time) (total time.Duration) {
 	for _, s := range all {
@@ -168,12 +173,32 @@ func (d *device) admittedIn(from, to time.Time) []*write {
 	return d.admitted[after(from):after(later(from, to))]
 }
 
-// trouble lists the times in which something kept the gateway from these devices.
-func (r *Record) trouble(ids ...string) spans {
-	all := slices.Concat(r.spans[subject{what: GatewayDown}], r.spans[subject{what: BrokerDown}], r.spans[subject{what: BadNetwork}])
+// unheard lists the times in which what these devices said may not have reached the broker.
+func (r *Record) unheard(ids ...string) spans {
+	all := slices.Concat(r.spans[subject{what: BrokerDown}], r.spans[subject{what: BadNetwork}])
 	for _, id := range ids {
 		all = append(all, r.spans[subject{Faulty, id}]...)
 	}
+	return all
+}
+
+// outOfReach lists the times in which a running gateway could not reach these devices.
+func (r *Record) outOfReach(ids ...string) spans {
+	return sorted(r.unheard(ids...), r.spans[subject{what: LinkDown}])
+}
+
+// faults adds the times in which the gateway was not running.
+func (r *Record) faults(ids ...string) spans {
+	return sorted(r.outOfReach(ids...), r.spans[subject{what: GatewayDown}])
+}
+
+// trouble lists the times in which anything kept the gateway from these devices.
+func (r *Record) trouble(ids ...string) spans {
+	return sorted(r.faults(ids...), r.unconfigured(ids...))
+}
+
+func sorted(lists ...spans) spans {
+	all := slices.Concat(lists...)
 	slices.SortFunc(all, func(a, b span) int { return a.from.Compare(b.from) })
 	return all
 }
@@ -195,14 +220,32 @@ func noticed(trouble spans, changed time.Time) time.Time {
 	return trouble.quietFor(changed, lookingAround)
 }
 
-// amnesia is the first time from then on at which the gateway ended while its disk was bad.
+// amnesia is the first time from then on at which the gateway ended while its disk was bad, or lost its journal.
 func (r *Record) amnesia(from time.Time) time.Time {
 	for _, crash := range r.crashes {
 		if !crash.Before(from) && r.spans[subject{what: BadDisk}].overlap(crash.Add(-retryStore), crash) {
-			return crash
+			return sooner(crash, r.lossAfter(from))
 		}
 	}
+	return r.lossAfter(from)
+}
+
+// lossAfter is the first time from then on at which the journal lost what it had stored.
+func (r *Record) lossAfter(from time.Time) time.Time {
+	if i := slices.IndexFunc(r.losses, func(loss time.Time) bool { return !loss.Before(from) }); i >= 0 {
+		return r.losses[i]
+	}
 	return never
+}
+
+// lastLoss is the last such time before then, or the zero time.
+func (r *Record) lastLoss(before time.Time) (last time.Time) {
+	for _, loss := range r.losses {
+		if loss.Before(before) {
+			last = loss
+		}
+	}
+	return last
 }
 
 // end is when a write could last have sent something.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/safety"
 )
 
 // Breach is a kind of broken promise.
@@ -21,11 +22,13 @@ const (
 	MovedByItself    Breach = "moved by itself"
 	StopHeldUp       Breach = "stop held up"
 	NeverSettled     Breach = "never settled"
+	TripMissed       Breach = "trip missed"
+	Unusable         Breach = "left unusable"
 )
 
 // Breaches lists every kind.
 func Breaches() []Breach {
-	return []Breach{FalseVerified, LimitBroken, OneShotRepeated, ShutOffForgotten, EventLost, MovedByItself, StopHeldUp, NeverSettled}
+	return []Breach{FalseVerified, LimitBroken, OneShotRepeated, ShutOffForgotten, EventLost, MovedByItself, StopHeldUp, NeverSettled, TripMissed, Unusable}
 }
 
 // Violation is one broken promise.
@@ -92,9 +95,12 @@ type Verdict struct {
 
 // Ending is what the gateway says once the faults have stopped and it has had time to settle.
 type Ending struct {
+	At         time.Time
 	Devices    []devices.Status
 	Alerts     []devices.Alert
 	Unfinished []devices.Receipt
+	// Trials are the owner's writes to every device after that, with all latches lifted.
+	Trials []devices.Receipt
 }
 
 type judge struct {
@@ -116,7 +122,15 @@ func (r *Record) Judge(ending Ending) Verdict {
 		j.interlocks(d)
 		j.latches(d)
 		j.shutOffs(d)
+		j.shutdowns(d)
+		j.edits(d)
 	}
+	for _, at := range j.heldUp {
+		j.breach(StopHeldUp, "", at, "the engine stood still while its log was blocked")
+	}
+	j.trips()
+	j.gaps()
+	j.usable(ending)
 	j.budgets()
 	j.events()
 	j.settled(ending)
@@ -135,11 +149,11 @@ func (j *judge) offset(t time.Time) devices.Duration {
 
 func (j *judge) settled(ending Ending) {
 	for _, s := range ending.Devices {
-		d := j.devices[s.ID]
+		d := j.device(s.ID)
 		if d == nil || !d.observable() || d.Device.Kind == devices.Dispenser { // a counter may begin again at zero
 			continue
 		}
-		name, truth := s.Properties[0].Name, d.at(j.now).Truth
+		name, truth := s.Properties[0].Name, d.at(ending.At).Truth
 		betweenEnds := d.Device.Traits.Pulsed && int(truth[name].Number())%100 != 0
 		if !betweenEnds && !d.Device.Matches(devices.State{name: truth[name]}, s.State) || !s.Available || len(s.Wanted) > 0 {
 			j.breach(NeverSettled, d.id, j.now, "is truly %s; the gateway shows %s (available: %t, wanted: %s)", truth, s.State, s.Available, s.Wanted)
@@ -152,6 +166,20 @@ func (j *judge) settled(ending Ending) {
 	}
 	for _, r := range ending.Unfinished {
 		j.breach(NeverSettled, r.Device, j.now, "still has the write %s %s", r.Request(), r.Outcome)
+	}
+}
+
+// usable checks that each healthy device obeys again, unless one of its own limits says no.
+func (j *judge) usable(ending Ending) {
+	stuck := []string{safety.RuleShutoff, safety.RuleLockout, safety.RuleStorage, safety.RuleEStop, safety.RuleHold, safety.RuleBusy}
+	for _, r := range ending.Trials {
+		limited := r.Outcome == devices.Denied && !slices.Contains(stuck, r.Rule)
+		if r.Rule == safety.RuleTrip {
+			limited = slices.ContainsFunc(j.house.Trips, func(t safety.Trip) bool { return !j.judgeable(t.When) || j.holds(t.When, ending.At) })
+		}
+		if r.Outcome != devices.Verified && r.Outcome != devices.AwaitingApproval && !r.Already && !limited {
+			j.breach(Unusable, j.device(r.Device).id, j.now, "is healthy, and %s ends %s: %s", r.Request(), r.Outcome, r.Reason)
+		}
 	}
 }
 
