@@ -55,6 +55,15 @@ func (c Condition) Test(d Device, s State) (holds, known bool) {
 	return holds && (c.Above == nil || n > *c.Above) && (c.Below == nil || n < *c.Below), true
 }
 
+// Reads lists the properties that a one-device condition tests.
+func (c Condition) Reads(d Device) []Property {
+	names := c.Is.Properties()
+	if c.Above != nil || c.Below != nil {
+		names = append(names, c.compared(d))
+	}
+	return names
+}
+
 func (c Condition) compared(d Device) Property {
 	for _, spec := range d.Properties {
 		if spec.Type == TypeNumber && (c.Property == "" || c.Property == spec.Name) {
@@ -80,6 +89,9 @@ func (c Condition) Validate(find func(id string) (Device, error)) error {
 	}
 	if c.Device == "" || !tests {
 		return errors.New("a condition needs a device and one of is, above or below")
+	}
+	if c.Above != nil && c.Below != nil && *c.Above >= *c.Below {
+		return fmt.Errorf("nothing is above %g and below %g; for either, use any with two conditions", *c.Above, *c.Below)
 	}
 	d, err := find(c.Device)
 	if err != nil {

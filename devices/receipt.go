@@ -49,6 +49,8 @@ type Receipt struct {
 	// Already goes with Unknown. The device says nothing about a command that changes nothing,
 	// and its last word already matched. That is no proof, and no failure.
 	Already bool `json:"already,omitempty"`
+	// WasIdle goes with an emergency stop's receipt, if the device was not running when it was last seen.
+	WasIdle bool `json:"was_idle,omitempty"`
 	// Rule names the limit behind a denial, and RetryAfter says when it lifts, if time lifts it.
 	Rule       string    `json:"rule,omitempty"`
 	RetryAfter Duration  `json:"retry_after,omitempty"`
@@ -63,6 +65,9 @@ type Receipt struct {
 	// Durable is false if the receipt could not be stored.
 	Durable bool `json:"durable"`
 }
+
+// Settled reports whether work may go on after the write: it is verified, or the device was already so.
+func (r Receipt) Settled() bool { return r.Outcome == Verified || r.Already }
 
 // Request returns what the receipt's write asked for.
 func (r Receipt) Request() Request {
@@ -128,6 +133,7 @@ const (
 	AlertInterlock AlertKind = "interlock"
 	AlertOneShot   AlertKind = "one_shot"
 	AlertNotice    AlertKind = "notice"
+	AlertRival     AlertKind = "rival"
 )
 
 // Alert is something a person must look at. The same ID comes again with Cleared when it is over.

@@ -7,6 +7,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
+	"readback/internal/text"
 )
 
 // MaxNotice bounds the text of a notice.
@@ -50,6 +51,9 @@ func (a *alerts) list() []devices.Alert { return slices.Clone(a.standing) }
 // raise publishes an alert about a device, a trip or the house, unless it stands already.
 func (t *tx) raise(kind devices.AlertKind, subject, message string) {
 	alert := devices.Alert{ID: alertID(kind, subject), Kind: kind, Device: subject, Message: message}
+	if t.alerts.index(alert.ID) >= 0 {
+		return
+	}
 	if kind == devices.AlertTrip {
 		alert.Device = ""
 	}
@@ -57,7 +61,7 @@ func (t *tx) raise(kind devices.AlertKind, subject, message string) {
 }
 
 func (t *tx) publishAlert(alert devices.Alert) {
-	alert.Time = t.time.Wall()
+	alert.Time, alert.Message = t.time.Wall(), text.OneLine(alert.Message)
 	if t.alerts.add(alert) {
 		t.changes.latches = true
 		t.notify(Notice{Alert: &alert})
@@ -84,6 +88,39 @@ func (t *tx) endAlert(kind devices.AlertKind, subject, how string) {
 	t.log.Info("alert cleared", "id", alert.ID)
 }
 
+// amendAlert adds a sentence to a standing alert, and sends it again.
+func (t *tx) amendAlert(kind devices.AlertKind, subject, sentence string) {
+	if i := t.alerts.index(alertID(kind, subject)); i < 0 || strings.Contains(t.alerts.standing[i].Message, sentence) {
+		return
+	}
+	alert, _ := t.alerts.remove(kind, subject)
+	alert.Message += " " + sentence
+	t.publishAlert(alert)
+}
+
+// moveAlerts raises the alerts of renamed devices again under their new ids, so that they can be found and lifted.
+func (t *tx) moveAlerts(renames map[string]string) {
+	var moved []devices.Alert
+	for _, alert := range t.alerts.list() {
+		if renames[alert.Device] != "" && alert.ID == alertID(alert.Kind, alert.Device) {
+			t.endAlert(alert.Kind, alert.Device, "Now under "+renames[alert.Device])
+			moved = append(moved, alert)
+		}
+	}
+	for _, alert := range moved {
+		id := renames[alert.Device]
+		t.raise(alert.Kind, id, withNewID(alert.Message, alert.Device, id))
+	}
+}
+
+// withNewID mends the command that a message ends in.
+func withNewID(message, was, id string) string {
+	if start, isCommand := strings.CutSuffix(message, " "+was); isCommand {
+		return start + " " + id
+	}
+	return message
+}
+
 // Alerts lists the standing alerts that the caller may see, oldest first.
 func (e *Engine) Alerts(c devices.Caller) []devices.Alert {
 	var standing []devices.Alert
@@ -100,7 +137,7 @@ func (e *Engine) Alerts(c devices.Caller) []devices.Alert {
 
 // Notify sends a person a message, as an alert that needs no all-clear.
 func (e *Engine) Notify(c devices.Caller, message string) error {
-	message = strings.TrimSpace(message)
+	message = text.OneLine(message)
 	if message == "" || len(message) > MaxNotice {
 		return devices.Errorf(devices.ErrInvalid, "a message must have 1 to %d bytes", MaxNotice)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/share"
 	"readback/safety"
 )
 
@@ -18,14 +19,23 @@ const (
 // approvals are the writes that wait for a person, oldest first.
 type approvals struct{ waiting []*write }
 
-// add reports whether there was room.
+// add reports whether the caller's share had room.
 func (a *approvals) add(w *write) bool {
-	hasRoom := len(a.waiting) < maxApprovals
+	own := 0
+	for _, other := range a.waiting {
+		if other.Caller.Name == w.Caller.Name && other.Caller.Role == w.Caller.Role {
+			own++
+		}
+	}
+	hasRoom := share.Allows(w.Caller, own, len(a.waiting), maxApprovals)
 	if hasRoom {
-		a.waiting = append(a.waiting, w)
+		a.keep(w)
 	}
 	return hasRoom
 }
+
+// keep takes on a write that has had its place.
+func (a *approvals) keep(w *write) { a.waiting = append(a.waiting, w) }
 
 func (a *approvals) find(id string) *write {
 	if i := slices.IndexFunc(a.waiting, func(w *write) bool { return w.Receipt.ID == id }); i >= 0 {
@@ -48,7 +58,7 @@ func (a *approvals) take(match func(*write) bool) (taken []*write) {
 
 func (t *tx) awaitApproval(w *write, why string) {
 	if !t.approvals.add(w) {
-		t.refuse(w, safety.Deny(safety.RuleApproval, "%d writes are waiting already; lifts when a person decides one", maxApprovals))
+		t.refuse(w, safety.Deny(safety.RuleApproval, "%s has as many writes waiting as it may; lifts when a person decides one", w.Caller.Name))
 		return
 	}
 	deadline, r := t.now().Add(approvalLasts), &w.Receipt
@@ -84,6 +94,9 @@ func (e *Engine) Approve(ctx context.Context, c devices.Caller, id string, appro
 		return devices.Receipt{}, err
 	}
 	asker, valid := e.askerOf(id)
+	if err := unwanted(ctx, safety.Start); approve && err != nil {
+		return devices.Receipt{}, devices.Errorf(devices.ErrInvalid, "the write still waits, since %v", err)
+	}
 	var w *write
 	var needs *prerequisites
 	var err error
@@ -102,7 +115,7 @@ func (e *Engine) Approve(ctx context.Context, c devices.Caller, id string, appro
 	if err != nil {
 		return devices.Receipt{}, err
 	}
-	e.decideAfter(needs, w)
+	e.decideAfter(ctx, needs, w)
 	return e.outcome(ctx, c, w), nil
 }
 
@@ -125,7 +138,7 @@ func (t *tx) takeForDecision(c devices.Caller, id string, approve bool) (*write,
 	switch {
 	case w == nil || !t.sees(c, w.Receipt.Device):
 		return nil, devices.Errorf(devices.ErrNotFound, "no write %.40q is waiting; it may be decided or expired", id)
-	case approve && !c.Rights.Covers(w.unit.Device):
+	case approve && !mayStart(c, w.unit.actuator):
 		return nil, devices.Errorf(devices.ErrForbidden, "%s may not start this device, and so cannot approve it", c.Name)
 	}
 	t.endWaits(func(other *write) bool { return other == w })
@@ -139,7 +152,7 @@ func (t *tx) approve(w *write, asker, by devices.Caller) *prerequisites {
 		t.refuseApproval(w, err.Error())
 		return nil
 	}
-	w.Caller, w.Target, w.began, w.arrived = asker, target, time.Now(), t.arrivals.Add(1)
+	w.Caller, w.Target, w.began, w.arrival = asker, target, time.Now(), arrival{number: t.arrivals.Add(1)}
 	w.Move = safety.Classify(u.Device, u.Limits, w.Receipt.Action, target)
 	w.Receipt.ApprovedBy, w.Receipt.Outcome = by.Name, devices.Pending
 	t.step(w, StageApproval, "approved by "+by.Name)
@@ -175,9 +188,9 @@ func (t *tx) expireApprovals() {
 	}
 }
 
-// cancelApprovals ends the waits of one unit, or of all if it is nil.
-func (t *tx) cancelApprovals(u *unit, why string) {
-	for _, w := range t.endWaits(func(w *write) bool { return u == nil || w.unit == u }) {
+// cancelApprovals ends the waits of one actuator, or of all if it is nil.
+func (t *tx) cancelApprovals(a *actuator, why string) {
+	for _, w := range t.endWaits(func(w *write) bool { return a == nil || w.unit.actuator == a }) {
 		t.conclude(w, devices.Superseded, why)
 	}
 }

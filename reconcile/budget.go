@@ -12,10 +12,10 @@ func (s *state) accounts(u *unit) []safety.Account {
 	var accounts []safety.Account
 	for _, budget := range u.links.Budgets {
 		account := safety.Account{Budget: budget.Limit, Meter: u.links.Meter}
-		for member := range s.each(budget.Devices) {
+		for _, member := range s.distinct(budget.Devices) {
 			l := &member.ledger
 			account.Uses = append(account.Uses, l.Uses()...)
-			if member != u && l.Wanted() && l.Timed() {
+			if member.actuator != u.actuator && l.Wanted() && l.Timed() {
 				account.Promised += max(l.Until().Sub(s.now()), 0)
 			}
 		}
@@ -25,14 +25,16 @@ func (s *state) accounts(u *unit) []safety.Account {
 }
 
 // readMeterAtStart notes where a new run's litres begin, unless the last run's are still being counted.
-func (t *tx) readMeterAtStart(u *unit) {
-	meter := t.meterOf(u)
-	if meter == nil || u.ledger.JustDrew(t.now()) {
-		return
-	}
-	u.ledger.CountFrom(nil)
-	if total := meter.readings.State()[devices.Total]; !total.IsZero() {
-		u.ledger.CountFrom(new(total.Number()))
+func (t *tx) readMeterAtStart(a *actuator) {
+	for _, u := range a.units {
+		meter := t.meterOf(u)
+		if meter == nil || a.ledger.JustDrew(t.now()) {
+			continue
+		}
+		a.ledger.CountFrom(nil)
+		if total := meter.readings.State()[devices.Total]; !total.IsZero() {
+			a.ledger.CountFrom(new(total.Number()))
+		}
 	}
 }
 
@@ -43,7 +45,7 @@ func (t *tx) countLitres(meter *unit) {
 		return
 	}
 	var drawing, justStopped []*unit
-	for u := range t.each(meter.links.Metered) {
+	for _, u := range t.distinct(meter.links.Metered) {
 		if u.ledger.Draws() {
 			drawing = append(drawing, u)
 		} else if u.ledger.JustDrew(t.now()) {
@@ -81,7 +83,7 @@ func (s *state) spentBudget(u *unit) string {
 		if a.Left(now.Time()) <= 0 {
 			return "budget: the limit of " + a.Budget.String() + " is used up"
 		}
-		if a.Budget.Unit == safety.UnitLitres && !s.awaitsFirstReadings(u) && meter.readings.Age(now) > meter.maxAge() {
+		if a.Budget.Unit == safety.UnitLitres && !s.awaitsFirstReadings(u) && meter.readings.Age(devices.Total, now) > meter.maxAge() {
 			return "budget: its meter " + a.Meter + " has gone silent"
 		}
 	}

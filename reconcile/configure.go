@@ -8,25 +8,31 @@ import (
 	"slices"
 	"time"
 
-	"github.com/oklog/ulid/v2"
-
 	"readback/devices"
 	"readback/reconcile/internal/ledger"
 	"readback/reconcile/internal/rules"
-	"readback/safety"
 )
 
-// Reconfigure takes on a new house. Unchanged devices keep their drivers, state and runs.
-// A device that is gone or rewired is shut first if it runs under a time limit.
+// Reconfigure takes on a new house. Devices that are unchanged, or only renamed, keep their drivers,
+// state and runs. One that is gone or rewired is shut if it runs under a time limit.
+// Limits, latches and debts stay with the physical thing.
 func (e *Engine) Reconfigure(house House) error {
 	e.configuring.Lock()
 	defer e.configuring.Unlock()
-	next, err := e.prepareHouse(house)
+	var before entries
+	var present map[string]*unit
+	e.view(func(s *state) { before, present = s.entries, maps.Clone(s.units) })
+	next, err := e.prepareHouse(house, before, present)
 	if err != nil {
 		return err
 	}
 	e.configs.Store(&next.configs)
-	e.update(func(t *tx) { t.adopt(next) })
+	var left []*unit
+	e.update(func(t *tx) { left = t.adopt(next) })
+	// A pin must be free before its new entry claims it.
+	for _, u := range left {
+		e.closeDriver(u)
+	}
 	e.startDrivers()
 	e.update((*tx).supervise)
 	return nil
@@ -35,23 +41,23 @@ func (e *Engine) Reconfigure(house House) error {
 // nextHouse is a house that is ready to be adopted: nothing can go wrong from here on.
 type nextHouse struct {
 	House
+	succession
 	rules   *rules.House
 	configs map[string]*Unit
 	units   map[string]*unit
 }
 
-func (e *Engine) prepareHouse(house House) (next nextHouse, err error) {
+func (e *Engine) prepareHouse(house House, before entries, present map[string]*unit) (next nextHouse, err error) {
 	house.Location, house.Units = cmp.Or(house.Location, time.Local), slices.Clone(house.Units)
 	next = nextHouse{House: house, configs: map[string]*Unit{}, units: map[string]*unit{}}
 	if next.rules, err = compile(house); err != nil {
 		return next, err
 	}
-	var present map[string]*unit
-	e.view(func(s *state) { present = maps.Clone(s.units) })
+	next.succession = before.follow(house.Units, e.identifyAll(house.Units))
 	for i := range house.Units {
 		cfg := &house.Units[i]
-		u := present[cfg.Device.ID]
-		if u == nil || !u.sameHardware(cfg) {
+		u := present[next.was[cfg.Device.ID]]
+		if u == nil || !u.sameDriver(cfg) {
 			driver, err := e.opts.Open(cfg.Device, cfg.Wiring)
 			if err != nil {
 				return next, fmt.Errorf("device %s: %w", cfg.Device.ID, err)
@@ -61,6 +67,33 @@ func (e *Engine) prepareHouse(house House) (next nextHouse, err error) {
 		next.configs[cfg.Device.ID], next.units[cfg.Device.ID] = cfg, u
 	}
 	return next, nil
+}
+
+// byEarlierID finds the units that reach what they reached before, by any id that they had.
+func (next nextHouse) byEarlierID(before entries) map[string]*unit {
+	units := map[string]*unit{}
+	for id, was := range next.was {
+		units[was] = next.units[id]
+		for _, former := range before[was].Former {
+			units[former] = next.units[id]
+		}
+	}
+	return units
+}
+
+func (e *Engine) identify(u Unit) string {
+	if e.opts.Identify == nil {
+		return ""
+	}
+	return e.opts.Identify(u.Device, u.Wiring)
+}
+
+func (e *Engine) identifyAll(units []Unit) []string {
+	names := make([]string, len(units))
+	for i, u := range units {
+		names[i] = e.identify(u)
+	}
+	return names
 }
 
 func compile(house House) (*rules.House, error) {
@@ -74,79 +107,99 @@ func compile(house House) (*rules.House, error) {
 	return rules.Compile(entries, house.Budgets, house.Trips)
 }
 
-func (u *Unit) sameHardware(cfg *Unit) bool {
+func (u *Unit) sameDriver(cfg *Unit) bool {
 	a, b := u.Device, cfg.Device
 	return u.Wiring == cfg.Wiring && a.Kind == b.Kind && a.Traits == b.Traits && reflect.DeepEqual(a.Properties, b.Properties)
 }
 
-func (t *tx) adopt(next nextHouse) {
-	old := t.order
-	next.rules.KeepTimers(t.rules)
+// adopt puts the next house in force. It returns the units that it has dismissed, whose drivers must be closed.
+func (t *tx) adopt(next nextHouse) (left []*unit) {
+	old, before := t.order, t.entries
+	kept, claimed := map[*unit]bool{}, map[string]bool{}
+	for id, u := range next.units {
+		kept[u], claimed[next.entries[id].Actuator] = true, true
+	}
+	leaving := slices.DeleteFunc(slices.Clone(old), func(u *unit) bool { return kept[u] })
+	for _, u := range leaving {
+		t.windUp(u, next, claimed[u.name]) // under the old rules, which say what must stop first
+	}
+	t.moveAlerts(next.renames())
+	for _, u := range old {
+		u.units = nil
+	}
+	next.rules.KeepTimers(t.rules, next.was)
 	t.location, t.rules, t.units, t.order = next.Location, next.rules, next.units, nil
 	for _, cfg := range next.Units {
-		id := cfg.Device.ID
-		u := next.units[id]
-		u.Unit, u.links = next.configs[id], next.rules.Devices[id]
-		u.ledger.SetKeep(ledger.Keep{Starts: u.Limits.Rate.Window, Uses: u.links.BudgetWindow()})
-		t.enlist(u)
-		u.ledger.Limit(u.Limits.MaxOn.Limit())
+		t.bind(cfg.Device.ID, next, before)
 	}
-	for _, u := range old {
-		switch successor := t.units[u.Device.ID]; {
-		case u.membership == draining:
-			t.order = append(t.order, u)
-		case successor == nil:
-			t.retire(u)
-		case successor != u:
-			successor.ledger.Inherit(u.ledger.Store(t.now()), t.now())
-			t.retire(u)
+	for _, u := range leaving {
+		if t.retire(u) {
+			left = append(left, u)
 		}
 	}
+	for _, u := range t.order {
+		t.takeOverGuards(u)
+	}
+	t.followLatches(next.succession)
+	t.setEntries(next.entries)
+	t.forgetIdleActuators()
 	t.notify(Notice{House: true})
+	return left
 }
 
-func (t *tx) enlist(u *unit) {
-	u.ledger.OnChange = func() { t.saveLedger(u) }
+// bind joins an entry of the next house to its actuator.
+func (t *tx) bind(id string, next nextHouse, before entries) {
+	u, a := next.units[id], t.actuatorFor(next.entries[id].Actuator, id)
+	if next.inherits[id] {
+		for _, earlier := range t.formerActuators(id, before) {
+			a.ledger.Inherit(&earlier.ledger, t.now())
+		}
+	}
+	if was := next.was[id]; was != id && was != "" && next.units[was] == nil {
+		t.save(Save{Key: statePrefix + was})
+	}
+	renamed := u.Device.ID != id
+	if u.actuator == nil { // a unit keeps its actuator for life, so it can be read without the lock
+		u.actuator = a
+	}
+	u.Unit, u.links = next.configs[id], next.rules.Devices[id]
+	a.units = append(a.units, u)
+	a.ledger.Remember(ledger.Keep{Starts: u.Limits.Rate.Window, Uses: u.links.BudgetWindow()})
 	t.order = append(t.order, u)
-}
-
-// retire takes a unit out of the house. One that runs under a time limit is drained first.
-func (t *tx) retire(u *unit) {
-	u.links = &rules.Device{}
-	if u.active != nil && u.active.Move != safety.Stop {
-		u.active.interrupt(devices.Unknown, "the device's config changed during this write")
+	if renamed {
+		t.saveState(u)
 	}
-	t.cancelApprovals(u, "the device's config changed")
-	if !u.ledger.Owed() && (!u.ledger.Timed() || u.Device.Essential) {
-		t.dismiss(u)
-		return
+}
+
+// formerActuators are those that an id reached before: in the last config, or else in any earlier one.
+func (s *state) formerActuators(id string, before entries) []*actuator {
+	if a := s.actuators[before[id].Actuator]; a != nil {
+		return []*actuator{a}
 	}
-	t.save(Save{Key: u.key})
-	t.startDrain(u)
+	return s.orphans[id]
 }
 
-// startDrain keeps a unit that has left the config until it is shut.
-func (t *tx) startDrain(u *unit) {
-	u.membership = draining
-	u.Unit = &Unit{Device: u.Device, Wiring: u.Wiring, Volatile: true}
-	u.key = guardPrefix + u.Device.ID + "/" + ulid.Make().String()
-	t.enlist(u)
-	t.saveLedger(u)
-	t.requireShutoff(u, "it was removed or rewired in the config while it ran")
+func (t *tx) setEntries(next entries) {
+	if !reflect.DeepEqual(next, t.entries) {
+		t.save(saveOf(entriesKey, next))
+		t.changes.Sync = true
+	}
+	t.entries, t.currentIDs = next, next.currentIDs()
 }
 
-func (t *tx) endDrain(u *unit) {
-	t.order = slices.DeleteFunc(slices.Clone(t.order), func(other *unit) bool { return other == u })
-	t.dismiss(u)
-}
-
-// dismiss releases a unit that is no longer in the house.
-func (t *tx) dismiss(u *unit) {
-	u.membership = dismissed
-	u.deadline.stop()
-	t.clearAlert(devices.AlertSilent, u.Device.ID)
-	t.clearAlert(devices.AlertBattery, u.Device.ID)
-	t.spawn(func(e *Engine) { e.closeDriver(u) })
+// followLatches keeps each hold and each latched trip on the things that it covers.
+func (t *tx) followLatches(next succession) {
+	t.holds.follow(next)
+	for id, trip := range t.latches.trips {
+		trip.reach = next.follow(trip.reach)
+		if configured := t.rules.Trip(id); configured != nil {
+			for u := range t.each(configured.Stop) {
+				trip.reach = trip.with(u)
+			}
+		}
+		t.latches.trips[id] = trip
+	}
+	t.changes.latches = t.changes.latches || len(t.holds.placed)+len(t.latches.trips) > 0
 }
 
 // startDrivers starts those not yet running. A failure is kept as the device's problem and tried again.

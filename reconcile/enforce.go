@@ -42,7 +42,7 @@ func (t *tx) rememberWanted(w *write) {
 
 func (t *tx) enforce(u *unit) {
 	e, now := &u.events.enforcer, t.now()
-	if !u.Enforce || u.guarded() || t.closing || u.Device.Matches(e.wanted, u.readings.State()) {
+	if !u.Enforce || u.guarded() || t.stage != serving || u.Device.Matches(e.wanted, u.readings.State()) {
 		return
 	}
 	e.restored = slices.DeleteFunc(e.restored, func(at steady.Instant) bool { return now.Sub(at) > enforceWindow })

@@ -1,9 +1,8 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,9 +12,9 @@ import (
 
 	"readback/devices"
 	"readback/internal/clock"
+	"readback/internal/logqueue"
 	"readback/reconcile/internal/rules"
 	"readback/reconcile/internal/steady"
-	"readback/safety"
 )
 
 // Engine runs one house. Its methods are safe for concurrent use.
@@ -42,73 +41,38 @@ const firstReadWait = 100 * time.Millisecond
 
 // Start restores the journal's state, settles what a crash left open and begins to watch the house.
 func Start(house House, opts Options) (*Engine, error) {
-	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	if opts.Journal == nil || opts.Clock == nil || opts.Open == nil {
+		return nil, errors.New("the engine needs a Journal, a Clock and Open")
+	}
+	opts.Log = logqueue.Wrap(opts.Log)
 	stored, err := load(opts.Journal)
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{opts: opts}
+	e.upgrade(&stored, house)
+	next, err := e.prepareHouse(house, stored.entries, nil)
+	if err != nil {
+		return nil, err
+	}
+	leftovers := e.openLeftovers(stored, next)
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.guarded.state = state{
 		ctx: e.ctx, log: opts.Log, diskFault: opts.Journal.Fault, arrivals: &e.arrivals,
 		time: steady.Resume(opts.Clock, stored.anchor), rules: &rules.House{},
+		actuators: map[string]*actuator{}, guardKeys: map[string]bool{}, orphans: map[string][]*actuator{},
 		writes: newWriteLog(), life: ulid.Make().String(), halted: make(chan struct{}),
 	}
-	next, err := e.prepareHouse(house)
-	if err != nil {
-		e.cancel()
-		return nil, err
-	}
-	leftovers := e.openLeftovers(stored, next)
 	e.configs.Store(&next.configs)
-	e.update(func(t *tx) {
-		t.adopt(next)
-		t.restore(stored, leftovers, opts.JournalLost)
-	})
+	e.update(func(t *tx) { t.restore(stored, next, leftovers, opts.JournalLost) })
 	e.startDrivers()
 	e.update(func(t *tx) {
-		t.recoverWrites(stored.unfinished)
+		t.recoverWrites(stored.unfinished, next.byEarlierID(stored.entries))
 		t.supervise()
 	})
 	e.wg.Go(e.watch)
 	e.awaitUnits(e.ctx, firstReadWait, func(u *unit) bool { return u.polling.running || u.polling.queued })
 	return e, nil
-}
-
-// Shutdown refuses new starts, shuts what runs under a time limit, and closes the engine.
-// What it cannot verify before ctx ends stays owed in the journal.
-func (e *Engine) Shutdown(ctx context.Context) {
-	e.update(func(t *tx) {
-		t.closing = true
-		for _, u := range t.order {
-			if w := u.active; w != nil && w.Move != safety.Stop {
-				w.interrupt(devices.Unknown, "the gateway shut down during this write")
-			}
-			if !u.Device.Essential && (u.ledger.Owed() || u.ledger.Timed()) {
-				u.ledger.RetryNow()
-				t.requireShutoff(u, "the gateway is shutting down")
-			}
-		}
-	})
-	e.awaitUnits(ctx, time.Minute, func(u *unit) bool { return u.active != nil })
-	awaitCommit(ctx, e.update((*tx).saveClock), syncWait)
-	e.Close()
-}
-
-// Close stops at once, as a crash would: it sends and stores nothing more.
-func (e *Engine) Close() {
-	var units []*unit
-	e.update(func(t *tx) {
-		e.cancel()
-		units, t.order = t.order, nil
-		for _, u := range units {
-			u.deadline.stop()
-		}
-	})
-	e.wg.Wait()
-	for _, u := range units {
-		e.closeDriver(u)
-	}
 }
 
 // Mark returns the point at which a task or routine begins, for its Caller.
@@ -125,7 +89,7 @@ func (e *Engine) Now() (local time.Time, trusted bool) {
 
 // Ready reports whether the engine takes writes. It blocks if the engine is wedged.
 func (e *Engine) Ready() (ready bool) {
-	e.view(func(s *state) { ready = !s.closing && !s.closed() })
+	e.view(func(s *state) { ready = s.stage == serving && !s.closed() })
 	return ready
 }
 

@@ -16,6 +16,8 @@ type eventTrail struct {
 	// verified is the state that the last event left, at the instant last.
 	verified devices.State
 	last     steady.Instant
+	// savedAt is when the unit's state was last stored.
+	savedAt  steady.Instant
 	expected expectation
 	enforcer enforcer
 }
@@ -30,12 +32,20 @@ type expectation struct {
 
 func (t *tx) expect(w *write) {
 	until := t.now().Add(w.cfg.timeout() + w.cfg.lateWindow())
-	w.unit.events.expected = expectation{w.Target, w.cause, w.Receipt.ID, until}
+	for _, u := range w.unit.units {
+		u.events.expected = expectation{w.targetFor(u), w.cause, w.Receipt.ID, until}
+	}
+}
+
+// measures reports whether the device is a sensor with a number.
+func (u *Unit) measures() bool {
+	spec, isSensor := u.Device.Spec(devices.Measured)
+	return isSensor && spec.Type != devices.TypeBool
 }
 
 // eventIsDue reports whether a sensor has a change that was held back and may now go out.
 func (u *unit) eventIsDue(now steady.Instant) bool {
-	return u.Device.Kind == devices.Sensor && now.Sub(u.events.last) >= sensorEventGap && !maps.Equal(u.readings.State(), u.events.verified)
+	return u.measures() && now.Sub(u.events.last) >= sensorEventGap && !maps.Equal(u.readings.State(), u.events.verified)
 }
 
 // publishEvent turns what was observed into an event, once nothing is under way and no witness objects.
@@ -45,8 +55,7 @@ func (t *tx) publishEvent(u *unit) {
 	}
 	trail, state, now := &u.events, u.readings.State(), t.now()
 	changes, verified := changesFrom(trail.verified, state), trail.verified.With(state)
-	measuring := u.Device.Kind == devices.Sensor && state[devices.Measured].Type() != devices.TypeBool
-	tooSoon := measuring && len(changes) > 0 && now.Sub(trail.last) < sensorEventGap
+	tooSoon := u.measures() && len(changes) > 0 && now.Sub(trail.last) < sensorEventGap
 	if tooSoon || maps.Equal(verified, trail.verified) {
 		return
 	}

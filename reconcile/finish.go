@@ -11,7 +11,7 @@ import (
 func (t *tx) finish(w *write, res result) {
 	u := w.unit
 	res = t.finalResult(w, res)
-	verified := res.outcome == devices.Verified
+	settled := res.outcome == devices.Verified || res.already
 	// Only the device's last write may speak for its run.
 	last := u.active == w
 	if last {
@@ -20,26 +20,31 @@ func (t *tx) finish(w *write, res result) {
 	if !w.Receipt.Sent {
 		t.release(w, last)
 	}
-	if verified && w.activates() && u.hasRun() {
+	if settled && w.activates() && u.hasRun() {
 		w.Receipt.Until = t.time.OnWall(t.plannedEnd(u))
-		t.saveLedger(u)
+		t.saveLedger(u.actuator)
 	}
-	if verified && last {
+	if settled && last {
 		t.rememberWanted(w)
 		if w.deactivates() && u.hasRun() {
 			t.endRun(u)
 		}
 	}
 	t.publishEvent(u)
-	if verified && last {
+	if settled && last {
 		u.events.expected = expectation{}
 	}
-	w.Receipt.Rule = res.rule
+	w.Receipt.Rule, w.Receipt.Already = res.rule, res.already
+	if res.already {
+		w.Receipt.Observed, w.Receipt.Evidence = only(u.readings.SinceGap(), w.Target), devices.Assumed
+	}
 	t.conclude(w, res.outcome, res.reason)
 	switch {
-	case w.Move == safety.Stop && last && !verified:
+	case w.Move == safety.Stop && last && !settled:
 		t.afterFailedStop(w)
-	case w.Move != safety.Stop && w.Receipt.Sent:
+	case w.Move == safety.Stop && res.already:
+		t.amendAlert(devices.AlertTrip, t.tripOf(u), u.Device.Name+" last said that it is shut, and has not confirmed it.")
+	case w.Move != safety.Stop && w.Receipt.Sent && !res.already:
 		t.afterSentWrite(w)
 	}
 	t.announce(u)
@@ -56,7 +61,7 @@ func (t *tx) finalResult(w *write, res result) result {
 		r.Observed, r.Evidence = next.Receipt.Observed, next.Receipt.Evidence
 		r.Sent, r.Attempts = r.Sent || next.Receipt.Sent, max(r.Attempts, next.Receipt.Attempts)
 		t.step(w, StageWaited, "stop "+next.Receipt.ID+" took over, and its outcome holds for both")
-		return result{outcome: next.Receipt.Outcome, reason: next.Receipt.Reason}
+		return result{outcome: next.Receipt.Outcome, reason: next.Receipt.Reason, already: next.Receipt.Already}
 	case w.ending != nil && res.outcome != devices.Verified:
 		return *w.ending
 	}
@@ -71,7 +76,7 @@ func (t *tx) release(w *write, last bool) {
 	case !last || !w.activates() || !u.hasRun():
 	case u.ledger.Live():
 		u.ledger.RestoreEnd(w.reservation)
-		u.ledger.Limit(u.Limits.MaxOn.Limit()) // a hand may have started it meanwhile
+		u.limitRun() // a hand may have started it meanwhile
 	default:
 		t.endRun(u)
 	}
@@ -79,12 +84,16 @@ func (t *tx) release(w *write, last bool) {
 
 // afterLastWrite takes up what had to wait while the device was being written.
 func (t *tx) afterLastWrite(w *write) {
-	u := w.unit
-	t.superviseRun(u)
-	t.pursue(u)
-	t.react(u)
-	if u.polling.again && w.Receipt.Outcome != devices.Unknown {
-		t.poll(u)
+	for _, u := range w.unit.units {
+		t.superviseRun(u)
+		t.pursue(u)
+		t.react(u)
+		if u != w.unit {
+			t.publishEvent(u)
+		}
+		if u != w.unit || (u.polling.again && w.Receipt.Outcome != devices.Unknown) {
+			t.poll(u)
+		}
 	}
 }
 
@@ -98,7 +107,7 @@ func (t *tx) afterSentWrite(w *write) {
 		if w.Move == safety.Start || u.ledger.InDoubt() {
 			u.ledger.ClearFailures()
 			u.ledger.SetDoubt(false)
-			t.clearAlert(devices.AlertOneShot, u.Device.ID)
+			t.clearAlerts(u.actuator, devices.AlertOneShot)
 		}
 		return
 	}
@@ -110,8 +119,8 @@ func (t *tx) afterSentWrite(w *write) {
 	if outcome == devices.Superseded {
 		return
 	}
-	if w.activates() && u.active == nil {
-		t.requireShutoff(u, "its start was not verified")
+	if through := u.switcher(); w.activates() && u.active == nil && through != nil && !u.essential {
+		t.requireShutoff(through, "its start was not verified")
 	}
 	if !w.blameless && !u.Device.Essential && w.ending == nil {
 		t.countFailure(u)

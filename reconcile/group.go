@@ -35,7 +35,7 @@ func (e *Engine) WriteGroup(ctx context.Context, c devices.Caller, group devices
 			member.Key = req.Key + "\n" + id
 		}
 		all.Go(func() {
-			w, err := e.submit(c, member, identity, arrived)
+			w, err := e.submit(ctx, c, member, arrival{number: arrived, group: identity})
 			if err == nil {
 				receipts[i] = e.outcome(ctx, c, w)
 				return

@@ -8,6 +8,8 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
+	"readback/internal/share"
+	"readback/internal/text"
 	"readback/reconcile/internal/steady"
 	"readback/safety"
 )
@@ -33,13 +35,16 @@ type Hold struct {
 	Reason  string    `json:"reason,omitempty"`
 	By      string    `json:"by"`
 	Until   time.Time `json:"until,omitzero"`
+	// Durable is false if the hold could not be stored yet. A restart would then lift it.
+	Durable bool `json:"durable"`
 }
 
 // placedHold adds the steady times, so that a jump of the clock cannot lift it. It is stored as it is.
 type placedHold struct {
 	Hold
-	Began steady.Instant `json:"began"`
-	Ends  steady.Instant `json:"ends,omitzero"`
+	Actuators []string       `json:"actuators,omitempty"`
+	Began     steady.Instant `json:"began"`
+	Ends      steady.Instant `json:"ends,omitzero"`
 }
 
 // over is never true while the clock cannot be believed.
@@ -50,9 +55,15 @@ func (h placedHold) over(timeline *steady.Timeline) bool {
 // holds are those in force, oldest first.
 type holds struct{ placed []placedHold }
 
-func (all *holds) add(h placedHold) error {
-	if len(all.placed) >= maxHolds {
-		return devices.Errorf(devices.ErrBusy, "there are %d holds already; release one", maxHolds)
+func (all *holds) add(c devices.Caller, h placedHold) error {
+	own := 0
+	for _, other := range all.placed {
+		if other.By == c.Name {
+			own++
+		}
+	}
+	if !share.Allows(c, own, len(all.placed), maxHolds) {
+		return devices.Errorf(devices.ErrBusy, "%s has %d holds already, which is its share; release one", c.Name, own)
 	}
 	all.placed = append(all.placed, h)
 	return nil
@@ -72,10 +83,10 @@ func (all *holds) remove(match func(placedHold) bool) bool {
 	return len(all.placed) < count
 }
 
-// on returns the hold on a device that lasts longest, or nil.
-func (all *holds) on(id string, timeline *steady.Timeline) (longest *safety.Hold) {
+// on returns the hold on an actuator that lasts longest, or nil.
+func (all *holds) on(a *actuator, timeline *steady.Timeline) (longest *safety.Hold) {
 	for _, h := range all.placed {
-		if !slices.Contains(h.Devices, id) || h.over(timeline) {
+		if !slices.Contains(h.Actuators, a.name) || h.over(timeline) {
 			continue
 		}
 		this := &safety.Hold{ID: h.ID, Reason: h.Reason}
@@ -90,6 +101,13 @@ func (all *holds) on(id string, timeline *steady.Timeline) (longest *safety.Hold
 	return longest
 }
 
+func (all *holds) follow(next succession) {
+	for i, h := range all.placed {
+		followed := next.follow(reach{h.Devices, h.Actuators})
+		all.placed[i].Devices, all.placed[i].Actuators = followed.Devices, followed.Actuators
+	}
+}
+
 func (all *holds) creditOutage(outage steady.Outage) {
 	for i, h := range all.placed {
 		if !h.Ends.IsZero() && outage.Precedes(h.Began) {
@@ -102,7 +120,7 @@ func (all *holds) creditOutage(outage steady.Outage) {
 func (e *Engine) Hold(c devices.Caller, req HoldRequest) (placed Hold, err error) {
 	commit := e.update(func(t *tx) { placed, err = t.placeHold(c, req) })
 	if err == nil {
-		e.stored(commit)
+		placed.Durable = e.stored(commit)
 	}
 	return placed, err
 }
@@ -122,41 +140,41 @@ func (t *tx) placeHold(c devices.Caller, req HoldRequest) (Hold, error) {
 	case len(req.Reason) > maxHoldReason:
 		return Hold{}, devices.Errorf(devices.ErrInvalid, "the reason is longer than %d bytes", maxHoldReason)
 	}
-	ids, err := t.holdable(c, req.Group)
+	held, err := t.holdable(c, req.Group)
 	if err != nil {
 		return Hold{}, err
 	}
-	h := placedHold{Hold: Hold{ID: ulid.Make().String(), Devices: ids, Reason: req.Reason, By: c.Name}, Began: t.now()}
+	h := placedHold{Hold: Hold{ID: ulid.Make().String(), Devices: held.Devices, Reason: text.OneLine(req.Reason), By: c.Name}, Actuators: held.Actuators, Began: t.now()}
 	if length > 0 {
 		h.Ends = h.Began.Add(length)
 		h.Until = t.time.OnWall(h.Ends)
 	}
-	if err := t.holds.add(h); err != nil {
+	if err := t.holds.add(c, h); err != nil {
 		return Hold{}, err
 	}
 	t.saveLatches()
-	return h.Hold, nil
+	return t.showHold(c, h), nil
 }
 
-func (s *state) holdable(c devices.Caller, group devices.Group) (ids []string, err error) {
+func (s *state) holdable(c devices.Caller, group devices.Group) (held reach, err error) {
 	units, err := s.choose(c, group)
 	if err != nil {
-		return nil, err
+		return held, err
 	}
 	for _, u := range units {
 		// A hold on an essential device keeps it from being switched back on.
 		if u.Device.Essential && (!c.IsPerson() || !c.Rights.Covers(u.Device)) {
-			return nil, devices.Errorf(devices.ErrForbidden, "only a person who may switch %s can put it on hold", u.Device.ID)
+			return held, devices.Errorf(devices.ErrForbidden, "only a person who may switch %s can put it on hold", u.Device.ID)
 		}
 		// "No watering in the garden" is not about the garden's lights.
 		if u.guarded() || len(group.Devices) > 0 || group.Kind != "" {
-			ids = append(ids, u.Device.ID)
+			held.Devices, held.Actuators = append(held.Devices, u.Device.ID), append(held.Actuators, u.name)
 		}
 	}
-	if len(ids) == 0 {
-		return nil, devices.Errorf(devices.ErrInvalid, "nothing in this area has starts to hold; name the devices")
+	if len(held.Devices) == 0 {
+		return held, devices.Errorf(devices.ErrInvalid, "nothing in this area has starts to hold; name the devices")
 	}
-	return ids, nil
+	return held, nil
 }
 
 // Holds lists the holds, each with the devices that the caller sees.
@@ -174,6 +192,7 @@ func (e *Engine) Holds(c devices.Caller) []Hold {
 
 func (s *state) showHold(c devices.Caller, h placedHold) Hold {
 	h.Devices = slices.DeleteFunc(slices.Clone(h.Devices), func(id string) bool { return !s.sees(c, id) })
+	h.Durable = s.diskFault() == nil
 	return h.Hold
 }
 
@@ -192,13 +211,21 @@ func (t *tx) releaseHold(c devices.Caller, id string) error {
 		return devices.Errorf(devices.ErrNotFound, "there is no hold %.40q", id)
 	}
 	for _, device := range h.Devices {
-		if u := t.units[device]; u != nil && (!c.Rights.Sees(u.Device) || !c.Rights.Covers(u.Device)) {
+		if !t.mayLift(c, device) {
 			return devices.Errorf(devices.ErrForbidden, "this hold reaches beyond the rights of %s", c.Name)
 		}
 	}
 	t.holds.remove(func(other placedHold) bool { return other.ID == h.ID })
 	t.saveLatches()
 	return nil
+}
+
+// mayLift reports whether the caller may lift a latch from a device. One that has left the config takes full rights.
+func (s *state) mayLift(c devices.Caller, id string) bool {
+	if u := s.units[id]; u != nil {
+		return c.Rights.Sees(u.Device) && mayStart(c, u.actuator)
+	}
+	return c.Rights.Full()
 }
 
 func (t *tx) expireHolds() {

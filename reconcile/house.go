@@ -71,13 +71,18 @@ type Options struct {
 	Clock   Clock
 	// Open makes a driver, without I/O.
 	Open func(device devices.Device, wiring string) (devices.Driver, error)
+	// Identify names the physical thing that a wiring reaches. Limits, latches and debts follow that name
+	// through any edit of the house, and units with one name share them. The name is stored, so it must
+	// not change. Without one, a unit is known by its id and its wiring.
+	Identify func(device devices.Device, wiring string) string
 	// Authorize returns the caller's present rights when a write that waited is approved,
 	// or false if the caller's token is gone. Nil trusts the caller as it was.
 	Authorize func(devices.Caller) (devices.Caller, bool)
 	// JournalLost says, if not empty, that earlier history is gone and why.
 	// Starts are then denied until a person resumes.
 	JournalLost string
-	Log         *slog.Logger
+	// Log may be slow or blocked: the engine never waits for it.
+	Log *slog.Logger
 }
 
 func (u *Unit) timeout() time.Duration {
@@ -116,6 +121,14 @@ func (u *Unit) givesNoEvidence() bool {
 
 // switches reports whether the device can be on or open, and so has an off.
 func (u *Unit) switches() bool { return u.Device.Kind.Power() != "" }
+
+// mainProperty is the one that every device of its kind has. A dispenser without a counter has none.
+func (u *Unit) mainProperty() devices.Property {
+	if len(u.Device.Properties) == 0 {
+		return ""
+	}
+	return u.Device.Properties[0].Name
+}
 
 // on is the state in which a device that switches runs.
 func (u *Unit) on() devices.State { return devices.State{u.Device.Kind.Power(): devices.Bool(true)} }

@@ -2,17 +2,21 @@ package reconcile
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"readback/devices"
 	"readback/safety"
 )
 
+// emergencyWait leaves room within five seconds to learn whether the receipts are stored.
+const emergencyWait = 4 * time.Second
+
 // latches are the house-wide states that only a person lifts.
 type latches struct {
 	emergencyStop *Latch
 	journalLost   string
-	trips         map[string]Latch
+	trips         map[string]latchedTrip
 }
 
 // Latch says when and why something latched.
@@ -28,11 +32,13 @@ type Health struct {
 	// Storage says why starts are denied for want of a journal, if they are.
 	Storage      string `json:"storage,omitempty"`
 	ClockTrusted bool   `json:"clock_trusted"`
+	// Rival says why starts are denied on account of another gateway, if they are.
+	Rival string `json:"rival,omitempty"`
 }
 
 // Health returns the house-wide latches.
 func (e *Engine) Health() (health Health) {
-	e.view(func(s *state) { health = Health{s.latches.emergencyStop, s.storageFault(), s.time.Trusted()} })
+	e.view(func(s *state) { health = Health{s.latches.emergencyStop, s.storageFault(), s.time.Trusted(), s.rival} })
 	return health
 }
 
@@ -43,24 +49,29 @@ func (e *Engine) Halted() (halted <-chan struct{}) {
 }
 
 // EmergencyStop stops every valve, motor and cover that has a stop and is not essential,
-// and denies starts until a person resumes. It returns the receipts that the caller may see.
+// and denies starts until a person resumes. It returns the receipts that the caller may see,
+// within five seconds. A stop that is still pending by then goes on.
 func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices.Receipt, error) {
 	if c.Rights.ReadOnly {
 		return nil, devices.Errorf(devices.ErrForbidden, "%s may only read", c.Name)
 	}
 	var stops []*write
 	e.updateFor(safety.Stop, func(t *tx) { stops = t.emergencyStop(c) })
+	ctx, cancel := context.WithTimeout(ctx, emergencyWait)
+	defer cancel()
 	receipts := make([]devices.Receipt, len(stops))
+	var all sync.WaitGroup
 	for i, w := range stops {
-		receipts[i] = e.outcome(ctx, c, w)
+		all.Go(func() { receipts[i] = e.outcome(ctx, c, w) })
 	}
+	all.Wait()
 	return receipts, nil
 }
 
 func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {
 	const pressed, cancelled = "the emergency stop was pressed", "the emergency stop cancelled it"
 	t.latches.emergencyStop = &Latch{t.time.Wall(), c.Name}
-	t.haltTick = t.tick()
+	t.haltTick, t.haltArrival = t.tick(), t.arrivals.Add(1)
 	close(t.halted)
 	t.halted = make(chan struct{})
 	t.saveLatches()
@@ -70,10 +81,12 @@ func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {
 		switch {
 		case u.Device.Essential:
 		case (u.switches() && u.guarded()) || u.Device.Can(devices.Stop):
+			wasIdle := u.seenIdle()
 			if u.hasRun() {
 				u.ledger.RequireShutoff(pressed)
 			}
 			w := t.stopForSafety(u, c, pressed)
+			w.Receipt.WasIdle = wasIdle
 			if c.Rights.Sees(u.Device) {
 				visible = append(visible, w)
 			}
@@ -82,6 +95,13 @@ func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {
 		}
 	}
 	return visible
+}
+
+func (u *unit) seenIdle() bool {
+	word := u.readings.SinceGap()
+	running, _ := u.Device.Running(word)
+	known := len(word) > 0 && !u.readings.Missing()
+	return known && !running && !u.readings.Moving() && !u.hasRun() && u.active == nil
 }
 
 // cutShort is all that can be done for a device without a stop: a start that is still being sent
@@ -129,41 +149,5 @@ func mustBePerson(c devices.Caller, what string) error {
 	if c.Role != devices.Person || c.Rights.ReadOnly {
 		return devices.Errorf(devices.ErrForbidden, "only a person's token that may write can %s", what)
 	}
-	return nil
-}
-
-// Reset lifts a trip, and a device's lockout and doubt, whichever has the id. It starts nothing.
-func (e *Engine) Reset(c devices.Caller, id string) (err error) {
-	if err := mustBePerson(c, "reset"); err != nil {
-		return err
-	}
-	commit := e.update(func(t *tx) { err = t.reset(c, id) })
-	if err == nil {
-		e.stored(commit)
-	}
-	return err
-}
-
-func (t *tx) reset(c devices.Caller, id string) error {
-	trip := t.rules.Trip(id)
-	isTrip := trip != nil && t.seesTrip(c, trip.Trip)
-	if isTrip {
-		if err := t.resetTrip(c, trip); err != nil {
-			return err
-		}
-	}
-	u, err := t.find(c, id)
-	switch {
-	case err != nil && isTrip:
-		return nil
-	case err != nil:
-		return devices.Errorf(devices.ErrNotFound, "there is no trip or device %.40q", id)
-	case !c.Rights.Covers(u.Device):
-		return devices.Errorf(devices.ErrForbidden, "%s may not start %s, and so cannot reset it", c.Name, id)
-	}
-	u.ledger.Reset()
-	t.announce(u)
-	t.liftAlert(devices.AlertLockout, id, c)
-	t.liftAlert(devices.AlertOneShot, id, c)
 	return nil
 }

@@ -2,12 +2,31 @@ package reconcile
 
 import (
 	"fmt"
+	"time"
 
 	"readback/devices"
+	"readback/reconcile/internal/observed"
 )
 
 // lowBattery and goodBattery are apart, so that the alert does not flap.
 const lowBattery, goodBattery = 15, 25
+
+// wordSaveGap is how often the time of an unchanged last word is stored.
+const wordSaveGap = 10 * time.Minute
+
+// MissedReports says that what devices said unasked may have been lost, as when the broker's connection is.
+// What was known of those that cannot be asked is then only assumed, until they speak again.
+func (e *Engine) MissedReports() {
+	e.update(func(t *tx) {
+		for _, u := range t.order {
+			if u.Device.Traits.Sleepy {
+				u.readings.Lapse()
+				t.announce(u)
+				t.react(u)
+			}
+		}
+	})
+}
 
 // report takes what a device said unasked.
 func (t *tx) report(u *unit, obs devices.Observation) {
@@ -38,7 +57,7 @@ func (t *tx) noteLink(u *unit, link devices.Link) {
 			u.ledger.ForgetTimer()
 		}
 		if u.cannotBeAsked() {
-			t.announceIf(u, u.readings.SetAvailable(true, ""))
+			t.announceIf(u, u.readings.Regain())
 		}
 		t.pursueNow(u)
 		t.pollInTurn(u)
@@ -47,7 +66,16 @@ func (t *tx) noteLink(u *unit, link devices.Link) {
 
 // assume notes a state that is no evidence.
 func (t *tx) assume(u *unit, state devices.State) {
-	u.readings.Assume(u.Device, state, t.now())
+	before, _ := u.readings.LastWord()
+	isNews := u.readings.Assume(u.Device, state, t.now())
+	if isNews && u.Device.Traits.Sleepy {
+		t.saveState(u)
+		// A word that has changed is from after the last command.
+		was, is := before[u.mainProperty()], state[u.mainProperty()]
+		if !was.IsZero() && !is.IsZero() && was != is {
+			u.ledger.SetUnanswered(false)
+		}
+	}
 	if u.cannotBeAsked() || len(u.readings.State()) == 0 {
 		t.announce(u)
 		t.react(u)
@@ -63,6 +91,7 @@ func (t *tx) applyObservation(u *unit, obs devices.Observation) {
 	cameBack := u.readings.SetAvailable(true, "")
 	t.announceIf(u, cameBack || news.Changed)
 	if news.Main {
+		u.ledger.SetUnanswered(false)
 		t.trackRun(u, obs.TimerArmed)
 	}
 	if witness := t.witnessOf(u); witness != nil && news.Changed && u.active == nil {
@@ -70,12 +99,20 @@ func (t *tx) applyObservation(u *unit, obs devices.Observation) {
 	}
 	t.countLitres(u)
 	t.publishEvent(u)
+	if u.Device.Traits.Sleepy && t.wordIsDue(u, news) {
+		t.saveState(u)
+	}
 	for other := range t.each(u.links.Witnessed) {
 		t.endRunIfOff(other)
 		t.publishEvent(other)
 		t.announceIf(other, news.Changed)
 	}
 	t.react(u)
+}
+
+// wordIsDue reports whether the last word must be stored now. A measurement's changes wait for its events.
+func (s *state) wordIsDue(u *unit, news observed.News) bool {
+	return (news.Changed && !u.measures()) || s.now().Sub(u.events.savedAt) >= wordSaveGap
 }
 
 func (t *tx) noteBattery(u *unit, percent *float64) {

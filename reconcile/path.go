@@ -57,6 +57,7 @@ func (t *tx) reserve(w *write, grant safety.Grant) {
 	claim := ledger.Claim{
 		Counts: grant.Counts, OneShot: u.Device.OneShot(), Portions: w.Receipt.Portions,
 		Runs:   w.activates() && (u.tracksRuns() || u.hasRun() || grant.RunFor > 0),
+		Quiet:  w.Move == safety.Start && u.Device.Traits.Sleepy && !u.Device.OneShot(),
 		RunFor: grant.RunFor, Asked: w.Receipt.For != 0, ForZones: w.forZone,
 		LevelOnly: w.Receipt.For == 0 && w.Receipt.Set[u.Device.Kind.Power()].IsZero(),
 	}
@@ -64,10 +65,10 @@ func (t *tx) reserve(w *write, grant safety.Grant) {
 		claim.Replaces = &u.active.reservation
 	}
 	if claim.Runs && u.ledger.Idle() {
-		t.readMeterAtStart(u)
+		t.readMeterAtStart(u.actuator)
 	}
 	if claim.Runs && u.ledger.Owed() {
-		t.clearAlert(devices.AlertShutOff, u.Device.ID)
+		t.clearAlerts(u.actuator, devices.AlertShutOff)
 	}
 	w.reservation = u.ledger.Reserve(t.now(), claim)
 }
@@ -76,22 +77,27 @@ func (t *tx) reserveStop(w *write) {
 	u := w.unit
 	if w.cause == devices.CauseSafety {
 		if u.ledger.Tries() == 0 {
-			t.cancelWaiting(u, "a safety stop cancelled it")
+			t.cancelWaiting(w, "a safety stop cancelled it")
 		}
 		return
 	}
 	t.step(w, StageChecked, "rights, latches and limits allow it (stop)")
 	u.stops.note(w.Caller.Began, t.tick())
-	t.cancelWaiting(u, "a stop cancelled it")
+	t.cancelWaiting(w, "a stop cancelled it")
 	if u.hasRun() {
 		u.ledger.RequireShutoff(w.Caller.Name + " asked for a stop")
 	}
 }
 
-// cancelWaiting ends the unit's starts that have arrived and are not yet admitted.
-func (t *tx) cancelWaiting(u *unit, why string) {
-	u.stops.arrival = t.arrivals.Add(1)
-	t.cancelApprovals(u, why)
+// cancelWaiting ends the starts that have arrived and are not yet admitted. Only a caller
+// that sends in order can tell that a start came after its stop.
+func (t *tx) cancelWaiting(stop *write, why string) {
+	a, upTo := stop.unit.actuator, stop.arrival.number
+	if !stop.arrival.ordered {
+		upTo = t.arrivals.Add(1)
+	}
+	a.stops.arrival = max(a.stops.arrival, upTo)
+	t.cancelApprovals(a, why)
 }
 
 // takeOver makes the write the device's one active write, and lets what depends on the device react.
@@ -106,13 +112,20 @@ func (t *tx) takeOver(w *write) {
 		old.interrupt(devices.Superseded, "write "+w.Receipt.ID+" by "+w.Caller.Name+" took over")
 	}
 	u.active = w
-	u.polling.abandon()
-	if u.cancelArming != nil {
-		u.cancelArming()
+	for _, twin := range u.units {
+		twin.polling.abandon()
+		if twin.cancelArming != nil {
+			twin.cancelArming()
+		}
+		t.announce(twin)
 	}
-	t.announce(u)
-	for dependant := range t.each(u.links.Dependants) {
+	for dependant := range t.each(u.dependants()) {
 		t.superviseRun(dependant)
+	}
+	for _, first := range u.stopsAfter {
+		if through := first.switcher(); through != nil {
+			t.pursue(through)
+		}
 	}
 }
 

@@ -92,10 +92,10 @@ func (t *tx) checkAnswer(u *unit, obs devices.Observation, err error) error {
 func (t *tx) takeAnswer(u *unit, obs devices.Observation, number, hintsBefore uint64) {
 	u.reads.noteAnswer(number, obs)
 	// A hint that came during the read may be newer than its answer.
-	hint, _ := u.readings.Hint()
+	hint := u.readings.Hint()
 	u.polling.again = u.readings.Hints() != hintsBefore && (len(hint) == 0 || !u.Device.Matches(hint, obs.State))
 	u.polling.last = t.now()
-	u.readings.DropHint()
+	u.readings.DropHints()
 	t.noteBattery(u, obs.Battery)
 	t.applyObservation(u, obs)
 }
@@ -109,7 +109,7 @@ func (e *Engine) readBriefly(ctx context.Context, u *unit) (devices.Observation,
 	return e.read(ctx, u)
 }
 
-// evidenceSince reads a device. One that cannot be asked must have spoken since the count.
+// evidenceSince reads a device. Of one that cannot be asked, it returns what was observed since the count.
 func (e *Engine) evidenceSince(ctx context.Context, u *unit, heard uint64) (devices.Observation, error) {
 	obs, err := e.read(ctx, u)
 	if !errors.Is(err, devices.ErrNoRead) {
@@ -117,8 +117,8 @@ func (e *Engine) evidenceSince(ctx context.Context, u *unit, heard uint64) (devi
 	}
 	err = errors.New("the device has not reported since")
 	e.view(func(*state) {
-		if u.readings.Heard() > heard {
-			obs, err = u.readings.Latest(), nil
+		if since := u.readings.Since(heard); len(since.State) > 0 {
+			obs, err = since, nil
 		}
 	})
 	return obs, err
@@ -132,7 +132,7 @@ func (e *Engine) current(ctx context.Context, u *unit) (devices.Observation, err
 	}
 	err = errors.New("the device has not reported lately")
 	e.view(func(s *state) {
-		if u.readings.Available() && u.readings.Age(s.now()) <= u.maxAge() {
+		if u.readings.Available() && u.readings.Age(u.mainProperty(), s.now()) <= u.maxAge() {
 			obs, err = u.readings.Latest(), nil
 		}
 	})

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"readback/devices"
@@ -53,9 +54,14 @@ func (e *Engine) awaitDependants(w *write) {
 }
 
 func (s *state) stopsBefore(u *unit) (stops []*write) {
-	for dependant := range s.each(u.links.Dependants) {
+	for dependant := range s.each(u.dependants()) {
 		if dependant.stopping() && !s.mayRun(dependant) {
 			stops = append(stops, dependant.active)
+		}
+	}
+	for _, first := range u.stopsAfter {
+		if first.stopping() && !slices.Contains(stops, first.active) {
+			stops = append(stops, first.active)
 		}
 	}
 	return stops

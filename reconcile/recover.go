@@ -8,55 +8,93 @@ import (
 
 	"readback/devices"
 	"readback/internal/clock"
+	"readback/reconcile/internal/ledger"
+	"readback/reconcile/internal/observed"
+	"readback/reconcile/internal/steady"
 	"readback/safety"
 )
 
-// leftover is a stored run whose wiring is no longer in the config, with a driver to shut it or the reason that there is none.
-type leftover struct {
-	unit *unit
-	err  error
-}
-
-// ownerOf is the id that a stored guard belongs to. That of a unit that was draining belongs to none.
-func ownerOf(key string) string {
-	if id := strings.TrimPrefix(key, guardPrefix); !strings.Contains(id, "/") {
-		return id
+// upgrade fills in what the first release did not store. It kept guards by id, so they
+// are taken to belong to whatever that id reaches now, unless a run says otherwise.
+func (e *Engine) upgrade(s *stored, house House) {
+	if s.entries == nil {
+		s.entries, s.entriesUnsaved = entries{}.follow(house.Units, e.identifyAll(house.Units)).entries, true
 	}
-	return ""
-}
-
-// openLeftovers returns the leftovers by their keys.
-func (e *Engine) openLeftovers(s stored, next nextHouse) map[string]leftover {
-	leftovers := map[string]leftover{}
 	for key, saved := range s.guards {
-		run, owner := saved.Run, next.configs[ownerOf(key)]
-		if run == nil || saved.Device == nil || (owner != nil && owner.Wiring == saved.Wiring) {
+		if saved.Actuator != "" {
 			continue
 		}
-		if run.Owed || (!run.Until.IsZero() && !saved.Device.Essential) {
-			driver, err := e.opts.Open(*saved.Device, saved.Wiring)
-			leftovers[key] = leftover{newUnit(&Unit{Device: *saved.Device, Wiring: saved.Wiring}, driver), err}
+		id, _, wasDraining := strings.Cut(strings.TrimPrefix(key, guardPrefix), "/")
+		reached, configured := s.entries[id]
+		switch {
+		case saved.Device != nil:
+			u := Unit{Device: *saved.Device, Wiring: saved.Wiring}
+			reached = entryOf(u, e.identify(u))
+		case !configured:
+			reached = entry{Actuator: "entry " + id}
 		}
+		if !wasDraining && s.entriesUnsaved {
+			s.entries[id] = reached
+		}
+		saved.Actuator, saved.ID = reached.Actuator, id
+		s.guards[key] = saved
+	}
+}
+
+// openLeftovers returns a unit for each stored run whose actuator is no longer in the config, by its name.
+func (e *Engine) openLeftovers(s stored, next nextHouse) map[string]*unit {
+	leftovers, claimed := map[string]*unit{}, map[string]bool{}
+	for _, entry := range next.entries {
+		claimed[entry.Actuator] = true
+	}
+	for _, saved := range s.guards {
+		if saved.Run == nil || saved.Device == nil || claimed[saved.Actuator] {
+			continue
+		}
+		driver, err := e.opts.Open(*saved.Device, saved.Wiring)
+		if err != nil {
+			driver = unopenedDriver{err}
+		}
+		leftovers[saved.Actuator] = newUnit(&Unit{Device: *saved.Device, Wiring: saved.Wiring}, driver)
 	}
 	return leftovers
 }
 
-// restore takes on the stored state, and owes the shut-offs that the last life left.
-func (t *tx) restore(s stored, leftovers map[string]leftover, journalLost string) {
-	t.latches = latches{s.latches.EmergencyStop, s.latches.JournalLost, map[string]Latch{}}
-	maps.Copy(t.latches.trips, s.latches.Trips)
-	t.holds, t.alerts = holds{s.latches.Holds}, alerts{s.latches.Alerts}
-	for id, state := range s.states {
-		if u := t.units[id]; u != nil && !u.Volatile {
-			u.events.verified, u.events.enforcer.wanted = state.Verified, state.Wanted
-		}
+// unopenedDriver keeps the debt of a stored wiring that no driver takes, with the reason in its alert.
+type unopenedDriver struct{ err error }
+
+func (d unopenedDriver) Start(func(devices.Observation)) error        { return d.err }
+func (d unopenedDriver) Write(context.Context, devices.Command) error { return d.err }
+func (d unopenedDriver) Close() error                                 { return nil }
+func (d unopenedDriver) Read(context.Context) (devices.Observation, error) {
+	return devices.Observation{}, d.err
+}
+
+// restore takes on the stored state, adopts the house as a reload would, and owes the shut-offs that the last life left.
+func (t *tx) restore(s stored, next nextHouse, leftovers map[string]*unit, journalLost string) {
+	t.latches = latches{s.latches.EmergencyStop, s.latches.JournalLost, map[string]latchedTrip{}}
+	for id, latch := range s.latches.Trips {
+		t.latches.trips[id] = latchedTrip{latch, s.latches.TripReach[id]}
 	}
+	t.holds, t.alerts, t.entries = holds{s.latches.Holds}, alerts{s.latches.Alerts}, s.entries
 	for _, key := range slices.Sorted(maps.Keys(s.guards)) {
-		t.restoreGuard(key, s.guards[key])
-		if left, ok := leftovers[key]; ok {
-			t.drainLeftover(key, left, s.guards[key])
+		t.restoreGuard(key, s.guards[key], leftovers)
+	}
+	for id, u := range next.units {
+		if state, known := s.states[next.was[id]]; known && !u.Volatile {
+			u.recall(state, t.time)
 		}
 	}
+	t.adopt(next)
+	if s.entriesUnsaved {
+		t.save(saveOf(entriesKey, t.entries))
+	}
+	for id, u := range t.units {
+		if was := next.was[id]; was != id && was != "" {
+			t.saveState(u)
+		}
+	}
+	t.resumeRuns(s.guards)
 	if journalLost != "" {
 		t.latchLostJournal(journalLost)
 	}
@@ -65,36 +103,65 @@ func (t *tx) restore(s stored, leftovers map[string]leftover, journalLost string
 	t.creditDowntime()
 }
 
-func (t *tx) restoreGuard(key string, saved savedGuard) {
-	switch u := t.units[ownerOf(key)]; {
-	case u == nil:
-	case saved.Run == nil:
-		u.ledger.Load(saved.Stored)
-	case saved.Wiring == u.Wiring:
-		u.ledger.Load(saved.Stored)
-		t.resumeRun(u)
-	default:
-		u.ledger.Inherit(saved.Stored, t.now())
+func (t *tx) restoreGuard(key string, saved savedGuard, leftovers map[string]*unit) {
+	a := t.actuators[saved.Actuator]
+	if a == nil {
+		a = t.addActuator(saved.Actuator, key, saved.ID)
+		t.noteOrphan(a) // until an entry claims it
+	} else {
+		t.save(Save{Key: key}) // the first release kept one for each entry
+	}
+	// Of two guards of one actuator, the one with a run takes in the other.
+	var other ledger.Ledger
+	if a.hasRun() {
+		other.Load(saved.Stored)
+	} else {
+		other = a.ledger
+		a.ledger.Load(saved.Stored)
+		a.essential = saved.Device != nil && saved.Device.Essential
+	}
+	if a.key != key {
+		a.ledger.Inherit(&other, t.now())
+	}
+	if u := leftovers[a.name]; u != nil && u.actuator == nil {
+		u.actuator, u.membership = a, draining
+		a.units, t.order = []*unit{u}, append(t.order, u)
+		t.unlistOrphan(a)
 	}
 }
 
-func (t *tx) drainLeftover(key string, left leftover, saved savedGuard) {
-	if id := left.unit.Device.ID; left.err != nil {
-		t.raise(devices.AlertShutOff, id, id+" was left running and can no longer be reached: "+left.err.Error())
-		return
+func (u *unit) recall(saved savedState, timeline *steady.Timeline) {
+	u.events.verified, u.events.enforcer.wanted = observed.Usable(u.Device, saved.Verified), saved.Wanted
+	word := saved.Word
+	if word == nil {
+		word = saved.Verified
 	}
-	left.unit.ledger.Load(saved.Stored)
-	t.save(Save{Key: key})
-	t.startDrain(left.unit)
+	u.readings.Recall(u.Device, word, timeline.FromWall(saved.Time))
 }
 
-func (t *tx) resumeRun(u *unit) {
-	u.ledger.Limit(u.Limits.MaxOn.Limit())
-	u.ledger.ExcuseAbsence(t.time.Anchored(), t.now())
-	t.estimateLitres(u)
-	t.saveLedger(u)
-	if u.ledger.Owed() || (u.ledger.Timed() && !u.Device.Essential) {
-		t.requireShutoff(u, "it ran under a time limit when the gateway stopped")
+func (t *tx) resumeRuns(guards map[string]savedGuard) {
+	for _, u := range t.order {
+		if !u.hasRun() || u != u.switcher() {
+			continue
+		}
+		u.ledger.ExcuseAbsence(t.time.Anchored(), t.now())
+		t.estimateLitres(u)
+		if u.mustBeShut() {
+			t.requireShutoff(u, "it ran under a time limit when the gateway stopped")
+		}
+	}
+	// The rules that said what stops before a leftover have left the config with it.
+	for _, saved := range guards {
+		a := t.actuators[saved.Actuator]
+		if a == nil || a.switcher() == nil || a.switcher().membership != draining {
+			continue
+		}
+		for _, name := range saved.After {
+			if first := t.actuators[name]; first != nil && first.hasRun() && !first.essential {
+				t.requireShutoff(first.switcher(), "what it depends on has left the config")
+				a.stopsAfter = append(a.stopsAfter, first)
+			}
+		}
 	}
 }
 
@@ -109,9 +176,10 @@ func (t *tx) latchLostJournal(why string) {
 }
 
 // recoverWrites settles what a crash left open by reading the device. Nothing is sent again.
-func (t *tx) recoverWrites(records []Record) {
+// The units are by the ids that they had then. One that reaches something else now is not among them.
+func (t *tx) recoverWrites(records []Record, units map[string]*unit) {
 	for _, record := range records {
-		u := t.units[record.Receipt.Device]
+		u := units[record.Receipt.Device]
 		w := t.track(record, u)
 		close(w.decided)
 		switch {
@@ -135,10 +203,12 @@ func (t *tx) recoverWrites(records []Record) {
 }
 
 func (t *tx) recoverApproval(w *write) {
-	if w.unit == nil || w.Boot != t.time.Boot() || !t.approvals.add(w) {
+	if w.unit == nil || w.Boot != t.time.Boot() {
 		t.clearAlert(devices.AlertApproval, w.Receipt.ID)
 		t.refuse(w, safety.Deny(safety.RuleApproval, "a reboot or a config change ended the wait; ask again"))
+		return
 	}
+	t.approvals.keep(w)
 }
 
 // rereadAfterCrash waits a while, since what was sent just before the crash may still be on its way.
@@ -182,7 +252,7 @@ func (t *tx) finishAfterCrash(w *write, found finding) {
 		t.conclude(w, devices.Failed, crashed+"; "+found.why)
 	default:
 		t.doubtOneShot(w)
-		mayRun := w.Move == safety.Start && w.activates() && u.hasRun()
+		mayRun := w.Move == safety.Start && w.activates() && u.hasRun() && !u.Device.Essential
 		if mayRun && untouched && !w.cfg.givesNoEvidence() {
 			t.requireShutoff(u, "its start was not verified")
 		}

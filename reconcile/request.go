@@ -23,7 +23,7 @@ var errLongKey = devices.Errorf(devices.ErrInvalid, "the idempotency key is long
 // If ctx ends first, the write goes on and the receipt says pending. An error means that the
 // request was not taken, and nothing moved.
 func (e *Engine) Write(ctx context.Context, c devices.Caller, req devices.Request) (devices.Receipt, error) {
-	w, err := e.submit(c, req, "", e.arrivals.Add(1))
+	w, err := e.submit(ctx, c, req, arrival{number: e.arrivals.Add(1)})
 	if err != nil {
 		return devices.Receipt{}, err
 	}
@@ -32,29 +32,35 @@ func (e *Engine) Write(ctx context.Context, c devices.Caller, req devices.Reques
 
 // Submit is Write without waiting for the device.
 func (e *Engine) Submit(c devices.Caller, req devices.Request) (devices.Receipt, error) {
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
-	return e.Write(ended, c, req)
+	return e.Write(ended(), c, req)
 }
 
-// submit takes a request as far as its first verdict. The group, if any, is part of its identity.
-func (e *Engine) submit(c devices.Caller, req devices.Request, group string, arrived uint64) (w *write, err error) {
+func ended() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
+// submit takes a request as far as its first verdict.
+func (e *Engine) submit(ctx context.Context, c devices.Caller, req devices.Request, arrived arrival) (w *write, err error) {
 	var isNew bool
 	var needs *prerequisites
-	e.updateFor(e.foresee(req), func(t *tx) {
-		w, isNew, err = t.accept(c, req, group)
+	move := e.foresee(req)
+	gone := unwanted(ctx, move)
+	e.updateFor(move, func(t *tx) {
+		w, isNew, err = t.accept(c, req, arrived.group)
 		if !isNew {
 			return
 		}
-		w.arrived = arrived
+		w.arrival, w.unwanted = arrived, gone
 		if w.Key == "" {
 			needs = t.decide(w)
 		}
 	})
 	if isNew && w.Key != "" {
-		needs, err = e.decideUnlessRepeated(w)
+		needs, err = e.decideUnlessRepeated(ctx, w)
 	}
-	e.decideAfter(needs, w)
+	e.decideAfter(ctx, needs, w)
 	return w, err
 }
 
@@ -94,11 +100,6 @@ func (t *tx) accept(c devices.Caller, req devices.Request, group string) (w *wri
 	return w, true, nil
 }
 
-// refuses reports whether the gateway is too far into its shutdown for a move.
-func (s *state) refuses(move safety.Move) bool {
-	return s.closed() || (s.closing && move != safety.Stop)
-}
-
 // bodyOf is stored with a key, so its form must not change.
 func bodyOf(group string, req devices.Request) string { return group + req.Device + " " + req.String() }
 
@@ -110,17 +111,18 @@ func sameBody(earlier, now string) error {
 }
 
 // decideUnlessRepeated asks the journal for an earlier write with the same key, which then stands for this one.
-func (e *Engine) decideUnlessRepeated(w *write) (needs *prerequisites, err error) {
+func (e *Engine) decideUnlessRepeated(ctx context.Context, w *write) (needs *prerequisites, err error) {
 	limit := keyWait
 	if w.Move == safety.Stop {
 		limit = stopKeyWait
 	}
-	ctx, cancel := context.WithTimeout(e.ctx, limit)
+	lookup, cancel := context.WithTimeout(e.ctx, limit)
 	defer cancel()
-	earlier, lookupErr := e.opts.Journal.FindKey(ctx, w.Caller.Name, w.Key)
+	earlier, lookupErr := e.opts.Journal.FindKey(lookup, w.Caller.Name, w.Key)
+	gone := unwanted(ctx, w.Move)
 	e.updateFor(w.Move, func(t *tx) {
 		if lookupErr != nil {
-			w.keyUnchecked = !errors.Is(lookupErr, devices.ErrNotFound)
+			w.keyUnchecked, w.unwanted = !errors.Is(lookupErr, devices.ErrNotFound), gone
 			needs = t.decide(w)
 			return
 		}
@@ -152,7 +154,7 @@ func (t *tx) decide(w *write) *prerequisites {
 	return nil
 }
 
-func (e *Engine) decideAfter(needs *prerequisites, w *write) {
+func (e *Engine) decideAfter(ctx context.Context, needs *prerequisites, w *write) {
 	if needs == nil {
 		return
 	}
@@ -164,7 +166,11 @@ func (e *Engine) decideAfter(needs *prerequisites, w *write) {
 		reads.Go(func() { _, _ = e.readBriefly(e.ctx, u) }) // a failure shows as a stale reading
 	}
 	reads.Wait()
-	e.update(func(t *tx) { t.admit(w) })
+	gone := unwanted(ctx, w.Move)
+	e.update(func(t *tx) {
+		w.unwanted = gone
+		t.admit(w)
+	})
 }
 
 // admit carries out a request that nothing has overtaken since it arrived.
@@ -172,11 +178,21 @@ func (t *tx) admit(w *write) {
 	switch u := w.unit; {
 	case u.membership != configured || t.refuses(w.Move):
 		t.refuse(w, safety.Deny(safety.RuleConfig, "the gateway stopped or reloaded meanwhile; ask again"))
-	case u.stops.arrival > w.arrived && w.Move != safety.Stop:
+	case w.Move == safety.Stop:
+		t.carryOut(w)
+	case u.stops.arrival > w.arrival.number || t.haltedBefore(w):
 		t.conclude(w, devices.Superseded, "a stop came before this was sent")
+	case w.unwanted != nil:
+		t.writes.freeKey(w) // so that the caller can ask again
+		t.refuse(w, safety.Deny(safety.RuleUnwanted, "%v; ask again", w.unwanted))
 	default:
 		t.carryOut(w)
 	}
+}
+
+// haltedBefore reports whether an emergency stop has overtaken a start that waited in line.
+func (s *state) haltedBefore(w *write) bool {
+	return w.arrival.ordered && w.Move == safety.Start && s.haltArrival > w.arrival.number
 }
 
 // awaitedStop is the stop that a new write must let finish: the unit's own or its pump's.
@@ -192,7 +208,10 @@ func (s *state) awaitedStop(u *unit) *write {
 // readsBefore lists the units that must be read before the write can be judged.
 func (s *state) readsBefore(w *write) []*unit {
 	u := w.unit
-	ids := slices.Concat(u.links.Needs, u.links.Excluders)
+	var ids []string
+	for _, twin := range u.units {
+		ids = slices.Concat(ids, twin.links.Needs, twin.links.Excluders)
+	}
 	if pump := s.supplyOf(u); pump != nil {
 		ids = slices.Concat(ids, pump.links.Needs, pump.links.Excluders, []string{pump.Device.ID})
 	}

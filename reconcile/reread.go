@@ -18,6 +18,8 @@ const (
 	standstill = 3 * time.Second
 	// haltGap is how far apart two equal positions must be to prove a halt without such reports.
 	haltGap = time.Second
+	// lastChance is how long after its last retry a harmless device may still contradict, and then obey.
+	lastChance = 400 * time.Millisecond
 )
 
 // finding is what one look at the device and its witness showed.
@@ -39,6 +41,7 @@ type search struct {
 	lastAt      time.Time
 	lastAttempt int
 	problem     error
+	began       time.Time
 	settled     time.Time
 	stillSince  time.Time
 	hasMoved    bool
@@ -49,9 +52,12 @@ func (e *Engine) reread(w *write) *result {
 	if w.Move == safety.Stop {
 		defer e.repeatStop(w)()
 	}
-	s := &search{write: w, settled: time.Now().Add(w.cfg.Verify.Settle.Std()), stillSince: time.Now()}
+	s := &search{write: w, began: time.Now(), settled: time.Now().Add(w.cfg.Verify.Settle.Std()), stillSince: time.Now()}
 	for pause := firstPause; w.ctx.Err() == nil && time.Now().Before(w.deadline); pause = min(2*pause, longestPause) {
 		if res := e.look(s); res != nil {
+			return res
+		}
+		if res := e.already(s); res != nil {
 			return res
 		}
 		s.rest(pause)
@@ -69,6 +75,7 @@ func (e *Engine) look(s *search) *result {
 	if s.problem = found.err; found.err != nil {
 		return nil
 	}
+	unchanged := found.why == s.last.why
 	s.note(found, began, attempts)
 	traits := s.cfg.Device.Traits
 	halting := s.Receipt.Action == devices.Stop && !traits.ReportsMotion && time.Since(s.stillSince) < haltGap
@@ -87,8 +94,17 @@ func (e *Engine) look(s *search) *result {
 		s.stillSince = time.Now()
 	case found.contradicts && stalled:
 		return &result{outcome: devices.Failed, reason: found.why + ", and it is not moving"}
+	case found.contradicts && unchanged && s.retriesAreSpent(attempts, began.Sub(sentAt)):
+		return &result{outcome: devices.Failed, reason: found.why}
 	}
 	return nil
+}
+
+// retriesAreSpent lets bad news come before the time is up. A timeout in the config is the
+// owner's word that the device may be slow, and is waited out.
+func (s *search) retriesAreSpent(attempts int, sinceSent time.Duration) bool {
+	quick := s.Move == safety.Ordinary && s.cfg.switches() && s.cfg.Verify.Timeout == 0
+	return quick && attempts >= maxAttempts && sinceSent >= max(lastChance, s.cfg.Verify.Settle.Std())
 }
 
 func (s *search) note(found finding, began time.Time, attempts int) {
@@ -119,6 +135,9 @@ func (s *search) rest(pause time.Duration) {
 		return
 	}
 	pause = min(pause, time.Until(s.deadline))
+	if s.mayBeAlready {
+		pause = min(pause, quietWait/4)
+	}
 	if clock.Sleep(s.ctx, min(pause, firstPause)) != nil {
 		return
 	}

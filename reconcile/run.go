@@ -21,26 +21,30 @@ func (d *deadline) stop() {
 	*d = deadline{}
 }
 
-// armDeadline makes the unit's timer follow its ledger. It runs at the end of each update that changed the ledger.
-func (e *Engine) armDeadline(t *tx, u *unit) {
+// runAlerts are those that end with a run.
+var runAlerts = []devices.AlertKind{devices.AlertShutOff, devices.AlertInterlock, devices.AlertTimer}
+
+// armDeadline makes the actuator's timer follow its ledger. It runs at the end of each update that changed the ledger.
+func (e *Engine) armDeadline(t *tx, a *actuator) {
 	var until steady.Instant
-	if u.ledger.Wanted() && u.membership != dismissed {
-		until = u.ledger.Until()
+	if a.ledger.Wanted() {
+		until = a.ledger.Until()
 	}
-	if until.Equal(u.deadline.at) {
+	if until.Equal(a.deadline.at) {
 		return
 	}
-	u.deadline.stop()
+	a.deadline.stop()
 	if until.IsZero() {
 		return
 	}
-	u.deadline = deadline{until, time.AfterFunc(until.Sub(t.now()), func() {
-		e.updateFor(safety.Stop, func(t *tx) { t.runIsDue(u, until) })
+	a.deadline = deadline{until, time.AfterFunc(until.Sub(t.now()), func() {
+		e.updateFor(safety.Stop, func(t *tx) { t.runIsDue(a, until) })
 	})}
 }
 
-func (t *tx) runIsDue(u *unit, until steady.Instant) {
-	if !u.deadline.at.Equal(until) {
+func (t *tx) runIsDue(a *actuator, until steady.Instant) {
+	u := a.switcher()
+	if u == nil || !a.deadline.at.Equal(until) {
 		return
 	}
 	u.deadline.stop()
@@ -62,9 +66,9 @@ func (t *tx) trackRun(u *unit, timerArmed bool) {
 		return
 	}
 	if !u.hasRun() && u.tracksRuns() {
-		t.readMeterAtStart(u)
+		t.readMeterAtStart(u.actuator)
 		u.ledger.Begin(t.now())
-		u.ledger.Limit(u.Limits.MaxOn.Limit())
+		u.limitRun()
 		if u.ledger.MayStartLate(t.now()) && !u.Device.Essential && u.active == nil {
 			t.requireShutoff(u, "a start that was not verified landed late")
 		}
@@ -114,15 +118,16 @@ func (s *state) shutByOldTestimony(u *unit) bool {
 func (t *tx) endRun(u *unit) {
 	ran := u.ledger.Live()
 	u.ledger.End(t.now())
-	t.announce(u)
-	for _, kind := range []devices.AlertKind{devices.AlertShutOff, devices.AlertInterlock, devices.AlertTimer} {
-		t.clearAlert(kind, u.Device.ID)
-	}
-	if meter := t.meterOf(u); meter != nil {
-		t.poll(meter)
-	}
-	if ran {
-		t.closeZones(u)
+	u.stopsAfter = nil
+	t.clearAlerts(u.actuator, runAlerts...)
+	for _, twin := range u.units {
+		t.announce(twin)
+		if meter := t.meterOf(twin); meter != nil {
+			t.poll(meter)
+		}
+		if ran {
+			t.closeZones(twin)
+		}
 	}
 	if u.membership == draining {
 		t.endDrain(u)

@@ -58,7 +58,7 @@ func (e *Engine) deliver(ctx context.Context, u *unit, move safety.Move, build f
 	var built bool
 	refusal := devices.ErrNotSent
 	e.updateFor(move, func(t *tx) {
-		if !u.started {
+		if !u.started || u.membership == dismissed {
 			refusal = fmt.Errorf("%w: %w", devices.ErrNotSent, u.notStarted())
 		} else if ctx.Err() == nil {
 			cmd, built = build(t)
@@ -101,8 +101,9 @@ func (t *tx) beforeFirstSend(w *write) {
 	}
 	u.ledger.Sending(t.now(), &w.reservation)
 	if w.activates() && u.ledger.Overran(t.now(), 0, 0) {
-		t.saveLedger(u) // sets the deadline again, which passed while the run was only reserved
+		t.saveLedger(u.actuator) // sets the deadline again, which passed while the run was only reserved
 	}
+	t.noteQuietSend(w)
 	t.expect(w)
 }
 

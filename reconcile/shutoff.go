@@ -20,13 +20,15 @@ func (t *tx) requireShutoff(u *unit, reason string) {
 
 // planShutoff is requireShutoff for a shut-off that was part of the plan.
 func (t *tx) planShutoff(u *unit, reason string) {
-	u.ledger.RequireShutoff(reason)
-	t.pursue(u)
+	if through := u.switcher(); through != nil {
+		u.ledger.RequireShutoff(reason)
+		t.pursue(through)
+	}
 }
 
 // pursue sends an owed shut-off, unless one is under way or it is too soon to try again.
 func (t *tx) pursue(u *unit) {
-	if !u.ledger.Owed() || u.stopping() || u.membership == dismissed || t.closed() {
+	if !u.ledger.Owed() || u.stopping() || u != u.switcher() || t.closed() {
 		return
 	}
 	// A driver that has yet to start will in a moment. One that cannot gets its stop, which then fails with an alert.
@@ -57,14 +59,19 @@ func (t *tx) stopForSafety(u *unit, c devices.Caller, reason string) *write {
 
 // afterFailedStop keeps the shut-off owed, and tells a person.
 func (t *tx) afterFailedStop(w *write) {
-	u, blind := w.unit, w.cfg.givesNoEvidence()
+	u := w.unit
 	if w.Receipt.Action == devices.Stop || u.membership == dismissed {
 		return
 	}
+	blind := w.cfg.givesNoEvidence() || u.neverHeardRunning()
 	u.ledger.RequireShutoff(w.Caller.Name + " asked for a stop")
 	u.ledger.Postpone(t.now(), !blind || w.Receipt.Sent)
 	if blind && w.Receipt.Sent {
-		t.assume(u, w.Target)
+		if w.cfg.givesNoEvidence() {
+			t.assume(u, w.Target)
+		} else {
+			t.amendAlert(devices.AlertTrip, t.tripOf(u), u.Device.Name+" has not confirmed that it is shut.")
+		}
 		if u.ledger.Tries() >= blindShutOffs {
 			t.endRun(u)
 		}
@@ -75,6 +82,7 @@ func (t *tx) afterFailedStop(w *write) {
 	}
 	if u.hasRun() {
 		t.raise(devices.AlertShutOff, u.Device.ID,
-			u.Device.Name+" should be off and has not confirmed it: "+w.Receipt.Reason+". The gateway keeps trying.")
+			u.Device.Name+" should be off and has not confirmed it: "+w.Receipt.Reason+". The gateway keeps trying. "+
+				"If you have seen to it yourself, run: gateway reset --write-off "+u.Device.ID)
 	}
 }

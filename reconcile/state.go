@@ -25,7 +25,14 @@ type state struct {
 	rules    *rules.House
 	units    map[string]*unit
 	// order has the units in config order, and then those that are draining.
-	order []*unit
+	order   []*unit
+	entries entries
+	// currentIDs maps each former id to the present one.
+	currentIDs map[string]string
+	// actuators are by name, and guardKeys has their keys. Orphans are those that no unit reaches, by their last id.
+	actuators map[string]*actuator
+	guardKeys map[string]bool
+	orphans   map[string][]*actuator
 
 	latches   latches
 	holds     holds
@@ -39,7 +46,11 @@ type state struct {
 	ticks    uint64
 	haltTick uint64
 	halted   chan struct{}
-	closing  bool
+	// haltArrival is the emergency stop's place among the arrivals.
+	haltArrival uint64
+	stage       stage
+	// rival names another gateway that takes the same requests.
+	rival string
 }
 
 // tx is the state during an update, with what has changed so far.
@@ -72,8 +83,8 @@ func (e *Engine) updateFor(move safety.Move, change func(*tx)) Commit {
 		t.changes = changes{}
 		return nil
 	}
-	for _, u := range t.changes.ledgers {
-		e.armDeadline(t, u)
+	for _, a := range t.changes.ledgers {
+		e.armDeadline(t, a)
 	}
 	commit := t.commit(e.opts.Journal)
 	for _, job := range jobs {

@@ -63,9 +63,10 @@ func (s *state) status(u *unit) devices.Status {
 		Available: r.Available(), Moving: r.Moving(), Battery: r.Battery(), Problem: r.Problem(),
 		LockedOut: u.ledger.LockedOut(), MaxOn: devices.Duration(u.Limits.MaxOn.Limit()), Ranges: u.Limits.Range,
 	}
-	switch hint, at := r.Hint(); {
-	case len(status.State) == 0:
-		status.State, status.Evidence, status.Time = hint.With(nil), devices.Assumed, s.time.OnWall(at)
+	switch {
+	case status.State[u.mainProperty()].IsZero() && (u.Device.Traits.Sleepy || len(status.State) == 0):
+		word, at := r.LastWord()
+		status.State, status.Evidence, status.Time = word, devices.Assumed, s.time.OnWall(at)
 	case status.Evidence == devices.Assumed:
 		status.Problem = cmp.Or(status.Problem, "its witness disagrees")
 	}
@@ -75,7 +76,7 @@ func (s *state) status(u *unit) devices.Status {
 		status.Until = s.time.OnWall(s.plannedEnd(u))
 	}
 	if u.active != nil && len(u.active.Target) > 0 {
-		status.Wanted = u.active.Target
+		status.Wanted = u.active.targetFor(u)
 	}
 	for _, a := range s.accounts(u) {
 		status.Budgets = append(status.Budgets, devices.BudgetLeft{

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +20,7 @@ const (
 	keyPrefix   = "engine/"
 	anchorKey   = keyPrefix + "clock"
 	latchesKey  = keyPrefix + "latches"
+	entriesKey  = keyPrefix + "entries"
 	guardPrefix = keyPrefix + "guard/"
 	statePrefix = keyPrefix + "state/"
 )
@@ -33,29 +36,41 @@ type savedLatches struct {
 	EmergencyStop *Latch           `json:"emergency_stop,omitempty"`
 	JournalLost   string           `json:"journal_lost,omitempty"`
 	Trips         map[string]Latch `json:"trips,omitempty"`
+	TripReach     map[string]reach `json:"trip_reach,omitempty"`
 	Holds         []placedHold     `json:"holds,omitempty"`
 	Alerts        []devices.Alert  `json:"alerts,omitempty"`
 }
 
 type savedGuard struct {
 	ledger.Stored
+	// Actuator and ID are its name and its last id. The first release stored neither, and had the id in the key.
+	Actuator string `json:"actuator,omitempty"`
+	ID       string `json:"id,omitempty"`
 	// Device and Wiring are kept with a run, so that it can be shut whatever the config says later.
 	Device *devices.Device `json:"device,omitempty"`
 	Wiring string          `json:"wiring,omitempty"`
+	// After names the actuators that stop before it does.
+	After []string `json:"after,omitempty"`
 }
 
 type savedState struct {
 	Verified devices.State `json:"verified"`
 	Wanted   devices.State `json:"wanted,omitempty"`
+	// Word is the device's last word if that differs from Verified, and Time is when it came.
+	Word devices.State `json:"word,omitzero"`
+	Time time.Time     `json:"time,omitzero"`
 }
 
 // stored is what the last life left in the journal.
 type stored struct {
-	anchor     steady.Anchor
-	latches    savedLatches
-	guards     map[string]savedGuard
-	states     map[string]savedState
-	unfinished []Record
+	anchor  steady.Anchor
+	latches savedLatches
+	entries entries
+	// entriesUnsaved is true if the journal had none.
+	entriesUnsaved bool
+	guards         map[string]savedGuard
+	states         map[string]savedState
+	unfinished     []Record
 }
 
 func load(journal Journal) (stored, error) {
@@ -68,6 +83,8 @@ func load(journal Journal) (stored, error) {
 		switch {
 		case key == anchorKey:
 			err = json.Unmarshal(value, &s.anchor)
+		case key == entriesKey:
+			err = json.Unmarshal(value, &s.entries)
 		case key == latchesKey:
 			err = json.Unmarshal(value, &s.latches)
 		case strings.HasPrefix(key, guardPrefix):
@@ -91,7 +108,7 @@ func load(journal Journal) (stored, error) {
 type changes struct {
 	Entry
 	// ledgers, latches and clock are encoded once, at the end of the update.
-	ledgers []*unit
+	ledgers []*actuator
 	latches bool
 	clock   bool
 	// writes wait for this entry.
@@ -104,14 +121,15 @@ func (t *tx) commit(journal Journal) Commit {
 	if c.clock || c.latches || len(c.ledgers) > 0 {
 		t.save(saveOf(anchorKey, t.time.NewAnchor()))
 	}
-	for _, u := range c.ledgers {
-		u.unsaved = false
-		t.save(t.ledgerSave(u))
-		c.Sync = (u.tracksRuns() && u.ledger.NeedsSync()) || c.Sync
+	for _, a := range c.ledgers {
+		a.unsaved = false
+		t.save(saveOf(a.key, t.guardOf(a)))
+		if slices.ContainsFunc(a.units, (*unit).tracksRuns) && a.ledger.NeedsSync() {
+			c.Sync = true
+		}
 	}
 	if c.latches {
-		l := t.latches
-		t.save(saveOf(latchesKey, savedLatches{l.emergencyStop, l.journalLost, l.trips, t.holds.placed, t.alerts.standing}))
+		t.save(saveOf(latchesKey, t.savedLatches()))
 	}
 	var commit Commit
 	if len(c.Records)+len(c.Notices)+len(c.Saves) > 0 {
@@ -132,15 +150,33 @@ func saveOf[T any](key string, value T) Save {
 	return Save{key, data}
 }
 
-func (t *tx) ledgerSave(u *unit) Save {
-	if u.membership == dismissed {
-		return Save{Key: u.key}
+func (t *tx) guardOf(a *actuator) savedGuard {
+	saved := savedGuard{Stored: a.ledger.Store(t.now()), Actuator: a.name, ID: a.lastID}
+	u := a.switcher()
+	if u == nil || !a.hasRun() {
+		return saved
 	}
-	saved := savedGuard{Stored: u.ledger.Store(t.now())}
-	if u.hasRun() {
-		saved.Device, saved.Wiring = &u.Device, u.Wiring
+	saved.Device, saved.Wiring = &u.Device, u.Wiring
+	for _, first := range a.stopsAfter {
+		saved.After = append(saved.After, first.name)
 	}
-	return saveOf(u.key, saved)
+	for dependant := range t.each(a.dependants()) {
+		if !slices.Contains(u.links.Excluders, dependant.Device.ID) { // one that excludes it does not need it
+			saved.After = append(saved.After, dependant.name)
+		}
+	}
+	return saved
+}
+
+func (s *state) savedLatches() savedLatches {
+	saved := savedLatches{
+		EmergencyStop: s.latches.emergencyStop, JournalLost: s.latches.journalLost,
+		Trips: map[string]Latch{}, TripReach: map[string]reach{}, Holds: s.holds.placed, Alerts: s.alerts.standing,
+	}
+	for id, trip := range s.latches.trips {
+		saved.Trips[id], saved.TripReach[id] = trip.Latch, trip.reach
+	}
+	return saved
 }
 
 func (t *tx) save(save Save) { t.changes.Saves = append(t.changes.Saves, save) }
@@ -148,10 +184,10 @@ func (t *tx) save(save Save) { t.changes.Saves = append(t.changes.Saves, save) }
 func (t *tx) notify(notice Notice) { t.changes.Notices = append(t.changes.Notices, notice) }
 
 // saveLedger is called by the ledger itself whenever it changes.
-func (t *tx) saveLedger(u *unit) {
-	if !u.unsaved && u.membership != dismissed {
-		u.unsaved = true
-		t.changes.ledgers = append(t.changes.ledgers, u)
+func (t *tx) saveLedger(a *actuator) {
+	if !a.unsaved {
+		a.unsaved = true
+		t.changes.ledgers = append(t.changes.ledgers, a)
 	}
 }
 
@@ -164,9 +200,16 @@ func (t *tx) saveLatches() {
 func (t *tx) saveClock() { t.changes.clock, t.changes.Sync = true, true }
 
 func (t *tx) saveState(u *unit) {
-	if !u.Volatile {
-		t.save(saveOf(statePrefix+u.Device.ID, savedState{u.events.verified, u.events.enforcer.wanted}))
+	if u.Volatile || u.membership != configured {
+		return
 	}
+	word, at := u.readings.LastWord()
+	saved := savedState{Verified: u.events.verified, Wanted: u.events.enforcer.wanted, Time: t.time.OnWall(at)}
+	if !maps.Equal(word, saved.Verified) {
+		saved.Word = word
+	}
+	u.events.savedAt = t.now()
+	t.save(saveOf(statePrefix+u.Device.ID, saved))
 }
 
 // announce tells subscribers that the unit's status may have changed.

@@ -36,12 +36,14 @@ func (t *tx) supervise() {
 		t.saveClock()
 	}
 	t.watchStorage()
+	t.watchRival()
 	t.expireHolds()
 	t.expireApprovals()
 	t.checkTrips()
 	now := t.now()
 	for _, u := range t.order {
 		t.superviseRun(u)
+		t.shutForShutdown(u)
 		t.pursue(u)
 		t.syncTimer(u)
 		t.watchSilence(u)
@@ -61,8 +63,8 @@ func (t *tx) creditDowntime() {
 	if !t.time.EndOutage() {
 		return
 	}
-	for _, u := range t.order {
-		u.ledger.CreditOutage(t.time.Outage())
+	for _, a := range t.actuators {
+		a.ledger.CreditOutage(t.time.Outage())
 	}
 	t.holds.creditOutage(t.time.Outage())
 	t.saveLatches()
@@ -90,7 +92,7 @@ func (t *tx) superviseRun(u *unit) {
 	if u.links.Interlocks.Counts() {
 		u.links.Interlocks.Track(t.world())
 	}
-	if !u.ledger.Wanted() {
+	if !u.ledger.Wanted() || !u.switches() {
 		return
 	}
 	switch trip := t.tripOf(u); {
@@ -142,7 +144,7 @@ func (t *tx) watchSilence(u *unit) {
 	r := &u.readings
 	quiet := time.Since(u.born)
 	if !r.SeenAt().IsZero() {
-		quiet = r.Age(t.now())
+		quiet = t.now().Sub(r.SeenAt())
 	}
 	overslept := u.Device.Traits.Sleepy && quiet > cmp.Or(u.links.Freshness, u.maxAge())
 	unreachable := (r.Silent() || !u.started) && quiet > silentAfter
@@ -174,5 +176,22 @@ func (t *tx) watchStorage() {
 		t.raise(devices.AlertStorage, "", "Starts are denied, while stops and lights still work: "+fault+".")
 	} else {
 		t.clearAlert(devices.AlertStorage, "")
+	}
+}
+
+// SetRival says that another gateway takes the same requests, so that neither can keep a limit.
+// Starts are denied until it is called with an empty description.
+func (e *Engine) SetRival(description string) {
+	e.update(func(t *tx) {
+		t.rival = description
+		t.watchRival()
+	})
+}
+
+func (t *tx) watchRival() {
+	if t.rival != "" {
+		t.raise(devices.AlertRival, "", "Starts are denied, since "+t.rival+". Stop one of the two, or give each its own mqtt.prefix.")
+	} else {
+		t.clearAlert(devices.AlertRival, "")
 	}
 }

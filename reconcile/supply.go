@@ -58,7 +58,7 @@ func (e *Engine) startSupply(zone *write) (res *result) {
 		}
 	})
 	if start != nil {
-		e.decideAfter(needs, start)
+		e.decideAfter(e.ctx, needs, start)
 		e.awaitDone(zone.ctx, start)
 	}
 	if pump != nil && zone.ctx.Err() == nil { // a zone that was cut short ends for that reason
@@ -80,7 +80,7 @@ func (t *tx) startPump(pump *unit, zone *write) (*write, *prerequisites) {
 	caller.Rights, caller.Mode = devices.Rights{}, ""
 	plan := supplyPlan(pump, caller)
 	w := t.newWrite(caller, pump, plan.Request, plan.Target, plan.Move)
-	w.Receipt.ApprovedBy, w.forZone, w.arrived = "write "+zone.Receipt.ID, true, t.arrivals.Add(1)
+	w.Receipt.ApprovedBy, w.forZone, w.arrival = "write "+zone.Receipt.ID, true, arrival{number: t.arrivals.Add(1)}
 	pump.zoneStart = w
 	return w, t.decide(w)
 }
@@ -102,7 +102,7 @@ func (t *tx) noteSupply(zone *write, pump *unit, start *write) *result {
 
 // wentThrough reports whether the write did as well as its device lets any write do.
 func (w *write) wentThrough() bool {
-	return w.Receipt.Outcome == devices.Verified || (w.Receipt.Sent && w.cfg.givesNoEvidence())
+	return w.Receipt.Settled() || (w.Receipt.Sent && w.cfg.givesNoEvidence())
 }
 
 // hasOpenZone reports whether any of a pump's zones is open and meant to stay so.

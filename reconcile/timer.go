@@ -64,7 +64,11 @@ func (s *state) supportEnds(world safety.World, c devices.Condition) (end steady
 
 // timerToSend is the Command.Timer for the run as it stands, and notes that it is being sent.
 func (t *tx) timerToSend(u *unit) time.Duration {
+	if !u.Device.Traits.Timer {
+		return 0
+	}
 	end, held := t.timerDeadline(u), u.ledger.HoldsTimer()
+	u.timerOwner = u
 	u.ledger.SendingTimer(end)
 	switch {
 	case !end.IsZero():
@@ -75,22 +79,27 @@ func (t *tx) timerToSend(u *unit) time.Duration {
 	return 0
 }
 
+// ownsTimer reports whether the device's timer is this entry's to keep, and not that of another which reaches it.
+func (u *unit) ownsTimer() bool {
+	return u.timerOwner == nil || u.timerOwner == u || u.timerOwner.membership == dismissed
+}
+
 func (t *tx) noteTimer(u *unit, armed bool) {
 	timer := u.ledger.Timer()
-	if u.cancelArming != nil || (timer.Ends.IsZero() && !timer.Armed) {
+	if u.cancelArming != nil || !u.ownsTimer() || (timer.Ends.IsZero() && !timer.Armed) {
 		return
 	}
 	// A timer that the device has outlived has not worked, whatever the device says of it.
 	armed = armed && t.now().Before(timer.Ends.Add(timerLead))
 	u.ledger.ConfirmTimer(armed)
 	if armed {
-		t.clearAlert(devices.AlertTimer, u.Device.ID)
+		t.clearAlerts(u.actuator, devices.AlertTimer)
 	}
 }
 
 // syncTimer arms the device's own timer again if it is wrong or unconfirmed, and clears one left over.
 func (t *tx) syncTimer(u *unit) {
-	hasTimer := u.Device.Traits.Timer && !u.Device.Traits.OneWay
+	hasTimer := u.Device.Traits.Timer && !u.Device.Traits.OneWay && u.ownsTimer()
 	busy := u.cancelArming != nil || u.active != nil || u.ledger.Owed()
 	if !hasTimer || busy || !u.readings.Available() {
 		return

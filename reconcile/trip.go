@@ -2,8 +2,10 @@ package reconcile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"readback/devices"
 	"readback/reconcile/internal/rules"
@@ -19,36 +21,71 @@ type TripStatus struct {
 	Active bool `json:"active"`
 }
 
-// Trips lists the trips whose devices the caller sees.
+// latchedTrip outlives any edit of its trip, and goes on covering what it has stopped.
+type latchedTrip struct {
+	Latch
+	reach
+}
+
+// Trips lists the trips whose devices the caller sees. A latched one is listed even if it has left the config.
 func (e *Engine) Trips(c devices.Caller) []TripStatus {
 	trips := []TripStatus{}
 	e.view(func(s *state) {
 		for _, trip := range s.rules.Trips {
-			if !s.seesTrip(c, trip.Trip) {
-				continue
+			trips = append(trips, TripStatus{Trip: trip.Trip, Active: s.tripHolds(trip)})
+		}
+		for _, id := range slices.Sorted(maps.Keys(s.latches.trips)) {
+			if s.rules.Trip(id) == nil {
+				trips = append(trips, TripStatus{Trip: safety.Trip{ID: id, Stop: append([]string{}, s.latches.trips[id].Devices...)}})
 			}
-			status := TripStatus{Trip: trip.Trip, Active: s.tripHolds(trip)}
-			if latch, ok := s.latches.trips[trip.ID]; ok {
-				status.Latched = &latch
+		}
+		trips = slices.DeleteFunc(trips, func(trip TripStatus) bool { return !s.seesTrip(c, trip.ID) })
+		for i, trip := range trips {
+			if latched, ok := s.latches.trips[trip.ID]; ok {
+				trips[i].Latched = &latched.Latch
 			}
-			trips = append(trips, status)
 		}
 	})
 	return trips
 }
 
-func (s *state) seesTrip(c devices.Caller, trip safety.Trip) bool {
+func (s *state) isTrip(id string) bool {
+	_, latched := s.latches.trips[id]
+	return latched || s.rules.Trip(id) != nil
+}
+
+// stoppedBy lists the devices that a trip stops, or has stopped.
+func (s *state) stoppedBy(id string) []string {
+	if trip := s.rules.Trip(id); trip != nil {
+		return slices.Concat(trip.Stop, s.latches.trips[id].Devices)
+	}
+	return s.latches.trips[id].Devices
+}
+
+func (s *state) seesTrip(c devices.Caller, id string) bool {
+	trip := s.rules.Trip(id)
+	if trip == nil {
+		return s.isTrip(id) && c.Rights.SeesAll()
+	}
 	return !slices.ContainsFunc(slices.Concat(trip.When.Devices(), trip.Stop), func(id string) bool { return !s.sees(c, id) })
 }
 
-// tripWorld also believes a retained message of a sensor that cannot be asked,
-// since a leak that began while the gateway was down must still trip.
+// tripWorld also believes the last word of a sensor that cannot be asked, evidence or not,
+// since a leak that began while nobody listened must still trip.
 func (s *state) tripWorld() safety.World {
 	world := s.world()
 	world.Read = func(id string) safety.Reading {
 		r, u := s.reading(id), s.units[id]
-		if hint, at := u.readings.Hint(); u.cannotBeAsked() && len(hint) > 0 {
-			r.State, r.Age = r.State.With(hint), s.now().Sub(at)
+		if !u.cannotBeAsked() {
+			return r
+		}
+		evidenceAge, evidence := r.AgeOf, r.State
+		r.State, _ = u.readings.LastWord()
+		r.AgeOf = func(name devices.Property) time.Duration {
+			if evidence[name].IsZero() {
+				return s.now().Sub(u.readings.HintedAt())
+			}
+			return evidenceAge(name)
 		}
 		return r
 	}
@@ -69,7 +106,11 @@ func (t *tx) checkTrips() {
 }
 
 func (t *tx) latchTrip(trip safety.Trip) {
-	t.latches.trips[trip.ID] = Latch{t.time.Wall(), trip.When.String()}
+	latched := latchedTrip{Latch: Latch{t.time.Wall(), trip.When.String()}}
+	for u := range t.each(trip.Stop) {
+		latched.reach = latched.with(u)
+	}
+	t.latches.trips[trip.ID] = latched
 	t.saveLatches()
 	t.raise(devices.AlertTrip, trip.ID, fmt.Sprintf("Trip %s: %s. Stopping %s until a person runs: gateway reset %s",
 		trip.ID, trip.When, strings.Join(trip.Stop, ", "), trip.ID))
@@ -83,31 +124,73 @@ func (t *tx) latchTrip(trip safety.Trip) {
 			t.stopForSafety(u, safetyCaller, reason)
 		default:
 			t.interruptTasks(u)
-			t.cancelApprovals(u, "a trip cancelled it")
+			t.cancelApprovals(u.actuator, "a trip cancelled it")
 			t.cutShort(u, "a trip cancelled it")
 		}
 	}
 }
 
-// tripOf names a latched trip that stops the unit.
-func (s *state) tripOf(u *unit) string {
-	for _, id := range u.links.StoppedBy {
-		if _, latched := s.latches.trips[id]; latched {
-			return id
+// tripOf names a latched trip that covers the unit.
+func (s *state) tripOf(u *unit) (first string) {
+	for id, latched := range s.latches.trips {
+		if latched.covers(u.actuator) && (first == "" || id < first) {
+			first = id
 		}
 	}
-	return ""
+	return first
 }
 
-func (t *tx) resetTrip(c devices.Caller, trip *rules.Trip) error {
-	if t.some(trip.Stop, func(u *unit) bool { return !c.Rights.Covers(u.Device) }) {
-		return devices.Errorf(devices.ErrForbidden, "%s may not start the devices of trip %s, and so cannot reset it", c.Name, trip.ID)
+func (t *tx) resetTrip(c devices.Caller, id string, writeOff bool) error {
+	if slices.ContainsFunc(t.stoppedBy(id), func(device string) bool { return !t.mayLift(c, device) }) {
+		return devices.Errorf(devices.ErrForbidden, "%s may not start the devices of trip %s, and so cannot reset it", c.Name, id)
 	}
-	if t.tripHolds(trip) {
-		return devices.Errorf(devices.ErrForbidden, "trip %s cannot be reset while %s", trip.ID, trip.When)
+	_, latched := t.latches.trips[id]
+	if trip := t.rules.Trip(id); trip != nil && latched {
+		if err := t.checkCauseIsOver(trip.Trip, writeOff); err != nil {
+			return err
+		}
 	}
-	delete(t.latches.trips, trip.ID)
+	delete(t.latches.trips, id)
 	t.saveLatches()
-	t.liftAlert(devices.AlertTrip, trip.ID, c)
+	t.liftAlert(devices.AlertTrip, id, c)
 	return nil
+}
+
+// checkCauseIsOver takes silence as no news of "dry". Writing off forgets a last word that is no longer evidence.
+func (t *tx) checkCauseIsOver(trip safety.Trip, writeOff bool) error {
+	cause := withoutFor(trip.When)
+	present, lastWords := t.world(), t.world()
+	present.Read = t.presentReading
+	lastWords.Read = func(id string) safety.Reading {
+		word, _ := t.units[id].readings.LastWord()
+		return safety.Reading{Device: t.units[id].Device, State: word}
+	}
+	switch {
+	case present.Judge(cause, safety.AsObserved) == safety.Yes:
+		return devices.Errorf(devices.ErrForbidden, "trip %s cannot be reset while %s", trip.ID, cause)
+	case lastWords.Judge(cause, safety.AsObserved) != safety.Yes:
+		return nil
+	case !writeOff:
+		return devices.Errorf(devices.ErrForbidden,
+			"trip %s cannot be reset, since the last word was that %s, and nothing has been heard since. If you have seen that it is over, run: gateway reset --write-off %s",
+			trip.ID, cause, trip.ID)
+	}
+	for u := range t.each(cause.Devices()) {
+		if u.Device.Kind == devices.Sensor {
+			u.readings.Forget()
+			t.saveState(u)
+			t.announce(u)
+		}
+	}
+	return nil
+}
+
+func withoutFor(c devices.Condition) devices.Condition {
+	c.For, c.Any, c.All = 0, slices.Clone(c.Any), slices.Clone(c.All)
+	for _, parts := range [][]devices.Condition{c.Any, c.All} {
+		for i, part := range parts {
+			parts[i] = withoutFor(part)
+		}
+	}
+	return c
 }

@@ -4,39 +4,30 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/reconcile/internal/ledger"
 	"readback/reconcile/internal/observed"
 	"readback/reconcile/internal/rules"
-	"readback/safety"
 )
 
-// unit is a device at run time. Apart from driver, born and the channels, the engine's lock guards it.
+// unit is an entry of the config at run time. Apart from actuator, driver, born and the channels, the engine's lock guards it.
 type unit struct {
 	*Unit
+	*actuator
 	links    *rules.Device
-	ledger   ledger.Ledger
 	readings observed.Readings
 	events   eventTrail
-	stops    stopMarks
 	reads    readCounter
 	polling  polling
-	deadline deadline
 
 	driver devices.Driver
-	// sendGate orders sends, and readGate keeps one read in flight.
-	sendGate, readGate chan struct{}
+	// readGate keeps one read in flight.
+	readGate chan struct{}
 	// nudge wakes a write that is waiting to read again.
 	nudge chan struct{}
 
-	// key is where its ledger is stored.
-	key string
-	// unsaved is true while its ledger waits for the end of the update.
-	unsaved    bool
 	born       time.Time
 	membership membership
 	started    bool
 
-	active *write
 	// zoneStart is the start of this pump that its zones wait for.
 	zoneStart *write
 	// written is true once anything has been sent in this life.
@@ -58,8 +49,8 @@ const (
 func newUnit(cfg *Unit, driver devices.Driver) *unit {
 	return &unit{
 		Unit: cfg, links: &rules.Device{}, readings: observed.New(cfg.Device),
-		driver: driver, key: guardPrefix + cfg.Device.ID, born: time.Now(),
-		sendGate: make(chan struct{}, 1), readGate: make(chan struct{}, 1), nudge: make(chan struct{}, 1),
+		driver: driver, born: time.Now(),
+		readGate: make(chan struct{}, 1), nudge: make(chan struct{}, 1),
 	}
 }
 
@@ -70,13 +61,7 @@ func (u *unit) tracksRuns() bool {
 	return u.switches() && (limited || linked)
 }
 
-func (u *unit) hasRun() bool { return !u.ledger.Idle() }
-
 func (u *unit) seenRunning() bool {
 	running, _ := u.Device.Running(u.readings.State())
 	return running
 }
-
-func (u *unit) starting() bool { return u.active != nil && u.active.activates() }
-
-func (u *unit) stopping() bool { return u.active != nil && u.active.Move == safety.Stop }

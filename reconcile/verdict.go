@@ -1,7 +1,9 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"readback/devices"
 	"readback/safety"
@@ -28,10 +30,11 @@ func (s *state) permitAndCheck(w *write) (v verdict) {
 		v.denial, v.ask = safety.Permit(plan, safety.Situation{}) // only the caller's rights matter
 		return v
 	}
-	situation := s.situation(u, plan)
-	v.denial, v.ask = safety.Permit(plan, situation)
-	if v.denial == nil {
-		v.grant, v.denial = safety.Check(plan, situation)
+	v = s.judge(u, plan)
+	for _, twin := range u.units {
+		if twin != u && v.denial == nil {
+			v = v.and(s.judge(twin, twin.samePlan(plan)))
+		}
 	}
 	if v.denial == nil {
 		v.denial = s.obstacle(w)
@@ -43,6 +46,35 @@ func (s *state) permitAndCheck(w *write) (v verdict) {
 		}
 	}
 	return v
+}
+
+func (s *state) judge(u *unit, plan safety.Write) (v verdict) {
+	situation := s.situation(u, plan)
+	v.denial, v.ask = safety.Permit(plan, situation)
+	if v.denial == nil {
+		v.grant, v.denial = safety.Check(plan, situation)
+	}
+	return v
+}
+
+// and is the stricter of two verdicts, of which the first has no denial.
+func (v verdict) and(other verdict) verdict {
+	v.denial, v.ask = other.denial, cmp.Or(v.ask, other.ask)
+	if limit := other.grant.RunFor; limit > 0 {
+		v.grant.RunFor = min(cmp.Or(v.grant.RunFor, limit), limit)
+	}
+	return v
+}
+
+// samePlan is a write through another entry of the same actuator, as this entry would have it.
+func (u *unit) samePlan(plan safety.Write) safety.Write {
+	running, switches := plan.Device.Running(plan.Target)
+	if switches && u.switches() && plan.Device.Kind != u.Device.Kind {
+		plan.Target = devices.State{u.Device.Kind.Power(): devices.Bool(running)}
+	}
+	plan.Device, plan.Limits = u.Device, u.Limits
+	plan.Move = safety.Classify(u.Device, u.Limits, plan.Request.Action, plan.Target)
+	return plan
 }
 
 // obstacle is what keeps a write from beginning although its own limits allow it.
@@ -65,19 +97,21 @@ func (s *state) situation(u *unit, plan safety.Write) safety.Situation {
 	situation := safety.Situation{
 		World: s.worldOf(u), Local: s.localTime(), ClockTrusted: s.time.Trusted(),
 		Starts: l.Starts(), RunningSince: l.Since().Time(), LastStop: l.LastStop().Time(), Accounts: s.accounts(u),
-		EmergencyStop: s.latches.emergencyStop != nil, Trip: s.tripOf(u), Hold: s.holds.on(u.Device.ID, s.time),
-		LockedOut: l.LockedOut(), InDoubt: l.InDoubt(), ShutOffOwed: l.Owed(), StorageFault: s.storageFault(),
+		EmergencyStop: s.latches.emergencyStop != nil, Trip: s.tripOf(u), Hold: s.holds.on(u.actuator, s.time),
+		LockedOut: l.LockedOut(), InDoubt: l.InDoubt(), ShutOffOwed: l.Owed(), StorageFault: s.storageFault(), Rival: s.rival,
 		Interrupted: s.interruptedSince(u, plan.Caller.Began), ExcludedBy: s.excludedBy(u, plan.Target),
 	}
-	// For a start, a device that has just failed to answer has no reading, however young its last one.
-	situation.Read = func(id string) safety.Reading {
-		r := s.reading(id)
-		if other := s.units[id]; other != nil && other.readings.Missing() {
-			r.State = nil
-		}
-		return r
-	}
+	situation.Read = s.presentReading
 	return situation
+}
+
+// presentReading has nothing of a device that has just failed to answer, however young its last reading.
+func (s *state) presentReading(id string) safety.Reading {
+	r := s.reading(id)
+	if u := s.units[id]; u != nil && u.readings.Missing() {
+		r.State = nil
+	}
+	return r
 }
 
 // excludedBy names a device that may be running and whose excludes the target would break.
@@ -129,9 +163,10 @@ func (s *state) reading(id string) safety.Reading {
 		return safety.Reading{}
 	}
 	now := s.now()
-	r := safety.Reading{Device: u.Device, State: u.readings.State(), Age: u.readings.Age(now), MaxAge: u.maxAge()}
+	r := safety.Reading{Device: u.Device, State: u.readings.State(), MaxAge: u.maxAge()}
+	r.AgeOf = func(name devices.Property) time.Duration { return u.readings.Age(name, now) }
 	if u.active != nil {
-		r.Maybe = append(r.Maybe, u.active.Target)
+		r.Maybe = append(r.Maybe, u.active.targetFor(u))
 	}
 	for _, w := range u.reads.unread {
 		r.Maybe = append(r.Maybe, w.Target)

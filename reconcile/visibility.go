@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -28,7 +29,7 @@ func (e *Engine) Sees(c devices.Caller, id string) (sees bool) {
 }
 
 func (s *state) sees(c devices.Caller, id string) bool {
-	u := s.units[id]
+	u := s.units[cmp.Or(s.currentIDs[id], id)]
 	return c.Rights.SeesAll() || (u != nil && c.Rights.Sees(u.Device))
 }
 
@@ -45,7 +46,7 @@ func (e *Engine) Show(c devices.Caller, n Notice) (Notice, bool) {
 	case n.Alert != nil:
 		// Other alerts' texts may name any device.
 		alert := *n.Alert
-		houseWide := alert.Kind == devices.AlertEStop || alert.Kind == devices.AlertStorage
+		houseWide := alert.Kind == devices.AlertEStop || alert.Kind == devices.AlertStorage || alert.Kind == devices.AlertRival
 		e.view(func(s *state) { alert.Message = s.redact(c, alert.Message) })
 		return Notice{Alert: &alert}, houseWide || (alert.Kind != devices.AlertInterlock && e.Sees(c, alert.Device))
 	}
@@ -54,10 +55,15 @@ func (e *Engine) Show(c devices.Caller, n Notice) (Notice, bool) {
 
 var idPattern = regexp.MustCompile(`[a-z0-9_]+`)
 
-// redact takes the ids of devices that the caller may not see out of a text.
+// redact takes the ids of devices and trips that the caller may not see out of a text.
 func (s *state) redact(c devices.Caller, text string) string {
 	return idPattern.ReplaceAllStringFunc(text, func(word string) string {
-		if u := s.units[word]; u != nil && !c.Rights.Sees(u.Device) {
+		isDevice := s.units[cmp.Or(s.currentIDs[word], word)] != nil
+		switch {
+		case isDevice && s.sees(c, word):
+		case s.isTrip(word) && !s.seesTrip(c, word):
+			return "something else"
+		case isDevice:
 			return "another device"
 		}
 		return word

@@ -32,17 +32,20 @@ func (u *Unit) witnessID() string {
 
 func (s *state) witnessOf(u *unit) *unit { return s.units[u.links.Witness] }
 
-func (s *state) testimony(u *unit) testimony {
-	witness, own := s.witnessOf(u), u.readings.State()
+func (s *state) testimony(u *unit) testimony { return s.testimonyOn(u, u.readings.State()) }
+
+func (s *state) testimonyOn(u *unit, own devices.State) testimony {
+	witness := s.witnessOf(u)
 	if witness == nil || len(own) == 0 {
 		return cannotTell
 	}
 	raised := u.Device.Kind == devices.Cover && own[devices.Position].Number() > 0
-	active := u.seenRunning() || own[devices.Locked].Bool() || raised
+	running, _ := u.Device.Running(own)
+	active := running || own[devices.Locked].Bool() || raised
 	sees, known := u.Verify.Witness.Test(witness.Device, witness.readings.State())
 	stale := s.world().Judge(*u.Verify.Witness, safety.AsObserved) == safety.Unsure
 	othersRun := s.some(witness.links.Witnessed, func(other *unit) bool {
-		return other != u && (other.seenRunning() || other.ledger.Live() || other.starting())
+		return other.actuator != u.actuator && (other.seenRunning() || other.ledger.Live() || other.starting())
 	})
 	switch pump := s.supplyOf(u); {
 	case !known || (stale && !witness.readings.Available()):
@@ -85,8 +88,12 @@ func (e *Engine) askWitness(ctx context.Context, w *write, found *finding) {
 	obs, err := e.evidenceSince(ctx, witness, w.witnessHeard)
 	e.update(func(t *tx) {
 		said := fmt.Sprintf("its witness %s reads %s", witness.Device.ID, obs.State)
+		var tells bool // a meter's total, say, is no word on its rate
+		if condition := w.unit.Verify.Witness; condition != nil {
+			_, tells = condition.Test(witness.Device, obs.State)
+		}
 		switch testimony := t.testimony(w.unit); {
-		case err != nil || testimony == silent:
+		case err != nil || !tells || testimony == silent:
 			said = "its witness " + witness.Device.ID + " has no fresh reading"
 			found.why = said
 		case testimony == objects:

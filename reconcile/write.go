@@ -10,6 +10,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
+	"readback/internal/text"
 	"readback/reconcile/internal/ledger"
 	"readback/safety"
 )
@@ -21,12 +22,13 @@ const maxSteps = 40
 // fixed at admission: unit, cfg, Move, ctx and the channels.
 type write struct {
 	Record
-	unit  *unit
-	cfg   *Unit
-	cause devices.Cause
-	// arrived is its place among the arrivals.
-	arrived uint64
-	began   time.Time
+	unit    *unit
+	cfg     *Unit
+	cause   devices.Cause
+	arrival arrival
+	// unwanted is why its caller no longer wants it, as last checked.
+	unwanted error
+	began    time.Time
 	// graceFrom is when a stop, or the first that it took over from, began to hold up what it depends on.
 	graceFrom time.Time
 
@@ -55,6 +57,8 @@ type write struct {
 	heard, witnessHeard uint64
 	weightBefore        *float64
 	witnessSpoke        bool
+	// mayBeAlready is true if a device that cannot be asked last said that it is where the write wants it.
+	mayBeAlready bool
 	// forZone is true for a pump's start on behalf of its zone.
 	forZone bool
 	// supplied is true once the zone's pump runs, and blameless if it was the pump that failed.
@@ -66,6 +70,16 @@ type result struct {
 	outcome devices.Outcome
 	reason  string
 	rule    string
+	already bool
+}
+
+// arrival is a request's place among all, taken before it waits for the lock.
+type arrival struct {
+	number uint64
+	// ordered is true if its caller has sent it in order with others, as on one connection.
+	ordered bool
+	// group is the group that it is part of, if any, which is part of its identity.
+	group string
 }
 
 func denied(denial *safety.Denial) *result {
@@ -138,6 +152,7 @@ func (t *tx) journal(w *write) {
 // conclude gives a write its final outcome.
 func (t *tx) conclude(w *write, outcome devices.Outcome, reason string) {
 	r := &w.Receipt
+	reason = text.OneLine(reason) // it may quote a device
 	r.Outcome, r.Reason, r.Expires = outcome, reason, time.Time{}
 	r.Millis = float64(time.Since(w.began).Microseconds()) / 1000
 	t.step(w, StageOutcome, strings.TrimSuffix(string(outcome)+": "+reason, ": "))
@@ -148,7 +163,7 @@ func (t *tx) conclude(w *write, outcome devices.Outcome, reason string) {
 		return
 	}
 	t.writes.finish(w)
-	if outcome == devices.Failed || outcome == devices.Unknown {
+	if outcome == devices.Failed || (outcome == devices.Unknown && !r.Already) {
 		t.log.Warn("a write was not verified", "write", r.ID, "device", r.Device, "outcome", outcome, "reason", reason)
 	}
 }
@@ -176,6 +191,14 @@ func (w *write) activates() bool {
 func (w *write) deactivates() bool {
 	running, switches := w.cfg.Device.Running(w.Target)
 	return switches && !running
+}
+
+// targetFor is the write's target in the words of any entry of its actuator.
+func (w *write) targetFor(u *unit) devices.State {
+	if u.Device.Kind == w.cfg.Device.Kind || !u.switches() || !w.cfg.switches() {
+		return w.Target
+	}
+	return devices.State{u.Device.Kind.Power(): devices.Bool(w.activates())}
 }
 
 // needsSync reports whether the intent must survive a power cut before anything is sent.

@@ -38,6 +38,16 @@ func (l *writeLog) finish(w *write) {
 
 func (l *writeLog) forget(w *write) {
 	delete(l.ids, w.Receipt.ID)
+	l.unlistKey(w)
+}
+
+// freeKey lets a later request use the write's key.
+func (l *writeLog) freeKey(w *write) {
+	l.unlistKey(w)
+	w.Key = ""
+}
+
+func (l *writeLog) unlistKey(w *write) {
 	if key := (callerKey{w.Caller.Name, w.Key}); l.keys[key] == w {
 		delete(l.keys, key)
 	}

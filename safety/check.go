@@ -52,6 +52,8 @@ type Situation struct {
 	ShutOffOwed   bool
 	// StorageFault says why the journal cannot be relied on.
 	StorageFault string
+	// Rival says that another gateway takes the same requests, so that neither can keep a limit.
+	Rival string
 	// Interrupted is true if the device was stopped, or the gateway restarted, since the caller's work began.
 	Interrupted bool
 	// InDoubt is true if the device's last pulse or dose was not verified.
@@ -138,6 +140,8 @@ func latches(w Write, s Situation) *Denial {
 			w.Limits.Lockout(), w.Device.ID)
 	case s.StorageFault != "" && (guarded || (w.Move == Start && !person)):
 		return Deny(RuleStorage, "%s", s.StorageFault)
+	case s.Rival != "" && (guarded || (w.Move == Start && !person)):
+		return Deny(RuleRival, "%s; lifts when only one is left", s.Rival)
 	case s.Hold != nil && (running || !switches):
 		denial := Deny(RuleHold, "on hold %s (%s)", s.Hold.ID, cmp.Or(s.Hold.Reason, "no reason given"))
 		if s.Hold.Left > 0 {
@@ -175,7 +179,7 @@ func step(w Write, s Situation, name devices.Property, want float64) *Denial {
 		return nil
 	}
 	r := s.Read(w.Device.ID)
-	if r.State[name].IsZero() || r.Age > r.MaxAge {
+	if r.State[name].IsZero() || r.oldest(name) > r.MaxAge {
 		return Deny(RuleMaxStep, "the present %s is not known; lifts with a fresh reading", name)
 	}
 	from := r.State[name].Number()
@@ -299,7 +303,7 @@ func budgets(w Write, s Situation, runFor time.Duration) (time.Duration, *Denial
 				runFor = affordable
 			}
 		case UnitLitres:
-			if r := s.Read(a.Meter); r.State[devices.Total].IsZero() || r.Age > r.MaxAge {
+			if r := s.Read(a.Meter); r.State[devices.Total].IsZero() || r.oldest(devices.Total) > r.MaxAge {
 				return 0, Deny(RuleBudget, "the meter %s has no fresh reading; lifts when it answers", a.Meter)
 			}
 			need = min(1, a.Budget.Amount/100)

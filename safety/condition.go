@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ type Reading struct {
 	// State is empty if the device has given no evidence.
 	State devices.State
 	Age   time.Duration
+	// AgeOf, if set, gives each property's own age in place of Age.
+	AgeOf func(devices.Property) time.Duration
 	// MaxAge applies to conditions that state none.
 	MaxAge time.Duration
 	// Maybe holds states that the device is being sent to, or may have reached unseen.
@@ -136,11 +139,19 @@ func truthOf(holds bool) Truth {
 	return No
 }
 
-func (r Reading) staleFor(c devices.Condition) bool {
-	if c.MaxAge != 0 {
-		return r.Age > c.MaxAge.Std()
+// oldest is the age of the oldest of these properties.
+func (r Reading) oldest(names ...devices.Property) (age time.Duration) {
+	if r.AgeOf == nil {
+		return r.Age
 	}
-	return r.Age > r.MaxAge
+	for _, name := range names {
+		age = max(age, r.AgeOf(name))
+	}
+	return age
+}
+
+func (r Reading) staleFor(c devices.Condition) bool {
+	return r.oldest(c.Reads(r.Device)...) > cmp.Or(c.MaxAge.Std(), r.MaxAge)
 }
 
 // doubt names a reading that keeps the condition from being judged.
@@ -153,8 +164,9 @@ func (w World) doubt(c devices.Condition) string {
 	if c.Device == "" || w.judgeDevice(c, AsObserved) != Unsure {
 		return ""
 	}
-	if r := w.Read(c.Device); len(r.State) > 0 && r.staleFor(c) {
-		return fmt.Sprintf("the last reading of %s is stale (%s old)", c.Device, span(r.Age))
+	r := w.Read(c.Device)
+	if _, known := c.Test(r.Device, r.State); known {
+		return fmt.Sprintf("the last reading of %s is stale (%s old)", c.Device, span(r.oldest(c.Reads(r.Device)...)))
 	}
 	return "there is no reading of " + c.Device
 }

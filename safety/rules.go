@@ -21,6 +21,8 @@ const (
 	RuleRange     = "range"
 	RuleRate      = "rate"
 	RuleRequires  = "requires"
+	RuleRival     = "rival"
+	RuleUnwanted  = "unwanted"
 	RuleRights    = "rights"
 	RuleShutoff   = "shutoff"
 	RuleStorage   = "storage"

@@ -24,6 +24,9 @@ import (
 	"readback/safety"
 )
 
+// longestRest is how long the last stop of an actuator that has left the config is kept for min_off.
+const longestRest = 7 * 24 * time.Hour
+
 // Ledger is not safe for concurrent use. The zero Ledger is idle and empty.
 type Ledger struct {
 	// OnChange, if set, is told that the ledger must be stored.
@@ -41,13 +44,18 @@ type Ledger struct {
 	inDoubt   bool
 	// timerSet is true while the device may hold a timer of ours.
 	timerSet bool
-	meter    meter
+	// unanswered is true while a command may have landed on a device that cannot be asked, unreported.
+	unanswered bool
+	meter      meter
 	// ranThrough is true if it was on before a restart and after, until its budgets have been charged for that.
 	ranThrough bool
 }
 
 // Keep is how far back the limits look. What has a zero window is not recorded.
-type Keep struct{ Starts, Uses time.Duration }
+type Keep struct {
+	Starts time.Duration `json:"starts,omitempty"`
+	Uses   time.Duration `json:"uses,omitempty"`
+}
 
 func (l *Ledger) changed() {
 	if l.OnChange != nil {
@@ -55,8 +63,29 @@ func (l *Ledger) changed() {
 	}
 }
 
-// SetKeep takes on the windows of the limits in force.
-func (l *Ledger) SetKeep(keep Keep) { l.keep = keep }
+// Remember widens the windows. They never narrow, so a limit that is taken out and put back finds what was spent.
+func (l *Ledger) Remember(keep Keep) {
+	l.keep = Keep{max(l.keep.Starts, keep.Starts), max(l.keep.Uses, keep.Uses)}
+}
+
+// Unanswered reports whether a command may have landed without the device saying so.
+func (l *Ledger) Unanswered() bool { return l.unanswered }
+
+// SetUnanswered notes a command to a device that cannot be asked, or that it has spoken since.
+func (l *Ledger) SetUnanswered(unanswered bool) {
+	if l.unanswered != unanswered {
+		l.unanswered = unanswered
+		l.changed()
+	}
+}
+
+// Blank reports whether nothing in the ledger could matter to an entry that reached the actuator again.
+func (l *Ledger) Blank(now steady.Instant) bool {
+	l.prune(now)
+	latched := l.lockedOut || l.inDoubt || l.timerSet || l.unanswered
+	resting := !l.lastStop.IsZero() && now.Sub(l.lastStop) < longestRest
+	return l.Idle() && !latched && !resting && !l.MayStartLate(now) && len(l.starts)+len(l.uses) == 0
+}
 
 // Starts are the counted starts, oldest first.
 func (l *Ledger) Starts() []time.Time { return l.starts }
@@ -155,6 +184,7 @@ func (l *Ledger) chargeOutage(outage steady.Outage) {
 
 // prune drops the history that no limit looks at any more.
 func (l *Ledger) prune(now steady.Instant) {
+	l.starts = l.starts[max(len(l.starts)-safety.MaxRateCount, 0):]
 	l.starts = slices.DeleteFunc(l.starts, func(start time.Time) bool { return now.Time().Sub(start) > l.keep.Starts })
 	for len(l.uses) > 0 && !l.uses[0].To.IsZero() && now.Time().Sub(l.uses[0].To) > l.keep.Uses {
 		l.uses = l.uses[1:]

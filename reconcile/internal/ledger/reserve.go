@@ -15,6 +15,8 @@ type Claim struct {
 	// OneShot is true for a pulse or a dose, which is in doubt until it is verified.
 	OneShot  bool
 	Portions int
+	// Quiet is true for a start of a device that cannot be asked, which is unanswered until it reports.
+	Quiet bool
 
 	// Runs is true if it begins or renews a run, which lasts RunFor, or without limit if that is zero.
 	Runs   bool
@@ -35,6 +37,13 @@ type Reservation struct {
 	dosed       bool
 	untilBefore steady.Instant
 	doubtBefore bool
+	// unansweredBefore is what Quiet overwrote.
+	unansweredBefore bool
+}
+
+// FollowsUnanswered reports whether a command before this one is unanswered.
+func (r Reservation) FollowsUnanswered(l *Ledger) bool {
+	return l.unanswered && (!r.claim.Quiet || r.unansweredBefore)
 }
 
 // ForgetDoubt says that the pulse before this one has been verified after all.
@@ -42,7 +51,7 @@ func (r *Reservation) ForgetDoubt() { r.doubtBefore = false }
 
 // Reserve grants a claim.
 func (l *Ledger) Reserve(now steady.Instant, claim Claim) Reservation {
-	r := Reservation{claim: claim, doubtBefore: l.inDoubt}
+	r := Reservation{claim: claim, doubtBefore: l.inDoubt, unansweredBefore: l.unanswered}
 	r.claim.Replaces = nil
 	if claim.Counts && l.keep.Starts > 0 {
 		r.start = now.Time()
@@ -53,6 +62,9 @@ func (l *Ledger) Reserve(now steady.Instant, claim Claim) Reservation {
 		l.inDoubt = true
 		r.dosed = claim.Portions > 0 && l.keep.Uses > 0
 		l.changed()
+	}
+	if claim.Quiet {
+		l.SetUnanswered(true)
 	}
 	if r.dosed {
 		l.uses = append(l.uses, safety.Use{From: now.Time(), To: now.Time(), Portions: claim.Portions})
@@ -108,6 +120,7 @@ func (l *Ledger) Sending(now steady.Instant, r *Reservation) {
 
 // Release gives back the start and the dose of a write that was never sent.
 func (l *Ledger) Release(r Reservation) {
+	l.SetUnanswered(r.FollowsUnanswered(l))
 	if i := slices.IndexFunc(l.starts, r.start.Equal); i >= 0 {
 		l.starts = slices.Delete(l.starts, i, i+1)
 		l.changed()

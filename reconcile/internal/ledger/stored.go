@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,6 +23,8 @@ type Stored struct {
 	MeterTotal *float64       `json:"meter_total,omitempty"`
 	Flow       float64        `json:"flow,omitempty"`
 	MeteredAt  steady.Instant `json:"metered_at,omitzero"`
+	Unanswered bool           `json:"unanswered,omitempty"`
+	Keep       Keep           `json:"keep,omitzero"`
 }
 
 // StoredRun is a run as the journal keeps it.
@@ -41,7 +44,7 @@ func (l *Ledger) Store(now steady.Instant) Stored {
 	s := Stored{
 		Starts: l.starts, Uses: l.uses, LastStop: l.lastStop, LateUntil: l.lateUntil,
 		Failures: l.failures, LockedOut: l.lockedOut, InDoubt: l.inDoubt, TimerSet: l.timerSet,
-		MeterTotal: l.meter.total, Flow: l.meter.flow, MeteredAt: l.meter.countedAt,
+		MeterTotal: l.meter.total, Flow: l.meter.flow, MeteredAt: l.meter.countedAt, Unanswered: l.unanswered, Keep: l.keep,
 	}
 	if r := l.run; !l.Idle() {
 		s.Run = &StoredRun{
@@ -55,7 +58,7 @@ func (l *Ledger) Store(now steady.Instant) Stored {
 // Load takes on what an earlier life stored. Its run may have been sent, so it counts as live.
 func (l *Ledger) Load(s Stored) {
 	*l = Ledger{
-		OnChange: l.OnChange, keep: l.keep,
+		OnChange: l.OnChange, keep: s.Keep, unanswered: s.Unanswered,
 		starts: slices.Clone(s.Starts), uses: slices.Clone(s.Uses), lastStop: s.LastStop, lateUntil: s.LateUntil,
 		failures: s.Failures, lockedOut: s.LockedOut, inDoubt: s.InDoubt, timerSet: s.TimerSet,
 		meter: meter{total: s.MeterTotal, flow: s.Flow, countedAt: s.MeteredAt},
@@ -70,11 +73,37 @@ func (l *Ledger) Load(s Stored) {
 	}
 }
 
-// Inherit takes on the history of the actuator that this one replaces, as if its run ended now.
-func (l *Ledger) Inherit(s Stored, now steady.Instant) {
-	l.Load(s)
-	if !l.Idle() {
-		l.End(now)
+// Inherit adds the history and the latches of another actuator, which this one may really be.
+// The other's run stays its own, and counts here as if it ended now. Inheriting twice adds nothing.
+func (l *Ledger) Inherit(other *Ledger, now steady.Instant) {
+	if other == l {
+		return
 	}
+	l.Remember(other.keep)
+	l.starts = slices.Concat(l.starts, other.starts)
+	slices.SortFunc(l.starts, time.Time.Compare)
+	l.starts = slices.CompactFunc(l.starts, time.Time.Equal)
+	l.inheritUses(other.uses, now)
+	l.lastStop = steady.Later(l.lastStop, other.lastStop)
+	if other.Live() {
+		l.lastStop = now
+	}
+	l.lateUntil, l.failures = steady.Later(l.lateUntil, other.lateUntil), max(l.failures, other.failures)
+	l.lockedOut, l.inDoubt, l.timerSet = l.lockedOut || other.lockedOut, l.inDoubt || other.inDoubt, l.timerSet || other.timerSet
 	l.changed()
 }
+
+func (l *Ledger) inheritUses(uses []safety.Use, now steady.Instant) {
+	for _, use := range uses {
+		if use.To.IsZero() {
+			use.To = now.Time()
+		}
+		if !slices.ContainsFunc(l.uses, func(own safety.Use) bool { return own.From.Equal(use.From) }) {
+			l.uses = append(l.uses, use)
+		}
+	}
+	// By their ends, with the open one last.
+	slices.SortStableFunc(l.uses, func(a, b safety.Use) int { return cmp.Or(a.To, farFuture).Compare(cmp.Or(b.To, farFuture)) })
+}
+
+var farFuture = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -128,6 +128,9 @@ func (c *compiler) linkEntry(entry Entry) {
 }
 
 func (c *compiler) linkBudget(budget safety.SharedBudget) {
+	if budget.Limit.Unit == safety.UnitLitres && budget.Meter == "" {
+		c.err = cmp.Or(c.err, fmt.Errorf("the budget of %s has no meter", budget.Limit))
+	}
 	for _, id := range budget.Devices {
 		d := c.device(id)
 		d.Budgets = append(d.Budgets, budget)
@@ -177,15 +180,16 @@ func (h *House) Trip(id string) *Trip {
 }
 
 // KeepTimers lets the rules that were in the old house too go on counting.
-func (h *House) KeepTimers(old *House) {
+// Was has each device's id in the old house, unless it is new or reaches something else now.
+func (h *House) KeepTimers(old *House, was map[string]string) {
 	for id, d := range h.Devices {
-		if before := old.Devices[id]; before != nil {
-			d.Interlocks.continueFrom(before.Interlocks)
+		if before := old.Devices[was[id]]; before != nil {
+			d.Interlocks.continueFrom(before.Interlocks, was)
 		}
 	}
 	for _, trip := range h.Trips {
 		if before := old.Trip(trip.ID); before != nil {
-			trip.Timer.continueFrom(before.Timer)
+			trip.Timer.continueFrom(before.Timer, was)
 		}
 	}
 }

@@ -21,15 +21,15 @@ func newTimer(rule devices.Condition) Timer {
 	return Timer{rule, map[string]time.Time{}}
 }
 
-// timedParts lists the keys under which safety.World times a condition.
-func timedParts(c devices.Condition) (keys []string) {
+// timedParts lists the parts of a condition that have a "for".
+func timedParts(c devices.Condition) (parts []devices.Condition) {
 	if c.For != 0 {
-		keys = append(keys, safety.TimerKey(c))
+		parts = append(parts, c)
 	}
 	for _, part := range slices.Concat(c.Any, c.All) {
-		keys = append(keys, timedParts(part)...)
+		parts = append(parts, timedParts(part)...)
 	}
-	return keys
+	return parts
 }
 
 // Counts reports whether the rule has a "for", which needs an unbroken record of its devices.
@@ -48,10 +48,20 @@ func (t Timer) Track(world safety.World) {
 	}
 }
 
-func (t Timer) continueFrom(old Timer) {
-	for _, key := range timedParts(t.rule) {
-		if since, held := old.heldSince[key]; held {
-			t.heldSince[key] = since
+func (t Timer) continueFrom(old Timer, was map[string]string) {
+	for _, part := range timedParts(t.rule) {
+		if since, held := old.heldSince[safety.TimerKey(renamed(part, was))]; held {
+			t.heldSince[safety.TimerKey(part)] = since
 		}
 	}
+}
+
+func renamed(c devices.Condition, ids map[string]string) devices.Condition {
+	c.Device, c.Any, c.All = ids[c.Device], slices.Clone(c.Any), slices.Clone(c.All)
+	for _, parts := range [][]devices.Condition{c.Any, c.All} {
+		for i, part := range parts {
+			parts[i] = renamed(part, ids)
+		}
+	}
+	return c
 }

@@ -43,3 +43,11 @@ func Earlier(a, b Instant) Instant {
 	}
 	return a
 }
+
+// Later returns the later of two instants.
+func Later(a, b Instant) Instant {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -98,6 +98,14 @@ func (t *Timeline) OnWall(i Instant) time.Time {
 	return t.Wall().Add(i.Sub(t.Now())).Round(time.Millisecond)
 }
 
+// FromWall is the instant at which the wall clock showed a time, but never one in the future.
+func (t *Timeline) FromWall(wall time.Time) Instant {
+	if wall.IsZero() {
+		return Instant{}
+	}
+	return t.Now().Add(min(wall.Sub(t.Wall()), 0))
+}
+
 // goodWall asks twice, since the clock may be set or synchronised at any moment.
 func (t *Timeline) goodWall() (wall time.Time, synced bool) {
 	synced = t.clock.Synced()
