@@ -41,11 +41,9 @@ type batch struct {
 
 // unstored is what failed commits left to be tried again.
 type unstored struct {
-	records []reconcile.Record
-	items   []Item
-	saves   map[string]json.RawMessage
-	// keepOff protects a damaged file that could not be set aside.
-	keepOff       bool
+	records       []reconcile.Record
+	items         []Item
+	saves         map[string]json.RawMessage
 	lostUnlatched bool
 	suspect       bool
 }
@@ -80,14 +78,9 @@ func (b *batch) finish(err error) {
 	}
 }
 
-func (b *batch) needsDisk() bool {
-	for _, item := range b.items {
-		if item.Stored() {
-			return true
-		}
-	}
-	return len(b.records) > 0 || len(b.saves) > 0 || b.sync
-}
+func (b *batch) needsHeader() bool { return b.sync || slices.ContainsFunc(b.items, Item.Stored) }
+
+func (b *batch) needsDisk() bool { return b.needsHeader() || len(b.records) > 0 || len(b.saves) > 0 }
 
 // Append implements reconcile.Journal.
 func (j *Journal) Append(entry reconcile.Entry) reconcile.Commit {
@@ -150,11 +143,16 @@ func (j *Journal) run() {
 		case <-j.wake:
 			rows += j.commit(false)
 		case <-tick.C:
+			if err := j.checkFiles(); err != nil {
+				j.mu.Lock()
+				j.fail(err)
+				j.mu.Unlock()
+			}
 			if j.Fault() != nil {
 				j.commit(false)
 			}
 		}
-		if j.writer != nil && (rows >= pruneAfter || time.Since(prunedAt) >= pruneEvery) {
+		if j.writer != nil && j.keepOff == nil && (rows >= pruneAfter || time.Since(prunedAt) >= pruneEvery) {
 			more, err := j.writer.prune(j.opts)
 			if err != nil {
 				j.opts.Log.Warn("old history cannot be deleted", "error", err)

@@ -116,16 +116,14 @@ func (j *Journal) CursorAfterEvent(ctx context.Context, seq int64) (int64, error
 	return cursor, err
 }
 
-// Events returns up to limit events before a cursor, newest first. An empty device means all,
-// and a zero cursor the present.
-func (j *Journal) Events(ctx context.Context, device string, before int64, limit int) ([]Item, error) {
+// Events returns up to limit events of some devices before a cursor, newest first.
+// Nil ids mean all devices, and a zero cursor the present.
+func (j *Journal) Events(ctx context.Context, ids []string, before int64, limit int) ([]Item, error) {
 	if before == 0 {
 		before = math.MaxInt64
 	}
-	if device == "" {
-		return j.items(ctx, "WHERE seq IS NOT NULL AND n < ? ORDER BY n DESC LIMIT ?", before, limit)
-	}
-	return j.items(ctx, "WHERE seq IS NOT NULL AND device = ? AND n < ? ORDER BY n DESC LIMIT ?", device, before, limit)
+	clause, args := ofDevices(ids)
+	return j.items(ctx, clause+" AND seq IS NOT NULL AND n < ? ORDER BY n DESC LIMIT ?", append(args, before, limit)...)
 }
 
 func (j *Journal) items(ctx context.Context, clause string, args ...any) ([]Item, error) {

@@ -16,6 +16,8 @@ type header struct {
 	Cursor int64  `json:"cursor"`
 	Boot   string `json:"boot"`
 	Closed bool   `json:"closed,omitempty"`
+	// Commits is compared with the marker.
+	Commits int64 `json:"commits,omitempty"`
 	// Restored marks a backup, and Suspect a journal in which SQLite has met damage.
 	Restored bool `json:"restored,omitempty"`
 	Suspect  bool `json:"suspect,omitempty"`

@@ -26,12 +26,8 @@ import (
 // FileName is the journal's name in the data directory.
 const FileName = "journal.db"
 
-const (
-	// markerName exists once there has been a journal, so that a missing or empty one is noticed.
-	markerName = "journal.exists"
-	// checkedSize is the largest journal that is checked whole at every start.
-	checkedSize = 16 << 20
-)
+// checkedSize is the largest journal that is checked whole at every start.
+const checkedSize = 16 << 20
 
 // migrations bring the schema from each version to the next. Released ones must never change.
 var migrations = []string{`
@@ -59,6 +55,9 @@ type Options struct {
 	MaxRows int64
 	// Boot identifies this boot of the machine. A reboot without a clean close may have lost commits.
 	Boot string
+	// Revocable are the prefixes of saved values that grant something. They are all deleted if
+	// the journal has lost a synced commit, since that may have been a revocation.
+	Revocable []string
 	// BeforeCommit lets a simulation slow down or fail the disk.
 	BeforeCommit func(synced bool) error
 	Log          *slog.Logger
@@ -70,15 +69,26 @@ type Journal struct {
 	path string
 	lock *os.File
 	lost string
-	// reader is nil if there is nothing to read. Only the writing goroutine uses writer.
-	reader         *sql.DB
+	// revoked are the keys that must not be read, even if they could not be deleted.
+	revoked []string
+	wake    chan struct{}
+	quit    chan struct{}
+	done    chan struct{}
+
+	// Only the writing goroutine uses these.
 	writer         *writer
 	openedReadOnly bool
-	wake           chan struct{}
-	quit           chan struct{}
-	done           chan struct{}
+	// snapshot is true while the reader sees the file as it was at the start.
+	snapshot bool
+	// keepOff is why the files must not be written any more.
+	keepOff      error
+	progress     progress
+	marker       *os.File
+	markerFailed bool
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// reader is nil if there is nothing to read.
+	reader   *sql.DB
 	queued   *batch
 	fault    error
 	stalled  bool
@@ -131,30 +141,53 @@ func lockDir(dir string) (*os.File, error) {
 }
 
 func (j *Journal) connect() error {
-	marker := filepath.Join(filepath.Dir(j.path), markerName)
 	state, err := j.inspect()
-	if _, noMarker := os.Stat(marker); errors.Is(err, fs.ErrNotExist) && noMarker != nil {
+	marked, hasMarker := j.readMarker()
+	if errors.Is(err, fs.ErrNotExist) && !hasMarker {
 		err = nil // a first start
 	}
+	first := newBatch()
 	switch {
 	case errors.Is(err, errCorrupt), errors.Is(err, fs.ErrNotExist):
 		j.lost = "the journal was " + j.setAside(err)
-		j.opts.Log.Error(j.lost)
 	case err != nil:
 		return err
 	case state.Restored:
 		j.lost = "the journal was restored from a backup, which lacks what happened since"
+	case marked.lostSynced(state):
+		j.lost = "the journal was cut short, so every token but the owner's is revoked"
+		if err := j.revokeAll(first); err != nil {
+			return err
+		}
+	case marked.lostAny(state, j.opts.Boot):
+		j.lost = "the journal was cut short"
 	}
 	j.epoch, j.seq, j.cursor, j.openedAt = state.Epoch, state.Seq, state.Cursor, state.Cursor
-	if j.epoch == "" || state.Restored || (!state.Closed && state.Boot != j.opts.Boot) {
+	j.progress.commits = max(state.Commits, marked.commits)
+	if j.lost != "" {
+		j.opts.Log.Error(j.lost)
+	}
+	if j.epoch == "" || j.lost != "" || (!state.Closed && state.Boot != j.opts.Boot) {
 		j.epoch = ulid.Make().String()
 	}
 	// Until the engine has latched the loss, the next start must find it again.
 	j.unstored.lostUnlatched = j.lost != ""
-	if err := j.store(&batch{sync: true}, j.header(false)); err != nil {
-		j.fail(err)
-	} else if err := os.WriteFile(marker, nil, 0o600); err != nil {
-		j.opts.Log.Warn("the journal's marker cannot be written", "error", err)
+	first.sync = true
+	if err := j.store(first, j.header(false)); err != nil {
+		j.release(first, err)
+	}
+	return nil
+}
+
+func (j *Journal) revokeAll(b *batch) error {
+	for _, prefix := range j.opts.Revocable {
+		granted, err := j.Saved(prefix)
+		if err != nil {
+			return err
+		}
+		for key := range granted {
+			b.saves[key], j.revoked = nil, append(j.revoked, key)
+		}
 	}
 	return nil
 }
@@ -170,9 +203,10 @@ func (j *Journal) inspect() (header, error) {
 	}
 	state, err := j.openReader("mode=ro", info.Size())
 	j.openedReadOnly = !j.writable()
-	if err != nil && !errors.Is(err, errCorrupt) && j.openedReadOnly {
-		// A read-only disk may leave SQLite unable to make its shared-memory file.
+	if errors.As(err, &sqlite3.Error{}) {
+		// A disk that is full or read-only may leave SQLite unable to make its shared-memory file.
 		state, err = j.openReader("immutable=1", info.Size())
+		j.snapshot = err == nil
 	}
 	return state, err
 }
@@ -226,7 +260,7 @@ func (j *Journal) setAside(cause error) string {
 	for _, suffix := range []string{"-wal", "-shm", ""} {
 		err := os.Rename(j.path+suffix, aside+suffix)
 		if moved = moved || err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) {
-			j.unstored.keepOff = true
+			j.keepOff = errCorrupt
 			return "damaged, and cannot be set aside: " + err.Error()
 		}
 	}
@@ -278,6 +312,7 @@ func (j *Journal) closeFiles() error {
 	if j.writer != nil {
 		errs = append(errs, j.writer.db.Close())
 	}
+	j.closeMarker()
 	return errors.Join(append(errs, j.lock.Close())...)
 }
 

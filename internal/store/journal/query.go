@@ -41,6 +41,9 @@ func (j *Journal) Saved(prefix string) (map[string]json.RawMessage, error) {
 		saved[key] = value
 		return err
 	})
+	for _, key := range j.revoked {
+		delete(saved, key)
+	}
 	return saved, err
 }
 
@@ -100,7 +103,8 @@ func (j *Journal) FindKey(ctx context.Context, caller, key string) (reconcile.Re
 
 // Filter chooses writes from the history. Zero fields choose all.
 type Filter struct {
-	Device  string
+	// Devices chooses all only if it is nil.
+	Devices []string
 	Outcome devices.Outcome
 	By      string
 	Since   time.Time
@@ -109,11 +113,23 @@ type Filter struct {
 	Limit  int
 }
 
+// ofDevices begins a WHERE clause. With one device, its index gives the order too.
+func ofDevices(ids []string) (clause string, args []any) {
+	switch {
+	case ids == nil:
+		return "WHERE 1", nil
+	case len(ids) == 1:
+		return "WHERE device = ?", []any{ids[0]}
+	}
+	list, _ := json.Marshal(ids) // strings always encode
+	return "WHERE device IN (SELECT value FROM json_each(?))", []any{string(list)}
+}
+
 // Writes returns receipts from the history, newest first.
 func (j *Journal) Writes(ctx context.Context, f Filter) ([]devices.Receipt, error) {
-	clause, args := "WHERE 1", []any{}
+	clause, args := ofDevices(f.Devices)
 	for _, test := range [][2]string{
-		{"device = ?", f.Device}, {"outcome = ?", string(f.Outcome)}, {"caller = ?", f.By},
+		{"outcome = ?", string(f.Outcome)}, {"caller = ?", f.By},
 		{"n < (SELECT n FROM writes WHERE id = ?)", f.Before},
 	} {
 		if test[1] != "" {

@@ -22,6 +22,7 @@ type writer struct {
 	db         *sql.DB
 	statements map[string]*sql.Stmt
 	synced     bool
+	files      files
 }
 
 func openWriter(path string) (*writer, error) {
@@ -97,9 +98,13 @@ func (j *Journal) store(b *batch, state header) error {
 			return err
 		}
 	}
-	if j.unstored.keepOff {
-		return errCorrupt
+	// Looking costs two system calls, so other commits leave it to the timer.
+	if b.sync || j.keepOff != nil {
+		if err := j.checkFiles(); err != nil {
+			return err
+		}
 	}
+	state.Commits = j.progress.commits + 1
 	w, connecting := j.writer, j.writer == nil
 	if connecting {
 		j.dropReadOnlyReader()
@@ -121,13 +126,45 @@ func (j *Journal) store(b *batch, state header) error {
 		return errors.Join(err, w.db.Close())
 	}
 	j.writer = w
+	if b.needsHeader() {
+		j.noteCommit(b.sync)
+	}
+	if connecting {
+		w.files.intact(j.path)
+	}
+	if j.snapshot {
+		return j.dropSnapshot()
+	}
 	return j.ensureReader()
+}
+
+func (j *Journal) noteCommit(synced bool) {
+	j.progress.commits++
+	if synced {
+		j.progress.synced = j.progress.commits
+	}
+	j.writeMarker()
+}
+
+// dropSnapshot takes a reader that sees new commits. Closing the old one drops
+// this process's locks on the file, so the writer must connect anew too.
+func (j *Journal) dropSnapshot() error {
+	reader, err := openDB(j.path, "mode=ro")
+	if err != nil {
+		return err
+	}
+	err = j.writer.db.Close()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	err = errors.Join(err, j.reader.Close())
+	j.reader, j.writer, j.snapshot, j.openedReadOnly = reader, nil, false, false
+	return err
 }
 
 // dropReadOnlyReader lets go of a disk that was read-only at the start and no longer is.
 // While that reader is open, SQLite keeps its shared memory read-only for the writer too.
 func (j *Journal) dropReadOnlyReader() {
-	if !j.openedReadOnly || !j.writable() {
+	if !j.openedReadOnly || j.snapshot || !j.writable() {
 		return
 	}
 	j.mu.Lock()
@@ -154,12 +191,10 @@ func (w *writer) write(b *batch, state header) error {
 			return err
 		}
 	}
-	stored := false
 	for _, item := range b.items {
 		if !item.Stored() {
 			continue
 		}
-		stored = true
 		if err := w.writeItem(item); err != nil {
 			return err
 		}
@@ -169,7 +204,7 @@ func (w *writer) write(b *batch, state header) error {
 			return err
 		}
 	}
-	if !stored && !b.sync {
+	if !b.needsHeader() {
 		return nil
 	}
 	value, err := json.Marshal(state)

@@ -23,10 +23,16 @@ import (
 // Owner is the name of the token that the gateway starts with.
 const Owner = "owner"
 
+// The prefixes under which tokens, and the browsers that signed in with them, are stored.
 const (
-	keyPrefix = "token/"
-	maxTokens = 1000
+	keyPrefix     = "token/"
+	SessionPrefix = "session/"
 )
+
+// Revocable is for journal.Options.
+func Revocable() []string { return []string{keyPrefix, SessionPrefix} }
+
+const maxTokens = 1000
 
 var (
 	nameForm = regexp.MustCompile(`^[\p{L}\p{N}_.-]+$`)
