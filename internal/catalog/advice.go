@@ -33,9 +33,12 @@ type adviser interface {
 // Advise asks a device about its settings, such as retained commands and its state after a power cut.
 // It moves nothing.
 func (env *Env) Advise(ctx context.Context, d devices.Device, encoded string) []Advice {
+	if d.Kind == devices.Sensor {
+		return env.adviseSensor(ctx, d, encoded)
+	}
 	wiring, err := Decode(encoded)
 	a, ok := wiring.(adviser)
-	if err != nil || !ok || d.Kind == devices.Sensor {
+	if err != nil || !ok {
 		return nil
 	}
 	var advice []Advice

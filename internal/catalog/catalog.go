@@ -1,5 +1,5 @@
 // Package catalog lists the drivers. For each it ties together its config, its driver and its simulator.
-// A new driver is one file here, and one line in types.
+// A new driver is one file here, one line in types and one method in actuator.go.
 package catalog
 
 import (
@@ -28,6 +28,7 @@ type Wiring interface {
 	Open(env *Env, d devices.Device) (devices.Driver, error)
 	// Simulate puts the protocol's simulator on a body. A nil stop means that there is nothing to simulate.
 	Simulate(env *SimEnv, body *simulators.Body) (stop func(), err error)
+	actuator(d devices.Device) Actuator
 }
 
 var types = map[string]func() Wiring{

@@ -14,6 +14,9 @@ import (
 	"readback/safety"
 )
 
+// maxSuggested is how many mistakes get a suggestion, each of which takes a look at every device.
+const maxSuggested = 20
+
 // errReported stands for a device whose own mistake is already on the list.
 var errReported = errors.New("already reported")
 
@@ -36,6 +39,7 @@ func (c *checker) house(doc document) {
 			c.device(node)
 		}
 	}
+	c.twins()
 	meters := map[string]string{}
 	for i, u := range c.cfg.House.Units {
 		if c.broken[u.Device.ID] {
@@ -63,6 +67,8 @@ func (c *checker) house(doc document) {
 func (c *checker) find(id string) (devices.Device, error) {
 	i, ok := c.index[id]
 	switch {
+	case !ok && c.Count() >= maxSuggested:
+		return devices.Device{}, fmt.Errorf("there is no device %.70q", id)
 	case !ok:
 		return devices.Device{}, fmt.Errorf("there is no device %.70q; %s", id, yamlfile.Suggest(id, slices.Sorted(maps.Keys(c.index))))
 	case c.broken[id]:

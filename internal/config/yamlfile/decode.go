@@ -18,8 +18,11 @@ import (
 	"readback/devices"
 )
 
-// maxVisits and maxDepth end a file whose aliases multiply or nest without end.
-const maxVisits, maxDepth = 2_000_000, 64
+// maxDepth ends a file whose aliases nest without end.
+const maxDepth = 64
+
+// maxVisits ends a file whose aliases multiply. Presets and honest aliases stay far below it.
+func (f *File) maxVisits() int { return min(10_000+8*f.size, 2_000_000) }
 
 // Decode fills the value that into points to, and notes each mistake. A *yaml.Node field keeps
 // its node for later. A single value stands for a list of one. Keys, and the values of named
@@ -29,10 +32,10 @@ func Decode[T any](f *File, node *yaml.Node, into T) {
 }
 
 func (f *File) decode(node *yaml.Node, v reflect.Value, name string, depth int) {
-	if f.visits++; f.visits > maxVisits || depth > maxDepth {
-		if f.visits <= maxVisits+1 {
+	if f.visits++; f.visits > f.maxVisits() || depth > maxDepth {
+		if f.visits <= f.maxVisits()+1 {
 			f.Errorf(node, "the file nests or repeats too much")
-			f.visits = maxVisits + 1
+			f.visits = f.maxVisits() + 1
 		}
 		return
 	}

@@ -58,7 +58,8 @@ type File struct {
 	// Env looks up ${NAME}. Nil leaves such text as it is.
 	Env      func(name string) (string, bool)
 	problems Problems
-	visits   int
+	// size is in bytes, and visits counts the values that were decoded.
+	size, visits int
 }
 
 // ReadAll reads a file of at most MaxSize bytes.
@@ -91,7 +92,7 @@ func Parse(name string, data []byte) (*File, error) {
 	case 0:
 		return nil, Problems{{File: name, Message: "the file is empty"}}
 	case 1:
-		return &File{Name: name, Root: documents[0]}, nil
+		return &File{Name: name, Root: documents[0], size: len(data)}, nil
 	}
 	return nil, Problems{{name, documents[1].Line, "a second YAML document begins here; remove the --- above it"}}
 }
@@ -100,7 +101,7 @@ func Parse(name string, data []byte) (*File, error) {
 func Skim(name string, data []byte) *File {
 	text, _ := toText(data) // then it is empty
 	if documents, err := parseDocuments(text); err == nil && len(documents) == 1 {
-		return &File{Name: name, Root: documents[0]}
+		return &File{Name: name, Root: documents[0], size: len(data)}
 	}
 	return nil
 }
