@@ -1,7 +1,11 @@
 // Package share divides something bounded, such as holds or event streams, so that no caller can starve another.
 package share
 
-import "readback/devices"
+import (
+	"syscall"
+
+	"readback/devices"
+)
 
 // guaranteed is what each caller gets whatever the others have taken.
 const guaranteed = 4
@@ -14,4 +18,14 @@ func Allows(c devices.Caller, own, total, limit int) bool {
 		return own < limit
 	}
 	return own < guaranteed || (own < limit/2 && total < limit)
+}
+
+// OpenFiles is how many files and sockets the process may have open, as far as that matters.
+func OpenFiles() int {
+	const plenty = 1 << 16
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return plenty
+	}
+	return int(min(limit.Cur, plenty))
 }

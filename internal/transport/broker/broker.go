@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	mochi "github.com/mochi-mqtt/server/v2"
 	"github.com/mochi-mqtt/server/v2/packets"
@@ -19,6 +20,7 @@ const (
 	maxPacket  = 4 << 20
 	maxClients = 2_000
 	maxQueued  = 8_192
+	readyWait  = 3 * time.Second
 )
 
 // gatewayUser is the name under which the gateway's own connections sign in.
@@ -31,6 +33,8 @@ type Options struct {
 	Username, Password string
 	// Prefix is the part of the topic tree in which only the gateway publishes, apart from requests.
 	Prefix string
+	// Ready, if set, holds other clients back until it closes, so that the gateway hears their first words.
+	Ready <-chan struct{}
 }
 
 // Broker is a running broker.
@@ -63,7 +67,11 @@ func Start(opts Options) (*Broker, error) {
 		server:   mochi.New(&mochi.Options{Capabilities: limits, Logger: slog.New(slog.DiscardHandler)}),
 		listener: newListener(socket), secret: rand.Text(),
 	}
-	err = errors.Join(b.server.AddHook(&access{opts: opts, secret: b.secret}, nil), b.server.AddListener(b.listener))
+	err = errors.Join(
+		b.server.AddHook(&access{opts: opts, secret: b.secret}, nil),
+		b.server.AddHook(&absentees{server: b.server}, nil),
+		b.server.AddListener(b.listener),
+	)
 	if err == nil {
 		err = b.server.Serve()
 	}
@@ -108,6 +116,12 @@ func (a *access) OnConnectAuthenticate(client *mochi.Client, pk packets.Packet) 
 	equal := func(got []byte, want string) bool { return subtle.ConstantTimeCompare(got, []byte(want)) == 1 }
 	if string(pk.Connect.Username) == gatewayUser {
 		return equal(pk.Connect.Password, a.secret)
+	}
+	if a.opts.Ready != nil {
+		select {
+		case <-a.opts.Ready:
+		case <-time.After(readyWait):
+		}
 	}
 	// A will is published without passing the access check.
 	if pk.Connect.WillFlag && !a.OnACLCheck(client, pk.Connect.WillTopic, true) {

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"readback/internal/share"
+
 	"github.com/mochi-mqtt/server/v2/listeners"
 )
 
@@ -20,6 +22,7 @@ const (
 // listener tracks its sockets, because the library's Close waits for any that never said hello.
 type listener struct {
 	socket  net.Listener
+	limit   int
 	serving sync.WaitGroup
 
 	mu     sync.Mutex
@@ -28,7 +31,7 @@ type listener struct {
 }
 
 func newListener(socket net.Listener) *listener {
-	return &listener{socket: socket, conns: map[net.Conn]bool{}}
+	return &listener{socket: socket, limit: min(maxClients, share.OpenFiles()/2), conns: map[net.Conn]bool{}}
 }
 
 func (*listener) Init(*slog.Logger) error { return nil }
@@ -54,7 +57,7 @@ func (l *listener) Serve(establish listeners.EstablishFn) {
 func (l *listener) admit(conn net.Conn, establish listeners.EstablishFn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed || len(l.conns) >= maxClients || conn.SetDeadline(time.Now().Add(connectTimeout)) != nil {
+	if l.closed || len(l.conns) >= l.limit || conn.SetDeadline(time.Now().Add(connectTimeout)) != nil {
 		_ = conn.Close()
 		return
 	}

@@ -56,13 +56,17 @@ type Options struct {
 type Conn struct {
 	opts Options
 	// id stays the same, so that a new connection ends a half-open one before its will can come late.
-	id      string
-	router  topics.Router
-	ignored atomic.Int64
-	cancel  context.CancelFunc
-	done    chan struct{}
-	tried   chan struct{}
-	wake    chan struct{}
+	id     string
+	router topics.Router
+	// kept takes the messages of a connection whose session the broker keeps. It is nil for any other.
+	kept func(drivers.Message)
+	// delivering keeps messages one at a time, also those from a CatchUp.
+	delivering sync.Mutex
+	ignored    atomic.Int64
+	cancel     context.CancelFunc
+	done       chan struct{}
+	tried      chan struct{}
+	wake       chan struct{}
 
 	// subscribing keeps a publish behind the subscriptions made before it.
 	subscribing sync.Mutex
@@ -71,17 +75,22 @@ type Conn struct {
 	problem     error
 	filters     map[string]int
 	unsent      map[string]bool
+	// sessions counts the connections that have begun or ended.
+	sessions atomic.Int64
 }
 
 // Dial connects in the background, and keeps connecting until Close.
 func Dial(opts Options) *Conn {
+	return dial(opts, "readback-"+opts.Name+"-"+strings.ToLower(rand.Text()[:6]), nil)
+}
+
+func dial(opts Options, id string, kept func(drivers.Message)) *Conn {
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.DiscardHandler)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &Conn{
-		id:   "readback-" + opts.Name + "-" + strings.ToLower(rand.Text()[:6]),
-		opts: opts, cancel: cancel, problem: errDown, filters: map[string]int{}, unsent: map[string]bool{},
+		id: id, kept: kept, opts: opts, cancel: cancel, problem: errDown, filters: map[string]int{}, unsent: map[string]bool{},
 		done: make(chan struct{}), tried: make(chan struct{}), wake: make(chan struct{}, 1),
 	}
 	go c.run(ctx)
@@ -143,13 +152,13 @@ func (c *Conn) session(ctx context.Context, connected func()) error {
 	options := paho.NewClientOptions().AddBroker(c.opts.URL).
 		SetClientID(c.id).
 		SetUsername(c.opts.Username).SetPassword(c.opts.Password).SetTLSConfig(c.opts.TLS).
-		SetProtocolVersion(4).SetCleanSession(true).SetAutoReconnect(false).SetConnectRetry(false).
+		SetProtocolVersion(4).SetCleanSession(c.kept == nil).SetAutoReconnect(false).SetConnectRetry(false).
 		SetKeepAlive(keepAlive).SetPingTimeout(ioTimeout).SetConnectTimeout(ioTimeout).SetWriteTimeout(ioTimeout).
 		SetMaxIncomingPacketSize(maxPacket).SetCustomOpenConnectionFn(openSocket).
 		SetLogger(slog.New(slog.DiscardHandler)). // the default formats a line for every packet, and drops it
 		SetConnectionLostHandler(func(_ paho.Client, err error) { lost <- err }).
 		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
-			c.router.Deliver(drivers.Message{Topic: m.Topic(), Payload: m.Payload(), Retained: m.Retained()})
+			c.deliver(drivers.Message{Topic: m.Topic(), Payload: m.Payload(), Retained: m.Retained()})
 		})
 	if c.opts.WillTopic != "" {
 		options.SetWill(c.opts.WillTopic, "offline", 1, true)
@@ -177,12 +186,23 @@ func (c *Conn) session(ctx context.Context, connected func()) error {
 	}
 }
 
+func (c *Conn) deliver(m drivers.Message) {
+	if c.kept != nil {
+		c.kept(m)
+		return
+	}
+	c.delivering.Lock()
+	defer c.delivering.Unlock()
+	c.router.Deliver(m)
+}
+
 // setClient reports whether there was a connection before.
 func (c *Conn) setClient(client paho.Client, problem error) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	had := c.client != nil
 	c.client, c.problem = client, problem
+	c.sessions.Add(1)
 	for filter := range c.filters {
 		c.unsent[filter] = true
 	}
@@ -246,10 +266,14 @@ func (c *Conn) subscribeUnsent() paho.Client {
 		clear(c.unsent)
 	}
 	c.mu.Unlock()
+	var level byte
+	if c.kept != nil {
+		level = 1 // a broker keeps only those
+	}
 	for batch := range slices.Chunk(filters, filtersPerBatch) {
 		qos := make(map[string]byte, len(batch))
 		for _, filter := range batch {
-			qos[filter] = 0
+			qos[filter] = level
 		}
 		go c.logRefusals(client.SubscribeMultiple(qos, nil))
 	}
