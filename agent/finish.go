@@ -81,11 +81,11 @@ func bearsOut(s devices.Status, claimed devices.State) bool {
 	return proves(s) && !s.Moving && s.Matches(claimed, s.State)
 }
 
-// accountsFor reports whether a claim is only about a write that the reply already tells as planned, waiting or excused.
+// accountsFor reports whether a claim is only about a write that the reply already tells as planned, waiting, excused or already so.
 func (t *task) accountsFor(c claim, findings []finding) bool {
 	return slices.ContainsFunc(findings, func(f finding) bool {
 		r := f.receipt
-		return r.Device == c.Device && (r.Outcome == devices.Planned || r.Outcome == devices.AwaitingApproval ||
+		return r.Device == c.Device && (f.standing == already || r.Outcome == devices.Planned || r.Outcome == devices.AwaitingApproval ||
 			(r.Outcome == devices.Unknown && t.excused[r.Device]))
 	})
 }
@@ -105,6 +105,7 @@ func (v verdict) mismatches(t *task) []string {
 	var lines []string
 	for _, f := range v.findings {
 		switch r := f.receipt; {
+		case f.standing == already:
 		case f.standing == undone:
 			lines = append(lines, fmt.Sprintf("%s: %s was verified, but it now reads %s", r.Device, r.Request(), stateText(f.status.State)))
 		case f.standing == unconfirmed:

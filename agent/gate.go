@@ -20,6 +20,8 @@ const (
 	unconfirmed
 	// unverified means that the receipt's own outcome says what went wrong, or what it waits for.
 	unverified
+	// already means that a quiet device last said that it was so, and has said nothing else since.
+	already
 )
 
 // finding is one write as the gate found it.
@@ -54,6 +56,8 @@ func (a *Agent) gate(ctx context.Context, t *task) []finding {
 		}
 		f := finding{receipt: r, status: s}
 		switch ranItsTime := r.For != 0 && !r.Until.IsZero() && !now.Before(r.Until); {
+		case r.Already && (ranItsTime || s.Matches(target, s.State)):
+			f.standing = already
 		case r.Outcome != devices.Verified:
 			f.standing = unverified
 		case r.Action == devices.Dispense || ranItsTime:
@@ -73,7 +77,7 @@ func (t *task) outcomeOf(findings []finding) Outcome {
 	count := map[Outcome]int{}
 	for _, f := range findings {
 		switch outcome := f.receipt.Outcome; {
-		case f.standing == holds:
+		case f.standing == holds || f.standing == already:
 			count[Done]++
 		case outcome == devices.AwaitingApproval:
 			count[AwaitingApproval]++

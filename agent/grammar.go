@@ -156,3 +156,13 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v voice, plan grammar.
 	}
 	return t.result(run.Outcome, v.sentences(v.findings(t, findings)...)+run.Report), true
 }
+
+// OnlyStops reports whether the grammar takes a sentence as nothing but stops. It moves nothing.
+func (a *Agent) OnlyStops(c devices.Caller, ask Ask) bool {
+	if len(ask.Text) > MaxText || ask.Engine == Model {
+		return false
+	}
+	plan := a.grammar.index(a.house.Devices(c)).Understand(ask.Text, ask.Area, grammar.Memory{})
+	doesMore := func(s grammar.Step) bool { return s.Change == nil || !s.Change.SwitchesOff() }
+	return plan.EmergencyStop || (plan.Refusal == nil && len(plan.Steps) > 0 && !slices.ContainsFunc(plan.Steps, doesMore))
+}

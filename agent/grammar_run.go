@@ -208,7 +208,7 @@ func (p *performance) writeBatches(ctx context.Context, batches []*batch) {
 			continue
 		}
 		for _, r := range p.write(ctx, p.task, b.requests) {
-			failed = failed || (r.Outcome != devices.Verified && r.Outcome != devices.Planned && !p.task.excused[r.Device])
+			failed = failed || (!r.Settled() && r.Outcome != devices.Planned && !p.task.excused[r.Device])
 		}
 	}
 }

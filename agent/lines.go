@@ -121,6 +121,10 @@ func receiptLines(receipts []devices.Receipt) string {
 			verified = append(verified, fmt.Sprintf("verified: %s; it reads %s", what, stateText(r.Observed)))
 			continue
 		}
+		if r.Already {
+			verified = append(verified, fmt.Sprintf("not verified, and no failure: %s: %s. Go on.", what, oneLine(r.Reason)))
+			continue
+		}
 		reason := strings.TrimRight(oneLine(cmp.Or(r.Reason, "it is under way")), ".")
 		unverified = append(unverified, fmt.Sprintf("NOT DONE (%s): %s: %s. %s", r.Outcome, what, reason, nextStep(r)))
 	}

@@ -65,12 +65,12 @@ func (j *job) settled(ctx context.Context, req devices.Request) (devices.Receipt
 		switch {
 		case same && r.Action == devices.Dispense && r.Outcome == devices.Verified:
 			return r, true
-		case same && (r.Outcome == devices.AwaitingApproval || r.Rule == "approval"):
+		case same && (r.Outcome == devices.AwaitingApproval || r.Rule == devices.RuleApproval):
 			return r, true
 		case same && latest && r.Outcome == devices.Verified:
 			return r, bearsOut(j.agent.readAll(ctx, j.caller, []string{r.Device})[0], r.Set)
 		case same && latest:
-			return r, r.Outcome == devices.Pending || r.Outcome == devices.Planned
+			return r, r.Already || r.Outcome == devices.Pending || r.Outcome == devices.Planned
 		}
 		latest = false
 	}

@@ -134,6 +134,8 @@ func (v voice) saying(f finding, excused bool) saying {
 		return saying{reply: "unconfirmed"}
 	case f.standing == holds:
 		return saying{"is", v.timed(now, r.For)}
+	case f.standing == already:
+		return saying{"already", now}
 	case f.standing == undone && f.status.Moving:
 		return saying{"undone", v.Say("moving", now)}
 	case f.standing == undone:

@@ -44,8 +44,10 @@ type Caller struct {
 	// Token identifies the token behind the caller, if any, so that its revocation can be noticed.
 	Token string `json:"token,omitempty"`
 	// Via names the entry point, for the journal.
-	Via  string `json:"via,omitempty"`
-	Task string `json:"task,omitempty"`
+	Via string `json:"via,omitempty"`
+	// Automation is the routine or standing order that is asking, if one is.
+	Automation string `json:"automation,omitempty"`
+	Task       string `json:"task,omitempty"`
 	// Began marks when the caller's task or routine began.
 	Began Mark `json:"began,omitzero"`
 }

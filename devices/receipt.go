@@ -28,6 +28,9 @@ const (
 // Final reports whether the outcome can no longer change.
 func (o Outcome) Final() bool { return o != Pending && o != AwaitingApproval }
 
+// RuleApproval is the Rule of a write that a person refused, or left waiting too long.
+const RuleApproval = "approval"
+
 // Receipt says what became of one write.
 type Receipt struct {
 	ID       string   `json:"id"`

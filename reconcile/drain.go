@@ -122,8 +122,9 @@ func (t *tx) takeOverGuards(u *unit) {
 	case a.hasRun() && becameEssential:
 		t.dropRun(u, hadEnd, " is essential now, so the shut-off that was due is dropped. It stays as it is.")
 	}
-	if becameEssential && a.ledger.HoldsTimer() && !u.Device.Traits.Timer {
-		t.tell(u.Device.Name + " may still hold a timer that would switch it off, and its entry cannot clear that. Clear it on the device.")
+	if becameEssential && a.ledger.HoldsTimer() {
+		t.tell(u.Device.Name + " may still hold its own timer from before, which would switch it off. " +
+			"The gateway clears that where it can. It cannot on Zigbee, or with timer: false; restart such a device, and check it.")
 	}
 	a.limitRun()
 	if a.hasRun() {

@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	defaultStopGrace = 2 * time.Second
-	defaultReverse   = time.Second
+	defaultReverse = time.Second
 )
 
 // getReady does what must precede the send. It returns a result if nothing is to be sent.
@@ -42,7 +41,7 @@ func (e *Engine) awaitDependants(w *write) {
 	var stops []*write
 	e.updateFor(w.Move, func(t *tx) { stops = t.stopsBefore(w.unit) })
 	for _, stop := range stops {
-		grace := cmp.Or(stop.cfg.Limits.StopGrace.Std(), defaultStopGrace)
+		grace := stop.cfg.Limits.Grace()
 		select {
 		case <-stop.confirmed:
 		case <-stop.done:

@@ -3,6 +3,7 @@
 package safety
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -174,3 +175,6 @@ type Trip struct {
 	When devices.Condition `json:"when"`
 	Stop []string          `json:"stop"`
 }
+
+// Grace is how long the device's stop may hold up what it depends on.
+func (l Limits) Grace() time.Duration { return cmp.Or(l.StopGrace.Std(), 2*time.Second) }

@@ -1,8 +1,10 @@
 package safety
 
+import "readback/devices"
+
 // The rules that a Denial or a receipt can name.
 const (
-	RuleApproval  = "approval"
+	RuleApproval  = devices.RuleApproval
 	RuleBudget    = "budget"
 	RuleBusy      = "busy"
 	RuleConfig    = "config"

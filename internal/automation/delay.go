@@ -10,6 +10,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/automation/routine"
+	"readback/internal/share"
 	"readback/internal/store/journal"
 	"readback/safety"
 )
@@ -64,8 +65,8 @@ func (m *Manager) Delay(c devices.Caller, after time.Duration, sentence string, 
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err == nil && len(m.delays) >= maxDelays {
-		err = devices.Errorf(devices.ErrBusy, "%d delays are waiting already; cancel one", maxDelays)
+	if own := m.delaysOf(c); err == nil && !share.Allows(c, own, len(m.delays), maxDelays) {
+		err = devices.Errorf(devices.ErrBusy, "%d delays of %s are waiting already; cancel one", own, c.Name)
 	}
 	if err != nil {
 		m.forget(delayKey + d.ID)
@@ -74,6 +75,16 @@ func (m *Manager) Delay(c devices.Caller, after time.Duration, sentence string, 
 	m.delays[d.ID] = d
 	m.armDelay(d, 0)
 	return d.ID, d.Wall, nil
+}
+
+// delaysOf needs the lock.
+func (m *Manager) delaysOf(c devices.Caller) (count int) {
+	for _, d := range m.delays {
+		if d.Caller.Name == c.Name {
+			count++
+		}
+	}
+	return count
 }
 
 func (m *Manager) newDelay(c devices.Caller, after time.Duration, sentence string, writes []devices.Request) (*delay, error) {
@@ -247,8 +258,26 @@ func (m *Manager) cancelDelay(c devices.Caller, id string) (found bool, err erro
 	case !c.IsPerson() && c.Name != d.Caller.Name:
 		return true, devices.Errorf(devices.ErrForbidden, "an agent can cancel only its own delays")
 	}
+	if err := m.mayCallOff(c, d.Caller, d.Writes); err != nil {
+		return true, err
+	}
 	d.cancel()
 	delete(m.delays, id)
 	m.forget(delayKey + id)
 	return true, nil
+}
+
+// mayCallOff refuses to cancel another's writes to a device that the caller may not start,
+// unless they are starts. Calling off a stop keeps a device running, as a start would.
+func (m *Manager) mayCallOff(c, owner devices.Caller, writes []*routine.Write) error {
+	if c.Name == owner.Name && c.Token == owner.Token {
+		return nil
+	}
+	for _, w := range writes {
+		status, err := m.Engine.Device(gateway, w.Device)
+		if err == nil && w.Move != safety.Start && !c.Rights.Covers(status.Device) {
+			return devices.Errorf(devices.ErrForbidden, "%s may not start %s, and so cannot cancel what %s asked of it", c.Name, status.Name, owner.Name)
+		}
+	}
+	return nil
 }

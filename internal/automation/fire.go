@@ -18,22 +18,23 @@ const (
 	warnEvery               = 10 * time.Minute
 )
 
-// via is the Caller.Via of a routine's or an order's writes.
-func via(id string) string { return "automation " + id }
+// onBehalfOf returns the caller as a routine or an order asks.
+func onBehalfOf(id string, c devices.Caller) devices.Caller {
+	c.Via, c.Automation = "automation "+id, id
+	return c
+}
 
 // chainOf lists the routines and orders that led to a caller's writes, oldest first.
-func (m *Manager) chainOf(callerVia string) []string {
-	callerVia, _, _ = strings.Cut(callerVia, ",") // the agent may add a remark
-	id, automated := strings.CutPrefix(callerVia, via(""))
-	if !automated {
+func (m *Manager) chainOf(c devices.Caller) []string {
+	if c.Automation == "" {
 		return nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if chain := m.chains[callerVia]; len(chain) > 0 {
+	if chain := m.chains[c.Automation]; len(chain) > 0 {
 		return chain
 	}
-	return []string{id}
+	return []string{c.Automation}
 }
 
 // author is the caller behind an event, if it has one. The end of a "for" is the doing of whoever asked for it.
@@ -49,7 +50,7 @@ func (m *Manager) author(ctx context.Context, event *devices.Event) devices.Call
 	if err != nil {
 		return devices.Caller{}
 	}
-	earlier, _ := m.Journal.Events(ctx, event.Device, cursor, 1) // as above
+	earlier, _ := m.Journal.Events(ctx, []string{event.Device}, cursor, 1) // as above
 	for _, item := range earlier {
 		record, err := m.Engine.Explain(ctx, gateway, item.Event.Write)
 		if r := record.Receipt; err == nil && r.For != 0 && r.Until.Sub(event.Time) <= slack {
@@ -61,7 +62,7 @@ func (m *Manager) author(ctx context.Context, event *devices.Event) devices.Call
 
 func (w *watcher) fire(ctx context.Context, f firing) {
 	author := w.m.author(ctx, f.event)
-	chain, own := w.m.chainOf(author.Via), false
+	chain, own := w.m.chainOf(author), false
 	if len(chain) > 0 {
 		// An order's own doings include those of a routine that ran under its token.
 		last := chain[len(chain)-1]

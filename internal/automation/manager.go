@@ -74,7 +74,7 @@ type Manager struct {
 	watchers   map[string]*watcher
 	memories   map[string]memory
 	drafts     map[string]Draft
-	// chains has, by Caller.Via, the routines and orders that led to each one's latest start.
+	// chains has, by id, the routines and orders that led to each one's latest start.
 	chains map[string][]string
 }
 
@@ -159,10 +159,15 @@ func (m *Manager) Stop(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, stopWait)
 	defer cancel()
 	context.AfterFunc(ctx, m.endTidying)
-	m.mu.Lock()
-	m.endWork(errShutdown)
-	m.mu.Unlock()
+	m.Interrupt()
 	m.busy.Wait()
+}
+
+// Interrupt is the beginning of Stop, and waits for nothing.
+func (m *Manager) Interrupt() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.endWork(errShutdown)
 }
 
 // spawn needs the lock, so that nothing starts after Stop.

@@ -143,7 +143,7 @@ func (o *order) tend(ctx context.Context) {
 		c.Began = spentMark
 	}
 	o.Waking, o.Pending = o.Pending, digest{}
-	m.chains[c.Via] = append(slices.Clone(o.chain), o.ID)
+	m.chains[o.ID] = append(slices.Clone(o.chain), o.ID)
 	o.store()
 	text := o.Waking.prompt(o.Order, now.Location())
 	o.waking.Go(func() { o.wake(ctx, c, text) })
@@ -160,8 +160,7 @@ func (o *order) caller() (devices.Caller, error) {
 	case !m.sees(c, o.Mentions):
 		return c, fmt.Errorf("the token %s does not see every device of the order's triggers", o.Token)
 	}
-	c.Via = via(o.ID)
-	return c.InMode(o.Mode)
+	return onBehalfOf(o.ID, c).InMode(o.Mode)
 }
 
 // putOff needs the lock.

@@ -11,6 +11,7 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation/routine"
+	"readback/safety"
 )
 
 // maxRuns bounds the runs under way, delays that are due apart.
@@ -113,7 +114,7 @@ func (m *Manager) Run(ctx context.Context, c devices.Caller, id string, params m
 	if err := mustWrite(c); err != nil {
 		return Run{}, err
 	}
-	r, err := m.start(c, def, params, "", m.chainOf(c.Via))
+	r, err := m.start(c, def, params, "", m.chainOf(c))
 	if err != nil {
 		return Run{}, err
 	}
@@ -140,7 +141,7 @@ func (m *Manager) start(c devices.Caller, def *routine.Routine, params map[strin
 	if c.IsPerson() {
 		c.Role, c.Began = devices.Routine, devices.Mark{}
 	}
-	c.Via = via(def.ID)
+	c = onBehalfOf(def.ID, c)
 	r := m.newRun(m.newRecord(c, def.Name, plan), plan)
 	r.Routine, r.Trigger, r.unattended = def.ID, trigger, trigger != ""
 	r.priority, r.patience = def.Priority, def.ResumeWithin.Std()
@@ -157,7 +158,7 @@ func (m *Manager) start(c devices.Caller, def *routine.Routine, params map[strin
 		err = devices.Errorf(devices.ErrBusy, "%d routines are running; try again shortly", maxRuns)
 	default:
 		m.runs = append(m.runs, r)
-		m.chains[c.Via] = append(slices.Clone(chain), def.ID)
+		m.chains[def.ID] = append(slices.Clone(chain), def.ID)
 	}
 	if err != nil {
 		r.cancel(err)
@@ -199,11 +200,43 @@ func (m *Manager) Cancel(ctx context.Context, c devices.Caller, id string) (Run,
 	case c.Mode == devices.ModePlan:
 		return Run{}, devices.Errorf(devices.ErrForbidden, "mode plan cancels nothing")
 	}
+	if err := m.mayCallOff(c, r.Caller, r.calledOff()); err != nil {
+		return Run{}, err
+	}
 	r.cancel(cancellation{c.Name})
 	r.await(ctx, nil)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.shown(c, r.snapshot()), nil
+}
+
+// calledOff lists the writes that a cancellation may leave undone. What the run starts, it also stops.
+func (r *run) calledOff() (writes []*routine.Write) {
+	uses := r.plan.Uses()
+	for step := range r.plan.Main.Walk(false) {
+		if w := step.Write; w != nil && (!w.Off || !uses[w.Device]) {
+			writes = append(writes, step.Write)
+		}
+	}
+	return writes
+}
+
+// Starts reports whether a routine may start something. One that cannot be run does not.
+func (m *Manager) Starts(id string, params map[string]devices.Value) bool {
+	def := m.Library().Routine(id)
+	if def == nil {
+		return false
+	}
+	plan, err := def.Bind(params)
+	if err != nil {
+		return false
+	}
+	for step := range plan.Main.Walk(true) {
+		if step.Write != nil && step.Write.Move == safety.Start {
+			return true
+		}
+	}
+	return false
 }
 
 type cancellation struct{ by string }

@@ -291,10 +291,14 @@ func (r *run) confirmStops(ctx context.Context, stops []devices.Receipt) {
 		name := r.m.name(receipt.Device)
 		r.change(func() {
 			r.keep(receipt)
-			if receipt.Outcome == devices.Verified {
+			switch {
+			case receipt.Already:
+				delete(r.Started, receipt.Device)
+				r.Story.say(describe(name, receipt) + ".")
+			case receipt.Outcome == devices.Verified:
 				delete(r.Started, receipt.Device)
 				r.Story.say(name + " was stopped, and confirmed it.")
-			} else {
+			default:
 				r.Story.fail(fmt.Sprintf("%s has not confirmed its stop: %s.", name, why(receipt)))
 			}
 			r.store()

@@ -50,6 +50,9 @@ func (s *story) report(name string, outcome agent.Outcome) string {
 
 // describe says what became of a write, without a full stop.
 func describe(name string, r devices.Receipt) string {
+	if r.Already {
+		return fmt.Sprintf("%s last said %s already, and has not confirmed it anew", name, r.Request())
+	}
 	switch r.Outcome {
 	case devices.Verified:
 		return fmt.Sprintf("%s confirmed %s", name, r.Request())

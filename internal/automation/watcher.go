@@ -130,7 +130,7 @@ func (m *Manager) lastEvent(watchers map[string]*watcher) int64 {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(watchers)), func(w *watcher) bool { return w.order != nil }) {
 		return 0
 	}
-	items, err := m.Journal.Events(m.work, "", 0, 1)
+	items, err := m.Journal.Events(m.work, nil, 0, 1)
 	switch {
 	case err != nil:
 		return m.Journal.Head()

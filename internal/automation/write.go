@@ -39,7 +39,7 @@ func (r *run) write(ctx context.Context, w *routine.Write, p *progress) error {
 		return nil
 	case receipt.Outcome == devices.Superseded && w.Move == safety.Start && ctx.Err() == nil:
 		return r.overruled(failure(describe(status.Name, receipt)))
-	case receipt.Outcome != devices.Verified && receipt.Outcome != devices.Planned:
+	case !receipt.Settled() && receipt.Outcome != devices.Planned:
 		return failure(describe(status.Name, receipt))
 	}
 	r.change(func() {
@@ -106,7 +106,7 @@ func (r *run) send(ctx context.Context, w *routine.Write, req devices.Request, d
 		}
 	}
 	r.change(func() {
-		verified, over := receipt.Outcome == devices.Verified, err != nil || receipt.Outcome.Final()
+		verified, over := receipt.Settled(), err != nil || receipt.Outcome.Final()
 		if err == nil {
 			r.keep(receipt)
 		}
