@@ -12,6 +12,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/config"
+	"readback/internal/logqueue"
 	"readback/internal/stophook"
 )
 
@@ -54,7 +55,9 @@ func (a *app) stopOutputs(ctx context.Context, fallbackDir string) error {
 	if os.Getenv("EXIT_CODE") == "exited" && os.Getenv("EXIT_STATUS") == "0" {
 		plan = plan.AfterCleanExit()
 	}
-	results, err := plan.Run(ctx, a.logger(slog.LevelWarn))
+	log := a.logger(slog.LevelWarn)
+	results, err := plan.Run(ctx, log)
+	logqueue.Flush(log, lastLinesWait)
 	if errors.Is(err, stophook.ErrDaemonAlive) {
 		a.printError(err)
 		return exitDenied

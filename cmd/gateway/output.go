@@ -122,6 +122,9 @@ func receiptLine(r devices.Receipt) string {
 		}
 		line += ")"
 	}
+	if r.Already {
+		line += " (already so)"
+	}
 	if r.Reason != "" {
 		line += ": " + r.Reason
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,13 +44,28 @@ func (a *app) safetyCommands() []*cobra.Command {
 		decide("approve", "Let a waiting write go ahead", true),
 		decide("deny", "Refuse a waiting write", false),
 		a.holdCommand(),
-		{
-			Use: "reset TRIP_OR_DEVICE", Short: "Lift a trip or a device's lockout", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeDevice,
-			RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
-				return a.done(args[0] + " is reset. Nothing was started.")(client.Post[api.OK](ctx, c, "/v1/trips/"+segment(args[0])+"/reset", struct{}{}))
-			}),
-		},
+		a.resetCommand(),
 	}
+}
+
+func (a *app) resetCommand() *cobra.Command {
+	var req api.ResetRequest
+	cmd := &cobra.Command{
+		Use: "reset TRIP_OR_DEVICE", Short: "Lift a trip or a device's lockout", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeDevice,
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			id := args[0]
+			if err := a.done(id + " is reset. Nothing was started.")(client.Post[api.OK](ctx, c, "/v1/trips/"+segment(id)+"/reset", req)); err != nil {
+				return err
+			}
+			alerts, _ := client.Get[[]devices.Alert](ctx, c, "/v1/alerts") // the reset is done all the same
+			if slices.ContainsFunc(alerts, func(alert devices.Alert) bool { return alert.Kind == devices.AlertShutOff && alert.Device == id }) {
+				a.warn("its shut-off is still owed. If you have seen that it is off, or it is gone, run: gateway reset --write-off " + id)
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&req.WriteOff, "write-off", false, "you have looked for yourself: also drop an owed shut-off, or the last word of a trip's sensor")
+	return cmd
 }
 
 // done prints a message if an operation that has no other answer went well.
@@ -63,10 +80,29 @@ func (a *app) done(message string) func(api.OK, error) error {
 
 func (a *app) estop(ctx context.Context, c *client.Client, _ []string) error {
 	answer, err := client.Post[api.Receipts](ctx, c, "/v1/estop", struct{}{})
-	if err == nil && !a.json {
-		a.printf("The emergency stop is latched. Lift it with: gateway resume\n")
+	if err != nil {
+		return err
 	}
-	return a.showReceipts(answer, err)
+	return cmp.Or(show(a, answer, func() {
+		a.printf("The emergency stop is latched. Lift it with: gateway resume\n")
+		if answer.Storage != "" {
+			a.printf("It could not be stored (%s), so a restart would lift it.\n", answer.Storage)
+		}
+		for i, stop := range answer.Stops {
+			a.printStop(stop, answer.Writes[i])
+		}
+	}), exitFor(answer.Outcome))
+}
+
+func (a *app) printStop(stop api.Stop, r devices.Receipt) {
+	switch stop.Status {
+	case api.Stopped:
+		a.printf("%s: stopped\n", stop.Device)
+	case api.WasNotRunning:
+		a.printf("%s: was not running\n", stop.Device)
+	default:
+		a.printf("%s: not yet confirmed, so check it: %s\n  more: gateway why %s\n", stop.Device, cmp.Or(r.Reason, "the gateway is still trying"), r.ID)
+	}
 }
 
 func (a *app) approvals(ctx context.Context, c *client.Client, _ []string) error {
@@ -127,6 +163,9 @@ func (a *app) printHold(h reconcile.Hold) {
 		until = clockTime(h.Until)
 	}
 	a.printf("Hold %s: no starts of %s until %s. %s\n", h.ID, strings.Join(h.Devices, ", "), until, h.Reason)
+	if !h.Durable {
+		a.printf("It could not be stored, so a restart would lift it.\n")
+	}
 }
 
 func (a *app) holdCommand() *cobra.Command {
@@ -149,7 +188,7 @@ func (a *app) holdCommand() *cobra.Command {
 				return listHolds(ctx, c, nil)
 			}
 			if until != "" {
-				if req.Until, err = parseUntil(until, time.Now()); err != nil {
+				if req.Until, err = untilAtHome(ctx, c, until); err != nil {
 					return err
 				}
 			}
@@ -172,6 +211,20 @@ func (a *app) holdCommand() *cobra.Command {
 		}),
 	})
 	return cmd
+}
+
+// untilAtHome reads a day or a time by the gateway's clock and zone, which need not be this machine's.
+func untilAtHome(ctx context.Context, c *client.Client, text string) (time.Time, error) {
+	status, err := client.Get[api.Status](ctx, c, "/v1/status")
+	if err != nil {
+		return time.Time{}, err
+	}
+	now := status.Time
+	// The time alone has today's offset, and the clocks may change before the day comes.
+	if zone, err := time.LoadLocation(status.Timezone); err == nil && status.Timezone != "" {
+		now = now.In(zone)
+	}
+	return parseUntil(text, now)
 }
 
 // parseUntil reads a day as its beginning and a time of day as its next coming, in local time.

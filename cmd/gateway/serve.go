@@ -17,6 +17,7 @@ import (
 	"readback/internal/config"
 	"readback/internal/config/yamlfile"
 	"readback/internal/daemon"
+	"readback/internal/logqueue"
 )
 
 func (a *app) serveCommands() []*cobra.Command {
@@ -45,17 +46,20 @@ func (a *app) serveCommands() []*cobra.Command {
 func (a *app) logger(level slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	if a.json {
-		return slog.New(slog.NewJSONHandler(a.errOut, options))
+		return logqueue.Wrap(slog.New(slog.NewJSONHandler(a.errOut, options)))
 	}
-	return slog.New(slog.NewTextHandler(a.errOut, options))
+	return logqueue.Wrap(slog.New(slog.NewTextHandler(a.errOut, options)))
 }
+
+// lastLinesWait is how long an exit waits for a log that is blocked.
+const lastLinesWait = time.Second
 
 func envToken() string { return strings.TrimSpace(os.Getenv("READBACK_TOKEN")) }
 
 // firstReadTakes is about what each device adds to the first round of reads.
 const firstReadTakes = 300 * time.Microsecond
 
-func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error {
+func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) (err error) {
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
 	defer signal.Stop(reload)
@@ -66,13 +70,17 @@ func (a *app) serve(ctx context.Context, simulate bool, level slog.Level) error 
 		return err
 	}
 	log := a.logger(level)
+	defer logqueue.Flush(log, lastLinesWait)
 	d, err := daemon.Start(daemon.Options{Config: cfg, Simulate: simulate, OwnerToken: envToken(), Version: versionString(), Log: log})
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%w; end the demo or gateway that has this port, or choose another in %s", err, cfg.Path)
 	} else if err != nil {
 		return err
 	}
-	defer d.Stop()
+	defer func() {
+		d.Stop()
+		err = d.Unfinished()
+	}()
 	log.Info("ready", "url", d.URL, "broker", d.BrokerURL, "devices", len(cfg.House.Units), "version", versionString())
 	if simulate {
 		a.printf("Simulating %s. Nothing real is touched.\n", cfg.CountDevices())

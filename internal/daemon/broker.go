@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"syscall"
 	"time"
 
+	"readback/internal/catalog"
 	"readback/internal/config"
 	"readback/internal/transport/broker"
 	"readback/internal/transport/mqttconn"
@@ -45,7 +47,7 @@ func (d *Daemon) connect(cfg config.MQTT) (err error) {
 }
 
 func (d *Daemon) embedBroker(cfg config.MQTT) error {
-	opts := broker.Options{Listen: cmp.Or(cfg.Listen, defaultBroker), Username: cfg.Username, Password: cfg.Password, Prefix: cfg.Prefix}
+	opts := broker.Options{Listen: cmp.Or(cfg.Listen, defaultBroker), Username: cfg.Username, Password: cfg.Password, Prefix: cfg.Prefix, Ready: d.listening}
 	embedded, err := broker.Start(opts)
 	if errors.Is(err, syscall.EADDRINUSE) && cfg.Listen == "" {
 		d.log.Warn("port 1883 is taken, so the embedded broker uses another; to use the broker that is there, set mqtt.url")
@@ -59,4 +61,30 @@ func (d *Daemon) embedBroker(cfg config.MQTT) error {
 	d.broker.URL = embedded.URL()
 	d.broker.Username, d.broker.Password = embedded.Credentials()
 	return nil
+}
+
+// hearSensors closes the gaps in which a sensor that speaks once would not be heard.
+// It must follow the drivers' subscriptions.
+func (d *Daemon) hearSensors() {
+	if d.opts.Config.MQTT.URL == "" {
+		_ = d.bus.Flush() // without a connection there is nothing to wait for
+		close(d.listening)
+		return
+	}
+	// The name must outlast a restart, and differ between gateways, each of which has its own prefix.
+	session := fmt.Sprintf("readback-%08x", crc32.ChecksumIEEE([]byte(d.opts.Config.MQTT.Prefix)))
+	d.catchUp = d.bus.CatchUp(session)
+	d.closers = append(d.closers, d.catchUp.Close)
+	d.followSensors()
+}
+
+func (d *Daemon) followSensors() {
+	if d.catchUp == nil {
+		return
+	}
+	var topics []string
+	for _, u := range d.Hub.Config().House.Units {
+		topics = append(topics, catalog.ReportTopics(u.Device, u.Wiring)...)
+	}
+	d.catchUp.Follow(topics)
 }

@@ -20,6 +20,7 @@ import (
 	"readback/internal/front/mqttapi"
 	"readback/internal/hub"
 	"readback/internal/lab/simhouse"
+	"readback/internal/logqueue"
 	"readback/internal/store/journal"
 	"readback/internal/transport/mqttconn"
 	"readback/reconcile"
@@ -56,6 +57,12 @@ type Daemon struct {
 	log    *slog.Logger
 	broker mqttconn.Options
 	bus    *mqttconn.Conn
+	// catchUp is nil with the embedded broker, which cannot outlast the gateway.
+	catchUp *mqttconn.CatchUp
+	// listening closes when the drivers have subscribed.
+	listening  chan struct{}
+	plan       stopPlan
+	unfinished error
 	// live is the hub, for callbacks that may come before it is there.
 	live atomic.Pointer[hub.Hub]
 	// refusal is why the last reload was refused, or nil.
@@ -66,7 +73,7 @@ type Daemon struct {
 
 // Start returns once the gateway is ready for writes, also if the broker is down.
 func Start(opts Options) (*Daemon, error) {
-	d := &Daemon{opts: opts, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler))}
+	d := &Daemon{opts: opts, log: logqueue.Wrap(opts.Log), listening: make(chan struct{})}
 	if err := d.start(); err != nil {
 		d.Stop()
 		return nil, err
@@ -106,6 +113,7 @@ func (d *Daemon) start() error {
 		return err
 	}
 	d.live.Store(d.Hub)
+	d.hearSensors()
 	d.API = api.New(d.Hub)
 	if d.House != nil {
 		d.API.Simulate(d.House)
@@ -137,6 +145,9 @@ func (d *Daemon) startMQTT() error {
 
 // Stop shuts what runs under a time limit, and ends everything.
 func (d *Daemon) Stop() {
+	if d.Hub != nil {
+		d.Hub.BeginShutdown()
+	}
 	for _, stop := range slices.Backward(d.frontEnds) {
 		stop()
 	}
@@ -144,6 +155,7 @@ func (d *Daemon) Stop() {
 		ctx, cancel := context.WithTimeout(context.Background(), hub.ShutdownWait)
 		defer cancel()
 		d.Hub.StopWork(ctx)
+		d.handOver()
 	}
 	for _, stop := range slices.Backward(d.closers) {
 		stop()
@@ -161,9 +173,14 @@ func (d *Daemon) Reload() error {
 		if cfg.DataDir != old.DataDir || !reflect.DeepEqual(cfg.HTTP, old.HTTP) || !cfg.MQTT.SameBroker(old.MQTT) {
 			d.log.Warn("changes to data_dir, http and the broker take effect at the next start")
 		}
+		if !reflect.DeepEqual(cfg.GPIO, d.opts.Config.GPIO) {
+			d.log.Warn("changes to the gpio section take effect at the next start")
+		}
 		err = d.Hub.Reload(cfg)
 	}
 	if err == nil {
+		d.planForCrash()
+		d.followSensors()
 		d.refusal.Store(nil)
 		return nil
 	}

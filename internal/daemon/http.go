@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"readback/internal/config"
+	"readback/internal/front/api"
 )
 
 func (d *Daemon) listen(cfg config.HTTP) (net.Listener, error) {
@@ -75,6 +76,7 @@ func (d *Daemon) serve(listener net.Listener) {
 	ctx, endStreams := context.WithCancel(context.Background())
 	server := &http.Server{
 		Handler: d.API, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+		ConnState: newConnections().track, ConnContext: api.WithConn,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
 	}

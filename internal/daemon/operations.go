@@ -2,18 +2,14 @@ package daemon
 
 import (
 	"context"
-	"os"
-	"reflect"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"readback/devices"
-	"readback/internal/config"
 	"readback/internal/front/api"
 	"readback/internal/front/metrics"
 	"readback/internal/front/panel"
-	"readback/internal/stophook"
 )
 
 // startOperations comes last, so that systemd hears of readiness when all else has started.
@@ -24,11 +20,11 @@ func (d *Daemon) startOperations() error {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan struct{})
-	planned := d.savePlan(nil)
+	d.planForCrash()
 	d.tellSystemd(systemd.SdNotifyReady)
 	go func() {
 		defer close(done)
-		d.supervise(ctx, planned)
+		d.supervise(ctx)
 	}()
 	d.frontEnds = append(d.frontEnds, func() {
 		d.tellSystemd(systemd.SdNotifyStopping)
@@ -53,7 +49,7 @@ func (d *Daemon) startMetrics() {
 }
 
 // supervise feeds systemd's watchdog while the write path is alive, and keeps the stop hook's plan current.
-func (d *Daemon) supervise(ctx context.Context, planned *config.Config) {
+func (d *Daemon) supervise(ctx context.Context) {
 	watchdog, err := systemd.SdWatchdogEnabled(false)
 	d.logError("reading the watchdog's interval", err)
 	every := time.Second
@@ -71,28 +67,8 @@ func (d *Daemon) supervise(ctx context.Context, planned *config.Config) {
 		if watchdog > 0 && d.Hub.Ready() {
 			d.tellSystemd(systemd.SdNotifyWatchdog)
 		}
-		planned = d.savePlan(planned)
+		d.planForCrash()
 	}
-}
-
-// savePlan leaves the stop hook a plan of the config in force, unless that is the one planned already.
-func (d *Daemon) savePlan(planned *config.Config) *config.Config {
-	cfg := d.Hub.Config()
-	if cfg == planned || d.opts.Simulate {
-		return cfg
-	}
-	if !reflect.DeepEqual(cfg.GPIO, d.opts.Config.GPIO) {
-		d.log.Warn("changes to the gpio section take effect at the next start")
-	}
-	inForce := *cfg
-	inForce.MQTT = d.opts.Config.MQTT // a reload does not change the broker
-	plan := stophook.NewPlan(&inForce)
-	for _, dir := range []string{os.Getenv(stophook.RunDirVariable), cfg.DataDir} {
-		if dir != "" {
-			d.logError("saving the stop hook's list of outputs", plan.Save(dir))
-		}
-	}
-	return cfg
 }
 
 // tellSystemd does nothing outside a service.

@@ -108,7 +108,12 @@ func (h *Hub) Authorized(c devices.Caller) bool {
 
 // History implements agent.House.
 func (h *Hub) History(ctx context.Context, c devices.Caller, device string, limit int) ([]devices.Receipt, error) {
-	return h.Writes(ctx, c, journal.Filter{Device: device, Limit: limit})
+	return h.Writes(ctx, c, device, journal.Filter{Limit: limit})
+}
+
+// Recent implements agent.House.
+func (h *Hub) Recent(ctx context.Context, c devices.Caller, limit int) ([]devices.Receipt, error) {
+	return h.Writes(ctx, c, "", journal.Filter{By: c.Name, Limit: limit})
 }
 
 // WatchSafety implements agent.House.

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"slices"
 
 	"readback/devices"
 	"readback/internal/store/journal"
@@ -12,40 +11,41 @@ import (
 // MaxPage is the most history that one call returns.
 const MaxPage = 1000
 
-// maxPagesSearched bounds the search on behalf of a caller that sees few devices.
-const maxPagesSearched = 20
-
-// Writes returns the receipts that the caller may see, newest first.
-func (h *Hub) Writes(ctx context.Context, c devices.Caller, filter journal.Filter) ([]devices.Receipt, error) {
-	limit, receipts := filter.Limit, []devices.Receipt{}
-	for range maxPagesSearched {
-		page, err := h.Journal.Writes(ctx, filter)
-		if err != nil {
-			return nil, err
+// storedAs lists the ids under which the history of a device is kept, or of all that the caller
+// sees if the device is empty. It is nil if that is the whole history.
+func (h *Hub) storedAs(c devices.Caller, device string) []string {
+	ids := []string{}
+	switch {
+	case device == "" && c.Rights.SeesAll():
+		return nil
+	case device == "":
+		for _, seen := range h.Engine.Devices(c) {
+			ids = append(append(ids, seen.ID), h.Engine.FormerIDs(seen.ID)...)
 		}
-		for _, receipt := range page {
-			if shown, ok := h.Show(c, reconcile.Notice{Receipt: &receipt}); ok {
-				receipts = append(receipts, *shown.Receipt)
-			}
-		}
-		if len(receipts) >= limit || len(page) < filter.Limit {
-			break
-		}
-		filter.Before, filter.Limit = page[len(page)-1].ID, MaxPage
+	case h.Engine.Sees(c, device):
+		ids = append(h.Engine.FormerIDs(device), device)
 	}
-	return receipts[:min(len(receipts), limit)], nil
+	return ids
 }
 
-// Recent implements agent.House.
-func (h *Hub) Recent(ctx context.Context, c devices.Caller, limit int) ([]devices.Receipt, error) {
-	return h.Writes(ctx, c, journal.Filter{By: c.Name, Limit: limit})
+// Writes returns the receipts that the caller may see, newest first. An empty device means all.
+func (h *Hub) Writes(ctx context.Context, c devices.Caller, device string, filter journal.Filter) ([]devices.Receipt, error) {
+	filter.Devices = h.storedAs(c, device)
+	stored, err := h.Journal.Writes(ctx, filter)
+	receipts := []devices.Receipt{}
+	for _, receipt := range stored {
+		if shown, ok := h.Engine.Show(c, reconcile.Notice{Receipt: &receipt}); ok {
+			receipts = append(receipts, *shown.Receipt)
+		}
+	}
+	return receipts, err
 }
 
 // Events returns the latest events that the caller may see, newest first. An empty device means all.
 func (h *Hub) Events(ctx context.Context, c devices.Caller, device string, limit int) ([]devices.Event, error) {
-	items, err := h.Journal.Events(ctx, device, 0, limit)
+	items, err := h.Journal.Events(ctx, h.storedAs(c, device), 0, limit)
 	events := []devices.Event{}
-	for _, item := range slices.DeleteFunc(items, func(i journal.Item) bool { return !h.Sees(c, i.Event.Device) }) {
+	for _, item := range items {
 		events = append(events, *item.Event)
 	}
 	return events, err

@@ -3,11 +3,11 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,9 +17,11 @@ import (
 	"readback/internal/catalog"
 	"readback/internal/clock"
 	"readback/internal/config"
+	"readback/internal/logqueue"
 	"readback/internal/store/journal"
 	"readback/internal/store/tokens"
 	"readback/reconcile"
+	"readback/safety"
 )
 
 // ShutdownWait is how long shut-offs may take at a clean stop. The rest stay owed.
@@ -75,13 +77,14 @@ type Hub struct {
 // OpenJournal opens the journal that a config names.
 func OpenJournal(cfg *config.Config, clock reconcile.Clock, opts journal.Options) (*journal.Journal, error) {
 	opts.Boot, _ = clock.Boot()
+	opts.Revocable = tokens.Revocable()
 	opts.Keep, opts.MaxRows = cfg.Journal.Keep.Std(), int64(cfg.Journal.MaxWrites)
 	return journal.Open(cfg.DataDir, opts)
 }
 
 // Start brings the gateway up. It moves nothing but what is owed.
 func Start(opts Options) (*Hub, error) {
-	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	opts.Log = logqueue.Wrap(opts.Log)
 	if opts.Clock == nil {
 		opts.Clock = clock.System{Trust: opts.Config.Home.TrustClock}
 	}
@@ -123,7 +126,7 @@ func (h *Hub) startEngine() (err error) {
 		store = h.opts.WrapJournal(store)
 	}
 	h.Engine, err = reconcile.Start(cfg.House, reconcile.Options{
-		Journal: store, Clock: h.opts.Clock, Open: h.openDriver, Authorize: h.Tokens.Authorize,
+		Journal: store, Clock: h.opts.Clock, Open: h.openDriver, Identify: catalog.Identify, Authorize: h.Tokens.Authorize,
 		JournalLost: h.Journal.Lost(), Log: h.Log,
 	})
 	return err
@@ -138,7 +141,38 @@ func (h *Hub) openDriver(d devices.Device, wiring string) (devices.Driver, error
 }
 
 // LinkChanged tells the engine that the connection to the broker is back, or lost.
-func (h *Hub) LinkChanged(bool) { h.Refresh() }
+func (h *Hub) LinkChanged(connected bool) {
+	if !connected {
+		h.Engine.MissedReports()
+	}
+	h.Engine.Refresh()
+}
+
+// Unexpired returns a context whose writes, other than stops, are denied from a time on. Zero is never.
+func (h *Hub) Unexpired(ctx context.Context, expires time.Time) context.Context {
+	if expires.IsZero() {
+		return ctx
+	}
+	return reconcile.WhileWanted(ctx, func(safety.Move) error { return h.CheckExpiry(expires) })
+}
+
+// ErrNoClock refuses a request that may have expired.
+var ErrNoClock = errors.New("the gateway's clock is not set, so it cannot tell whether the request has expired")
+
+// CheckExpiry says why a request is too late, if it is. Zero never expires.
+func (h *Hub) CheckExpiry(expires time.Time) error {
+	if expires.IsZero() {
+		return nil
+	}
+	now, trusted := h.Engine.Now()
+	if !now.Before(expires) {
+		return devices.Errorf(devices.ErrInvalid, "the request expired at %s", expires.Format(time.RFC3339))
+	}
+	if !trusted {
+		return ErrNoClock
+	}
+	return nil
+}
 
 // Config is the config in force.
 func (h *Hub) Config() *config.Config { return h.config.Load() }
@@ -172,11 +206,28 @@ func (h *Hub) Reload(cfg *config.Config) error {
 	return nil
 }
 
+// BeginShutdown starts the shut-offs, and waits for nothing.
+func (h *Hub) BeginShutdown() {
+	h.Automation.Interrupt() // or a routine would take its shut-off for somebody's stop
+	h.Engine.BeginShutdown()
+}
+
 // StopWork ends routines and tasks, and shuts what runs under a time limit.
 // The journal stays open, so that front ends can still tell of it.
 func (h *Hub) StopWork(ctx context.Context) {
-	h.stopRoutines(ctx)
-	h.stopAgent()
+	h.BeginShutdown()
+	var work sync.WaitGroup
+	work.Go(func() { h.stopRoutines(ctx) })
+	work.Go(h.stopAgent)
+	ended := make(chan struct{})
+	go func() {
+		work.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-ctx.Done():
+	}
 	h.Engine.Shutdown(ctx)
 }
 

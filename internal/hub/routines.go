@@ -78,7 +78,7 @@ func (h *Hub) Files(ctx context.Context, c devices.Caller) tree.Tree {
 	}
 	var eventsErr, writesErr error
 	house.Events, eventsErr = h.Events(ctx, c, "", MaxPage)
-	house.Writes, writesErr = h.Writes(ctx, c, journal.Filter{Limit: treeWrites})
+	house.Writes, writesErr = h.Writes(ctx, c, "", journal.Filter{Limit: treeWrites})
 	if err := errors.Join(eventsErr, writesErr); err != nil {
 		house.HistoryProblem = err.Error()
 	}

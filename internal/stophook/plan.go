@@ -33,7 +33,6 @@ const (
 	usualLimit = 15 * time.Second
 	// longestLimit keeps the hook within the unit's TimeoutStopSec.
 	longestLimit = 75 * time.Second
-	defaultGrace = 2 * time.Second
 )
 
 // Plan is what to stop, and how to reach it. Released forms must stay readable.
@@ -67,8 +66,9 @@ type Output struct {
 	Limit devices.Duration `json:"limit"`
 }
 
-// NewPlan works out what a config leaves to stop.
-func NewPlan(cfg *config.Config) Plan {
+// NewPlan works out what a config leaves to stop. What is owed a shut-off is stopped after a clean
+// exit too, also if it is essential or has left the config.
+func NewPlan(cfg *config.Config, owed ...reconcile.Unit) Plan {
 	m := cfg.MQTT
 	plan := Plan{DataDir: absolute(cfg.DataDir), Broker: Broker{
 		URL: m.URL, Listen: m.Listen, Prefix: m.Prefix, Username: m.Username, Password: m.Password,
@@ -89,16 +89,38 @@ func NewPlan(cfg *config.Config) Plan {
 			plan.Outputs = append(plan.Outputs, out)
 		}
 	}
+	for _, u := range owed {
+		plan.owe(u, dependants[u.Device.ID])
+	}
 	if !slices.ContainsFunc(plan.Outputs, Output.networked) {
 		plan.Broker = Broker{} // its password need not lie here
 	}
 	return plan
 }
 
+func (p *Plan) owe(u reconcile.Unit, dependants []string) {
+	if u.Volatile {
+		return
+	}
+	out, _ := outputOf(u) // it is needed, whatever the config says
+	out.Set, out.Action, out.Always, out.After = u.Device.Off(), "", true, dependants
+	for i, planned := range p.Outputs {
+		switch {
+		case planned.Device.ID != u.Device.ID:
+		case planned.Wiring == u.Wiring:
+			p.Outputs[i] = out
+			return
+		default:
+			out.Device.ID += " (as it was wired before)"
+		}
+	}
+	p.Outputs = append(p.Outputs, out)
+}
+
 func outputOf(u reconcile.Unit) (out Output, needed bool) {
 	d, off := u.Device, u.Device.Off()
 	out = Output{
-		Device: d, Wiring: u.Wiring, Grace: cmp.Or(u.Limits.StopGrace, devices.Duration(defaultGrace)),
+		Device: d, Wiring: u.Wiring, Grace: devices.Duration(u.Limits.Grace()),
 		Limit: devices.Duration(min(max(usualLimit, d.Traits.Timeout, u.Verify.Timeout.Std()), longestLimit)),
 	}
 	pins, wired := catalog.GPIO(u.Wiring)

@@ -54,6 +54,8 @@ func describe(kind devices.AlertKind) (title string, priority int) {
 		return "Device gone silent", priorityHigh
 	case devices.AlertStorage:
 		return "Storage is broken", priorityHigh
+	case devices.AlertRival:
+		return "Two gateways", priorityHigh
 	case devices.AlertOneShot:
 		return "Pulse or dose not verified", priorityHigh
 	case devices.AlertTimer:

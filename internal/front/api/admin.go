@@ -18,7 +18,9 @@ import (
 type Status struct {
 	reconcile.Health
 	hub.Trouble
-	Time      time.Time      `json:"time"`
+	Time time.Time `json:"time"`
+	// Timezone is home.timezone, if the config has one.
+	Timezone  string         `json:"timezone,omitempty"`
 	Simulated bool           `json:"simulated"`
 	Name      string         `json:"name"`
 	Role      devices.Role   `json:"role"`
@@ -34,7 +36,10 @@ type NewToken struct {
 func (s *Server) adminRoutes() {
 	Route(s, "GET /v1/status", func(call *Call) (Status, error) {
 		now, _ := s.hub.Now()
-		return Status{s.hub.Health(), s.hub.Trouble(call.Caller), now, s.hub.Simulated(), call.Caller.Name, call.Caller.Role, call.Caller.Rights}, nil
+		return Status{
+			Health: s.hub.Health(), Trouble: s.hub.Trouble(call.Caller), Time: now, Timezone: s.hub.Config().Home.Timezone,
+			Simulated: s.hub.Simulated(), Name: call.Caller.Name, Role: call.Caller.Role, Rights: call.Caller.Rights,
+		}, nil
 	})
 	Route(s, "GET /v1/tokens", func(call *Call) ([]tokens.Token, error) { return s.hub.Tokens.List(call.Caller) })
 	Route(s, "POST /v1/tokens", s.createToken)

@@ -5,13 +5,16 @@ import (
 	"strings"
 
 	"readback/devices"
+	"readback/reconcile"
+	"readback/safety"
 )
 
 // authenticated lets a valid bearer token through before any guard, so that nothing can hold up a stop.
 // The guards are for what a browser sends by itself, which a bearer token never is.
 func (s *Server) authenticated(handle func(*Call) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		call := &Call{Request: r, Writer: w}
+		ctx := reconcile.WhileWanted(r.Context(), func(move safety.Move) error { return stillThere(r.Context(), move) })
+		call := &Call{Request: r.WithContext(ctx), Writer: w}
 		if !s.identify(call) {
 			return
 		}

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"readback/devices"
+	"readback/internal/share"
 	"readback/internal/store/journal"
 )
 
@@ -23,6 +25,37 @@ const (
 	streamTimeout = 10 * time.Second
 	maxStreams    = 256
 )
+
+// streams counts the open ones, so that each caller gets its share.
+type streams struct {
+	mu       sync.Mutex
+	total    int
+	byCaller map[string]int
+}
+
+func (s *streams) open(c devices.Caller) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !share.Allows(c, s.byCaller[c.Name], s.total, maxStreams) {
+		return devices.Errorf(devices.ErrBusy, "%s has %d event streams open already, which is its share", c.Name, s.byCaller[c.Name])
+	}
+	if s.byCaller == nil {
+		s.byCaller = map[string]int{}
+	}
+	s.byCaller[c.Name]++
+	s.total++
+	return nil
+}
+
+func (s *streams) close(c devices.Caller) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.total--
+	s.byCaller[c.Name]--
+	if s.byCaller[c.Name] == 0 {
+		delete(s.byCaller, c.Name)
+	}
+}
 
 // extras are what ?include= adds to the stream, each as a named event.
 var extras = []string{"receipt", "alert", "status", "house"}
@@ -37,10 +70,10 @@ func (s *Server) events(call *Call) error {
 	if err != nil {
 		return err
 	}
-	defer s.streams.Add(-1)
-	if s.streams.Add(1) > maxStreams {
-		return devices.Errorf(devices.ErrBusy, "%d event streams are open already", maxStreams)
+	if err := s.streams.open(call.Caller); err != nil {
+		return err
 	}
+	defer s.streams.close(call.Caller)
 	call.Writer.Header().Set("Content-Type", "text/event-stream")
 	call.Writer.Header().Set("Cache-Control", "no-store")
 	call.Writer.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back

@@ -1,9 +1,13 @@
 package api
 
 import (
+	"cmp"
+	"time"
+
 	"readback/devices"
 	"readback/internal/automation"
 	"readback/internal/automation/tree"
+	"readback/safety"
 )
 
 // RunRequest is the optional body of a routine's run.
@@ -13,6 +17,8 @@ type RunRequest struct {
 	// Without it, the answer comes when the run ends, reaches a long wait or needs a person.
 	Wait *bool        `json:"wait,omitempty"`
 	Mode devices.Mode `json:"mode,omitempty"`
+	// Expires is when it is too late to begin a routine that starts something.
+	Expires time.Time `json:"expires,omitzero"`
 }
 
 // DraftRequest is a routine for a person to approve.
@@ -49,14 +55,13 @@ func (s *Server) RoutineRoutes() {
 }
 
 func (s *Server) runRoutine(call *Call) (automation.Run, error) {
-	var req RunRequest
-	var err error
-	if call.ContentLength != 0 {
-		req, err = Body[RunRequest](call)
-	}
+	req, err := optionalBody[RunRequest](call)
 	caller := call.Caller
 	if err == nil {
 		caller, err = caller.InMode(req.Mode)
+	}
+	if err == nil && s.hub.Automation.Starts(call.PathValue("id"), req.Params) {
+		err = cmp.Or(stillThere(call.Context(), safety.Start), s.hub.CheckExpiry(req.Expires))
 	}
 	if err != nil {
 		return automation.Run{}, err

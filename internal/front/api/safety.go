@@ -3,6 +3,7 @@ package api
 import (
 	"readback/devices"
 	"readback/reconcile"
+	"readback/safety"
 )
 
 // Decision is the body of an approval.
@@ -10,20 +11,38 @@ type Decision struct {
 	Approve *bool `json:"approve"`
 }
 
+// Stop says what the emergency stop has come to for one device.
+type Stop struct {
+	Device string     `json:"device"`
+	Status StopStatus `json:"status"`
+}
+
+// StopStatus is stopped, was_not_running or not_confirmed.
+type StopStatus string
+
+// The statuses of a Stop. The gateway goes on with one that is not confirmed.
+const (
+	Stopped       StopStatus = "stopped"
+	WasNotRunning StopStatus = "was_not_running"
+	NotConfirmed  StopStatus = "not_confirmed"
+)
+
+// ResetRequest is the optional body of a reset.
+type ResetRequest struct {
+	// WriteOff also drops a shut-off that is owed, and a trip's sensor's last word.
+	WriteOff bool `json:"write_off,omitempty"`
+}
+
 func (s *Server) safetyRoutes() {
 	Route(s, "GET /v1/approvals", func(call *Call) ([]devices.Receipt, error) { return s.hub.Approvals(call.Caller), nil })
 	Route(s, "POST /v1/approvals/{id}", s.approve)
 	// The emergency stop reads no body, so that no mistake in one can hold it up.
-	Route(s, "POST /v1/estop", func(call *Call) (Receipts, error) {
-		receipts, err := s.hub.EmergencyStop(call.Context(), call.Caller)
-		return Receipts{devices.Worst(receipts), receipts}, err
-	})
+	Route(s, "POST /v1/estop", s.emergencyStop)
 	Route(s, "POST /v1/resume", func(call *Call) (OK, error) { return OK{true}, s.hub.Resume(call.Caller) })
 	Route(s, "GET /v1/alerts", func(call *Call) ([]devices.Alert, error) { return s.hub.Alerts(call.Caller), nil })
 	Route(s, "GET /v1/trips", func(call *Call) ([]reconcile.TripStatus, error) { return s.hub.Trips(call.Caller), nil })
-	reset := func(call *Call) (OK, error) { return OK{true}, s.hub.Reset(call.Caller, call.PathValue("id")) }
-	Route(s, "POST /v1/trips/{id}/reset", reset)
-	Route(s, "POST /v1/devices/{id}/reset", reset)
+	Route(s, "POST /v1/trips/{id}/reset", s.reset)
+	Route(s, "POST /v1/devices/{id}/reset", s.reset)
 	Route(s, "GET /v1/holds", func(call *Call) ([]reconcile.Hold, error) { return s.hub.Holds(call.Caller), nil })
 	Route(s, "POST /v1/holds", func(call *Call) (reconcile.Hold, error) {
 		req, err := Body[reconcile.HoldRequest](call)
@@ -35,10 +54,46 @@ func (s *Server) safetyRoutes() {
 	Route(s, "DELETE /v1/holds/{id}", func(call *Call) (OK, error) { return OK{true}, s.hub.Release(call.Caller, call.PathValue("id")) })
 }
 
+func (s *Server) emergencyStop(call *Call) (Receipts, error) {
+	receipts, err := s.hub.EmergencyStop(call.Context(), call.Caller)
+	answer := Receipts{Outcome: devices.Worst(receipts), Writes: receipts}
+	for _, r := range receipts {
+		answer.Stops = append(answer.Stops, Stop{r.Device, stopStatus(r)})
+	}
+	if fault := s.hub.Journal.Fault(); fault != nil {
+		answer.Storage = fault.Error()
+	}
+	return answer, err
+}
+
+func stopStatus(r devices.Receipt) StopStatus {
+	switch {
+	case r.Already, r.WasIdle && r.Outcome != devices.Failed:
+		return WasNotRunning
+	case r.Outcome == devices.Verified:
+		return Stopped
+	}
+	return NotConfirmed
+}
+
+func (s *Server) reset(call *Call) (OK, error) {
+	body, err := optionalBody[ResetRequest](call)
+	if err != nil {
+		return OK{}, err
+	}
+	if body.WriteOff {
+		return OK{true}, s.hub.WriteOff(call.Caller, call.PathValue("id"))
+	}
+	return OK{true}, s.hub.Reset(call.Caller, call.PathValue("id"))
+}
+
 func (s *Server) approve(call *Call) (devices.Receipt, error) {
 	decision, err := Body[Decision](call)
 	if err == nil && decision.Approve == nil {
 		err = devices.Errorf(devices.ErrInvalid, `the body must be {"approve": true} or {"approve": false}`)
+	}
+	if err == nil && *decision.Approve {
+		err = stillThere(call.Context(), safety.Start)
 	}
 	if err != nil {
 		return devices.Receipt{}, err

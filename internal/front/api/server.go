@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"readback/devices"
@@ -30,7 +29,7 @@ type Server struct {
 	patterns []string
 	// answers holds the type that each JSON route answers with, for the OpenAPI description.
 	answers  map[string]reflect.Type
-	streams  atomic.Int32
+	streams  streams
 	sessions sessions
 	guesses  guesses
 }
@@ -175,4 +174,11 @@ func Body[T any](call *Call) (body T, err error) {
 	}
 	_ = control.SetReadDeadline(time.Time{})
 	return strictjson.Decode[T](data)
+}
+
+func optionalBody[T any](call *Call) (body T, err error) {
+	if call.ContentLength == 0 {
+		return body, nil
+	}
+	return Body[T](call)
 }

@@ -17,9 +17,8 @@ import (
 )
 
 const (
-	sessionPrefix = "session/"
-	sessionLasts  = 90 * 24 * time.Hour
-	linkLasts     = 10 * time.Minute
+	sessionLasts = 90 * 24 * time.Hour
+	linkLasts    = 10 * time.Minute
 	// maxPasses bounds the sessions, and the links, of each token. The oldest give way.
 	maxPasses = 32
 )
@@ -41,7 +40,7 @@ type sessions struct {
 
 func (s *sessions) lock() {
 	s.load.Do(func() {
-		stored, err := journal.Load[pass](s.hub.Journal, sessionPrefix)
+		stored, err := journal.Load[pass](s.hub.Journal, tokens.SessionPrefix)
 		if err != nil {
 			s.hub.Log.Warn("earlier sign-ins cannot be read", "error", err)
 		}
@@ -111,9 +110,9 @@ func (s *sessions) begin(c devices.Caller) (string, error) {
 		return "", err
 	}
 	secret, removed := s.issue(s.browsers, session)
-	saves := []reconcile.Save{{Key: sessionPrefix + tokens.Hash(secret), Value: value}}
+	saves := []reconcile.Save{{Key: tokens.SessionPrefix + tokens.Hash(secret), Value: value}}
 	for _, key := range removed {
-		saves = append(saves, reconcile.Save{Key: sessionPrefix + key})
+		saves = append(saves, reconcile.Save{Key: tokens.SessionPrefix + key})
 	}
 	s.hub.Journal.Append(reconcile.Entry{Saves: saves})
 	return secret, nil
@@ -133,5 +132,5 @@ func (s *sessions) end(ctx context.Context, secret string) error {
 	if !known {
 		return nil
 	}
-	return journal.Save[pass](ctx, s.hub.Journal, sessionPrefix+tokens.Hash(secret), nil, true)
+	return journal.Save[pass](ctx, s.hub.Journal, tokens.SessionPrefix+tokens.Hash(secret), nil, true)
 }

@@ -26,7 +26,11 @@ type Link struct {
 func (s *Server) signInRoutes() {
 	Route(s, "POST /v1/links", func(call *Call) (Link, error) {
 		code, expires := s.sessions.newLink(call.Caller)
-		base := cmp.Or(s.hub.Config().HTTP.PublicURL, "http://"+call.Host)
+		scheme := "http://"
+		if call.TLS != nil {
+			scheme = "https://"
+		}
+		base := cmp.Or(s.hub.Config().HTTP.PublicURL, scheme+call.Host)
 		return Link{strings.TrimRight(base, "/") + "/#code=" + code, expires}, nil
 	})
 	s.Public("POST /session", s.fromOwnPage(s.signIn))

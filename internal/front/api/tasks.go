@@ -9,6 +9,12 @@ import (
 	"readback/agent"
 )
 
+// askBody is a sentence, with the time after which its writes are denied. A stop is never too late.
+type askBody struct {
+	agent.Ask
+	Expires time.Time `json:"expires,omitzero"`
+}
+
 func (s *Server) taskRoutes() {
 	s.Stream("POST /v1/ask", s.ask)
 	Route(s, "POST /v1/undo", func(call *Call) (agent.Result, error) { return s.hub.Agent.Undo(call.Context(), call.Caller) })
@@ -31,15 +37,16 @@ func (s *Server) taskRoutes() {
 // ask answers with the result, or with a stream of steps that ends in it.
 // The stream begins with its first event, so that a sentence which is not taken gets a plain error.
 func (s *Server) ask(call *Call) error {
-	ask, err := Body[agent.Ask](call)
+	body, err := Body[askBody](call)
 	if err != nil {
 		return err
 	}
+	ask := body.Ask
 	streams := strings.Contains(call.Header.Get("Accept"), "text/event-stream")
 	if streams {
 		ask.Progress = func(step agent.Step) { sendEvent(call, "step", step) }
 	}
-	result, err := s.hub.Agent.Ask(call.Context(), call.Caller, ask)
+	result, err := s.hub.Agent.Ask(s.hub.Unexpired(call.Context(), body.Expires), call.Caller, ask)
 	switch {
 	case err != nil:
 	case streams:

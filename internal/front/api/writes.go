@@ -25,6 +25,8 @@ type Write struct {
 	DryRun bool              `json:"dry_run,omitempty"`
 	Wait   *bool             `json:"wait,omitempty"`
 	Mode   devices.Mode      `json:"mode,omitempty"`
+	// Expires is when it is too late to begin. A stop is never too late.
+	Expires time.Time `json:"expires,omitzero"`
 }
 
 // GroupWrite is the body of a write to a group.
@@ -37,6 +39,9 @@ type GroupWrite struct {
 type Receipts struct {
 	Outcome devices.Outcome   `json:"outcome"`
 	Writes  []devices.Receipt `json:"writes"`
+	// Stops and Storage go with an emergency stop. Storage says why a restart would lift it, if it would.
+	Stops   []Stop `json:"stops,omitempty"`
+	Storage string `json:"storage,omitempty"`
 }
 
 // Story is a write's receipt with its steps.
@@ -76,15 +81,16 @@ func (s *Server) writeRoutes() {
 }
 
 // prepare applies a body's mode to the caller, and returns its request and how long to wait for it.
-func (call *Call) prepare(body Write) (ctx context.Context, req devices.Request, err error) {
+func (s *Server) prepare(call *Call, body Write) (ctx context.Context, req devices.Request, err error) {
 	if call.Caller, err = call.Caller.InMode(body.Mode); err != nil {
 		return nil, req, err
 	}
 	req, err = body.Request(call.PathValue("id"), call.Header.Get("Idempotency-Key"))
+	ctx = s.hub.Unexpired(call.Context(), body.Expires)
 	if body.Wait == nil || *body.Wait {
-		return call.Context(), req, err
+		return ctx, req, err
 	}
-	ended, cancel := context.WithCancel(call.Context())
+	ended, cancel := context.WithCancel(ctx)
 	cancel()
 	return ended, req, err
 }
@@ -94,7 +100,7 @@ func (s *Server) write(call *Call) (devices.Receipt, error) {
 	if err != nil {
 		return devices.Receipt{}, err
 	}
-	ctx, req, err := call.prepare(body)
+	ctx, req, err := s.prepare(call, body)
 	if err != nil {
 		return devices.Receipt{}, err
 	}
@@ -106,12 +112,12 @@ func (s *Server) writeGroup(call *Call) (Receipts, error) {
 	if err != nil {
 		return Receipts{}, err
 	}
-	ctx, req, err := call.prepare(body.Write)
+	ctx, req, err := s.prepare(call, body.Write)
 	if err != nil {
 		return Receipts{}, err
 	}
 	receipts, err := s.hub.WriteGroup(ctx, call.Caller, body.Group, req)
-	return Receipts{devices.Worst(receipts), receipts}, err
+	return Receipts{Outcome: devices.Worst(receipts), Writes: receipts}, err
 }
 
 // answerWith gives the answer the status of a receipt's outcome.
@@ -156,13 +162,13 @@ func (s *Server) listWrites(call *Call) ([]devices.Receipt, error) {
 		return nil, err
 	}
 	filter := journal.Filter{
-		Device: call.FormValue("device"), Outcome: devices.Outcome(call.FormValue("outcome")),
-		By: call.FormValue("by"), Before: call.FormValue("before"), Limit: limit,
+		Outcome: devices.Outcome(call.FormValue("outcome")),
+		By:      call.FormValue("by"), Before: call.FormValue("before"), Limit: limit,
 	}
 	if since := call.FormValue("since"); since != "" {
 		if filter.Since, err = time.Parse(time.RFC3339, since); err != nil {
 			return nil, devices.Errorf(devices.ErrInvalid, "since must be a time like 2026-01-31T08:00:00Z")
 		}
 	}
-	return s.hub.Writes(call.Context(), call.Caller, filter)
+	return s.hub.Writes(call.Context(), call.Caller, call.FormValue("device"), filter)
 }

@@ -115,7 +115,7 @@ func (b *Bridge) submit(t *tap) hapconn.Status {
 	}
 	if receipt.Outcome != devices.Pending {
 		b.conclude(t, false)
-		return answerFor(receipt.Outcome, err)
+		return answerFor(receipt, err)
 	}
 	b.work.Go(func() {
 		final, _ := b.hub.Wait(b.ctx, caller, receipt.ID) // without a receipt the tile shows what the device says
@@ -149,13 +149,13 @@ func (b *Bridge) conclude(t *tap, deniedLate bool) {
 	b.refresh(current)
 }
 
-func answerFor(outcome devices.Outcome, err error) hapconn.Status {
-	switch {
+func answerFor(r devices.Receipt, err error) hapconn.Status {
+	switch outcome := r.Outcome; {
 	case errors.Is(err, devices.ErrInvalid):
 		return hapconn.InvalidValue
 	case errors.Is(err, devices.ErrBusy), outcome == devices.Superseded:
 		return hapconn.Busy
-	case outcome == devices.Verified:
+	case r.Settled():
 		return hapconn.OK
 	case outcome == devices.Denied:
 		return hapconn.NotAllowedNow

@@ -106,7 +106,7 @@ func (t *tile) observe(status devices.Status, now time.Time) {
 }
 
 func (t *tile) noteOutcome(r devices.Receipt) {
-	if r.Outcome == devices.Failed || r.Outcome == devices.Unknown {
+	if r.Outcome == devices.Failed || (r.Outcome == devices.Unknown && !r.Already) {
 		t.failed = true
 	} else if r.Outcome == devices.Verified && r.By == callerName {
 		t.failed = false

@@ -5,6 +5,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/hub"
+	"readback/internal/logqueue"
 )
 
 // house collects what is true at the moment of a scrape. It asks no device.
@@ -36,6 +37,7 @@ func (h house) Collect(out chan<- prometheus.Metric) {
 	gauge("broker_connected", "1 while device commands can reach the broker.")(flag(h.opts.BrokerUp()))
 	gauge("approvals_waiting", "Writes that wait for a person.")(float64(len(h.hub.Approvals(everything))))
 	family(prometheus.CounterValue, "ignored_messages_total", "Device messages that made no sense.")(float64(h.opts.Ignored()))
+	family(prometheus.CounterValue, "dropped_log_lines_total", "Lines lost while the log was blocked.")(float64(logqueue.Dropped(h.hub.Log)))
 
 	standing := map[devices.AlertKind]float64{}
 	for _, alert := range h.hub.Alerts(everything) {

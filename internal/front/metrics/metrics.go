@@ -95,7 +95,9 @@ func (m *Metrics) count(item journal.Item) {
 	case devices.Denied:
 		m.denials.WithLabelValues(r.Rule).Inc()
 	case devices.Failed, devices.Unknown:
-		m.unverified.WithLabelValues(r.Device).Inc()
+		if !r.Already {
+			m.unverified.WithLabelValues(r.Device).Inc()
+		}
 	}
 	if r.Sent {
 		m.latency.WithLabelValues(string(r.Outcome)).Observe(r.Millis / 1000)

@@ -56,6 +56,7 @@ type Front struct {
 	// resync asks for all retained messages to be sent again.
 	resync   chan struct{}
 	requests requests
+	rivals   rivals
 
 	// Only the publishing goroutine uses the rest.
 	cursor   int64
@@ -76,25 +77,32 @@ func Start(h *hub.Hub, opts mqttconn.Options) (*Front, error) {
 		return nil, err
 	}
 	f := &Front{
-		hub: h, prefix: h.Config().MQTT.Prefix + "/", progress: saved[savedName],
+		hub: h, prefix: h.Config().MQTT.Prefix + "/", progress: saved[savedName], rivals: newRivals(),
 		resync: make(chan struct{}, 1), retained: map[string]uint64{}, seed: maphash.MakeSeed(), fresh: map[string]bool{},
 	}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.cursor = min(f.progress.Cursor, h.Journal.Head())
 	opts.Name, opts.WillTopic = "events", f.prefix+"status"
-	opts.OnChange = func(bool) { f.askResync() }
+	opts.OnChange = func(bool) {
+		f.askResync()
+		wake(f.rivals.connected)
+	}
 	f.conn = mqttconn.Dial(opts)
+	f.conn.Subscribe(f.prefix+rivalTopic, f.hearRival)
 	if err := f.listen(); err != nil {
 		f.conn.Close()
 		return nil, err
 	}
 	f.wg.Go(f.run)
+	f.wg.Go(f.watchRivals)
 	return f, nil
 }
 
-func (f *Front) askResync() {
+func (f *Front) askResync() { wake(f.resync) }
+
+func wake(sleeper chan<- struct{}) {
 	select {
-	case f.resync <- struct{}{}:
+	case sleeper <- struct{}{}:
 	default:
 	}
 }

@@ -21,9 +21,11 @@ import (
 )
 
 const (
-	maxRunning    = 64
-	rememberedIDs = 256
-	seenPrefix    = "mqtt-seen/"
+	// maxRunning bounds the requests on one topic, so that a dead device delays only itself.
+	maxRunning      = 64
+	maxRunningInAll = 1024
+	rememberedIDs   = 256
+	seenPrefix      = "mqtt-seen/"
 )
 
 // envelope is what any request may carry besides its body.
@@ -46,8 +48,9 @@ type reply struct {
 type requests struct {
 	mu      sync.Mutex
 	stopped bool
-	running int
-	queues  map[string][]queued
+	// running counts by pool.
+	running map[string]int
+	total   int
 	// seen has the latest ids of requests other than writes, whose ids the journal keeps as keys.
 	seen []string
 	// asked has the devices whose state must go out even if it has not changed.
@@ -56,7 +59,7 @@ type requests struct {
 
 func (f *Front) listen() error {
 	seen, err := journal.Load[[]string](f.hub.Journal, seenPrefix)
-	f.requests = requests{queues: map[string][]queued{}, seen: seen["ids"], asked: map[string]bool{}}
+	f.requests = requests{running: map[string]int{}, seen: seen["ids"], asked: map[string]bool{}}
 	for filter, handle := range map[string]func(drivers.Message) error{
 		"devices/+/set": f.set, "homeassistant/+/set": f.setLight, "devices/+/get": f.get,
 		"ask": f.ask, "routines/+/run": f.runRoutine, "estop": f.estop,
@@ -96,21 +99,12 @@ func envelopeOf(m drivers.Message) (e envelope) {
 	return e
 }
 
-func (f *Front) checkExpiry(e envelope) error {
-	now, trusted := f.hub.Now()
-	switch {
-	case len(e.ID.String()) > reconcile.MaxKeyLength:
+func (f *Front) checkEnvelope(e envelope) error {
+	if len(e.ID.String()) > reconcile.MaxKeyLength {
 		return devices.Errorf(devices.ErrInvalid, "id is longer than %d bytes", reconcile.MaxKeyLength)
-	case e.Expires.IsZero():
-	case !now.Before(e.Expires):
-		return devices.Errorf(devices.ErrInvalid, "the request expired at %s", e.Expires.Format(time.RFC3339))
-	case !trusted:
-		return errNoClock
 	}
-	return nil
+	return f.hub.CheckExpiry(e.Expires)
 }
-
-var errNoClock = errors.New("the gateway's clock is not set, so it cannot tell whether the request has expired")
 
 func (f *Front) refuse(m drivers.Message, e envelope, err error) {
 	if err != nil {
@@ -130,9 +124,12 @@ func (f *Front) answer(m drivers.Message, e envelope, result agent.Result) {
 	f.reply(reply{ID: id, Task: result.ID, Topic: m.Topic, Result: &result})
 }
 
+// stopPool is the room that is kept for sentences which only stop. Any other request's pool is its topic.
+const stopPool = ""
+
 // once runs a request in the background, unless it has expired, is a duplicate or is one too many.
-func (f *Front) once(m drivers.Message, e envelope, work func() error) error {
-	if err := f.checkExpiry(e); err != nil {
+func (f *Front) once(m drivers.Message, e envelope, pool string, work func() error) error {
+	if err := f.checkEnvelope(e); err != nil {
 		return err
 	}
 	r := &f.requests
@@ -142,15 +139,16 @@ func (f *Front) once(m drivers.Message, e envelope, work func() error) error {
 	if r.stopped || slices.Contains(r.seen, id) {
 		return nil
 	}
-	if r.running >= maxRunning {
-		return devices.Errorf(devices.ErrBusy, "%d requests are under way; try again shortly", maxRunning)
+	if r.running[pool] >= maxRunning || (pool != stopPool && r.total >= maxRunningInAll) {
+		return devices.Errorf(devices.ErrBusy, "too many requests are under way; try again shortly")
 	}
 	var stored reconcile.Commit
 	if !e.ID.IsZero() {
 		r.seen = append(r.seen[max(len(r.seen)-rememberedIDs+1, 0):], id)
 		stored = f.hub.Journal.Append(reconcile.Entry{Saves: []reconcile.Save{{Key: seenPrefix + "ids", Value: encode(r.seen)}}})
 	}
-	r.running++
+	r.running[pool]++
+	r.total++
 	f.wg.Go(func() {
 		if stored != nil {
 			_ = stored.Wait(f.ctx) // with broken storage, starts are denied anyway
@@ -158,9 +156,19 @@ func (f *Front) once(m drivers.Message, e envelope, work func() error) error {
 		f.refuse(m, e, work())
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.running--
+		r.total--
+		r.running[pool]--
+		if r.running[pool] == 0 {
+			delete(r.running, pool)
+		}
 	})
 	return nil
+}
+
+func (f *Front) isFull(pool string) bool {
+	f.requests.mu.Lock()
+	defer f.requests.mu.Unlock()
+	return f.requests.running[pool] >= maxRunning || f.requests.total >= maxRunningInAll
 }
 
 func (f *Front) get(m drivers.Message) (err error) {
@@ -170,7 +178,7 @@ func (f *Front) get(m drivers.Message) (err error) {
 			return err
 		}
 	}
-	return f.once(m, e, func() error {
+	return f.once(m, e, m.Topic, func() error {
 		status, err := f.hub.Read(f.ctx, f.caller(), f.subject(m))
 		if err == nil && !status.Available {
 			err = errors.New(cmp.Or(status.Problem, "the device is unavailable"))
@@ -203,8 +211,12 @@ func (f *Front) ask(m drivers.Message) error {
 	if err != nil {
 		return err
 	}
-	return f.once(m, body.envelope, func() error {
-		result, err := f.hub.Agent.Ask(f.ctx, f.caller(), body.Ask)
+	pool := m.Topic
+	if f.isFull(pool) && f.hub.Agent.OnlyStops(f.caller(), body.Ask) {
+		pool = stopPool
+	}
+	return f.once(m, body.envelope, pool, func() error {
+		result, err := f.hub.Agent.Ask(f.hub.Unexpired(f.ctx, body.Expires), f.caller(), body.Ask)
 		if err == nil {
 			f.answer(m, body.envelope, result)
 		}
@@ -223,7 +235,7 @@ func (f *Front) runRoutine(m drivers.Message) error {
 	if err != nil {
 		return err
 	}
-	return f.once(m, body.envelope, func() error {
+	return f.once(m, body.envelope, m.Topic, func() error {
 		run, err := f.hub.RunRoutine(f.ctx, f.caller(), f.subject(m), body.Params)
 		if err == nil {
 			f.answer(m, body.envelope, agent.Result{Outcome: run.Outcome, Reply: run.Report, Writes: run.Writes, Readings: []agent.Reading{}})
@@ -237,7 +249,6 @@ func (f *Front) estop(m drivers.Message) error {
 	if len(m.Payload) == 0 {
 		return nil
 	}
-	f.dropQueued("")
 	ended, cancel := context.WithCancel(f.ctx)
 	cancel() // each stop's receipt is published when it is known
 	f.spawn(func() {
