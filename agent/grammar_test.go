@@ -284,7 +284,7 @@ func TestAWriteThatIsNotTakenHasItsTaskAndTime(t *testing.T) {
 	converse(t, demoHouse, func(c *talk) {
 		c.agent = agent.New(overloaded{c.Hub}, agent.Options{})
 		result := c.says("turn on the porch light", agent.Failed, "Porch light was not changed: too many writes.")
-		now, _ := c.Hub.Now()
+		now, _ := c.Hub.Engine.Now()
 		if r := result.Writes[0]; r.Outcome != devices.Denied || r.Task != result.ID || !r.Time.Equal(now) {
 			t.Errorf("got %s in task %q at %s, want denied in %q at %s", r.Outcome, r.Task, r.Time, result.ID, now)
 		}

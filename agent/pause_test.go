@@ -59,7 +59,7 @@ func TestOnlyAYesWakesTheModel(t *testing.T) {
 			s.Must(err)
 		},
 		"the emergency stop": func(s *script, _ string) {
-			_, err := s.Hub.EmergencyStop(context.Background(), rigtest.Owner)
+			_, err := s.Hub.Engine.EmergencyStop(context.Background(), rigtest.Owner)
 			s.Must(err)
 		},
 	} {
@@ -70,7 +70,7 @@ func TestOnlyAYesWakesTheModel(t *testing.T) {
 				s.stands(result.ID, agent.Partial)
 				s.turns(2)
 				s.started("valve", 0)
-				if len(s.Hub.Approvals(rigtest.Owner)) > 0 {
+				if len(s.Hub.Engine.Approvals(rigtest.Owner)) > 0 {
 					t.Error("an approval outlived its task")
 				}
 			})

@@ -131,11 +131,11 @@ func (s *script) stands(id string, want agent.Outcome) agent.Task {
 
 func (s *script) decide(approve bool) {
 	s.T.Helper()
-	waiting := s.Hub.Approvals(rigtest.Owner)
+	waiting := s.Hub.Engine.Approvals(rigtest.Owner)
 	if len(waiting) != 1 {
 		s.T.Fatalf("%d writes wait, want 1", len(waiting))
 	}
-	_, err := s.Hub.Approve(context.Background(), rigtest.Owner, waiting[0].ID, approve)
+	_, err := s.Hub.Engine.Approve(context.Background(), rigtest.Owner, waiting[0].ID, approve)
 	s.Must(err)
 }
 

@@ -62,7 +62,7 @@ func inProcess(b *testing.B, alter ...func(*rig.Rig)) (r *rig.Rig, write func(wo
 	b.Cleanup(func() { must(b, r.Close()) })
 	return r, func(worker, round int) {
 		id, on := turn(worker, round)
-		receipt, err := r.Hub.Write(b.Context(), rigtest.Owner, devices.Request{Device: id, Set: devices.State{devices.On: devices.Bool(on)}})
+		receipt, err := r.Hub.Engine.Write(b.Context(), rigtest.Owner, devices.Request{Device: id, Set: devices.State{devices.On: devices.Bool(on)}})
 		if receipt.Outcome != devices.Verified {
 			b.Error(receipt.Outcome, err)
 		}
@@ -144,7 +144,7 @@ func BenchmarkStopUnderLoad(b *testing.B) {
 		}
 	})
 	move := func(request string) {
-		receipt, err := r.Hub.Write(b.Context(), rigtest.Owner, rigtest.Request(request))
+		receipt, err := r.Hub.Engine.Write(b.Context(), rigtest.Owner, rigtest.Request(request))
 		if receipt.Outcome != devices.Verified {
 			b.Fatal(request, ": ", receipt.Outcome, ", ", receipt.Reason, ", ", err)
 		}

@@ -18,18 +18,18 @@ func TestAnApprovalWorksOnceSurvivesARestartAndChecksAgain(t *testing.T) {
 		second := h.WriteAs(Assistant, "valve open=true", devices.AwaitingApproval)
 		h.Crash()
 		for _, role := range []devices.Role{devices.Agent, devices.Remote, devices.Routine, ""} {
-			if _, err := h.Hub.Approve(t.Context(), devices.Caller{Name: "x", Role: role}, first.ID, true); !errors.Is(err, devices.ErrForbidden) {
+			if _, err := h.Hub.Engine.Approve(t.Context(), devices.Caller{Name: "x", Role: role}, first.ID, true); !errors.Is(err, devices.ErrForbidden) {
 				t.Errorf("%q approved: %v", role, err)
 			}
 		}
 		h.Truly("valve open=false")
-		if r, err := h.Hub.Approve(t.Context(), Owner, first.ID, true); err != nil || r.Outcome != devices.Verified || r.ApprovedBy != "owner" {
+		if r, err := h.Hub.Engine.Approve(t.Context(), Owner, first.ID, true); err != nil || r.Outcome != devices.Verified || r.ApprovedBy != "owner" {
 			t.Fatalf("%+v, %v", r, err)
 		}
-		if _, err := h.Hub.Approve(t.Context(), Owner, first.ID, true); !errors.Is(err, devices.ErrNotFound) {
+		if _, err := h.Hub.Engine.Approve(t.Context(), Owner, first.ID, true); !errors.Is(err, devices.ErrNotFound) {
 			t.Errorf("it worked twice: %v", err)
 		}
-		if r, _ := h.Hub.Approve(t.Context(), Owner, second.ID, true); r.Rule != "rate" {
+		if r, _ := h.Hub.Engine.Approve(t.Context(), Owner, second.ID, true); r.Rule != "rate" {
 			t.Errorf("the limits were not checked again: %+v", r)
 		}
 		h.Pass(30 * time.Second)
@@ -52,8 +52,8 @@ func TestAWaitEnds(t *testing.T) {
 				bot, _ := h.Hub.Tokens.Authenticate(secret)
 				waiting := h.WriteAs(bot, "valve open=true", devices.AwaitingApproval)
 				end(h)
-				_, _ = h.Hub.Approve(t.Context(), Owner, waiting.ID, true)
-				if r, _ := h.Hub.Wait(t.Context(), Owner, waiting.ID); r.Sent || h.Body("valve").Starts() > 0 {
+				_, _ = h.Hub.Engine.Approve(t.Context(), Owner, waiting.ID, true)
+				if r, _ := h.Hub.Engine.Wait(t.Context(), Owner, waiting.ID); r.Sent || h.Body("valve").Starts() > 0 {
 					t.Errorf("%+v", r)
 				}
 				h.Alerts()
@@ -89,7 +89,7 @@ devices:
 		Run(t, house, func(t *testing.T, h *House) {
 			got := ""
 			for _, request := range requests {
-				r, err := h.Hub.Write(t.Context(), c, Request(request))
+				r, err := h.Hub.Engine.Write(t.Context(), c, Request(request))
 				h.Must(err)
 				got += string(r.Outcome[0]) + " "
 			}
@@ -113,7 +113,7 @@ func TestWorkThatWasStoppedNeedsANewRequest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			Run(t, valve("max_on: 5m"), func(t *testing.T, h *House) {
-				routine := devices.Caller{Name: "water", Role: devices.Routine, Began: h.Hub.Mark()}
+				routine := devices.Caller{Name: "water", Role: devices.Routine, Began: h.Hub.Engine.Mark()}
 				h.WriteAs(routine, "valve open=true for=30s", devices.Verified)
 				c.between(h, routine)
 				h.WriteAs(routine, "valve open=true", c.want)
@@ -130,8 +130,8 @@ func TestWhatATokenMayNotSeeIsAbsent(t *testing.T) {
 		h.Pass(time.Second)
 		h.Body("leak").Press(State("value=false"))
 		h.Pass(time.Second)
-		seen := fmt.Sprint(h.Hub.Devices(guest), h.Hub.Trips(guest), h.Hub.Alerts(guest))
-		h.Must(h.Hub.Reset(Owner, "wet"))
+		seen := fmt.Sprint(h.Hub.Engine.Devices(guest), h.Hub.Engine.Trips(guest), h.Hub.Engine.Alerts(guest))
+		h.Must(h.Hub.Engine.Reset(Owner, "wet"))
 		seen += h.WriteAs(guest, "pump on=true", devices.Denied).Reason
 		history, _ := h.Hub.Events(t.Context(), guest, "", 100)
 		seen += fmt.Sprint(history)
@@ -140,8 +140,8 @@ func TestWhatATokenMayNotSeeIsAbsent(t *testing.T) {
 				t.Errorf("%s shows in %s", id, seen)
 			}
 		}
-		_, hidden := h.Hub.Write(t.Context(), guest, Request("lawn open=false"))
-		_, story := h.Hub.Explain(t.Context(), guest, secret.ID)
+		_, hidden := h.Hub.Engine.Write(t.Context(), guest, Request("lawn open=false"))
+		_, story := h.Hub.Engine.Explain(t.Context(), guest, secret.ID)
 		if !errors.Is(hidden, devices.ErrNotFound) || !errors.Is(story, devices.ErrNotFound) {
 			t.Errorf("%v; %v", hidden, story)
 		}

@@ -16,7 +16,7 @@ func TestClosingEveryZoneAtOnceBlamesTheOneThatRan(t *testing.T) {
 		h.Write("lawn open=true", devices.Verified)
 		h.Body("lawn").SetFault(simulators.Jammed, true)
 		h.Body("beds").SetDelay(time.Second)
-		receipts, err := h.Hub.EmergencyStop(t.Context(), Owner)
+		receipts, err := h.Hub.Engine.EmergencyStop(t.Context(), Owner)
 		h.Must(err)
 		for _, r := range receipts {
 			if (r.Outcome == devices.Verified) == (r.Device == "lawn") {
@@ -29,11 +29,11 @@ func TestClosingEveryZoneAtOnceBlamesTheOneThatRan(t *testing.T) {
 func TestAPumpsReceiptsAndStatusFollowItsZone(t *testing.T) {
 	Run(t, garden, func(t *testing.T, h *House) {
 		zone := h.Write("lawn open=true for=5m", devices.Verified)
-		pump, err := h.Hub.Device(Owner, "pump")
+		pump, err := h.Hub.Engine.Device(Owner, "pump")
 		if lead := zone.Until.Sub(pump.Until); err != nil || lead < 0 || lead > 2*time.Second {
 			t.Errorf("the pump runs until %s, and its zone until %s (%v)", pump.Until, zone.Until, err)
 		}
-		receipts, err := h.Hub.EmergencyStop(t.Context(), Owner)
+		receipts, err := h.Hub.Engine.EmergencyStop(t.Context(), Owner)
 		h.Must(err)
 		for _, r := range receipts {
 			if !r.Sent || r.Attempts != 1 {
@@ -48,7 +48,7 @@ func TestPressingStopAgainAndAgainDoesNotHoldUpTheZone(t *testing.T) {
 		h.Write("lawn open=true", devices.Verified)
 		h.Body("pump").SetFault(simulators.Offline, true)
 		for range 3 {
-			go func() { _, _ = h.Hub.EmergencyStop(t.Context(), Owner) }()
+			go func() { _, _ = h.Hub.Engine.EmergencyStop(t.Context(), Owner) }()
 			h.Pass(time.Second)
 		}
 		h.Truly("lawn open=false")
@@ -88,9 +88,9 @@ func TestAnOldWeightDoesNotCallADoseFailed(t *testing.T) {
 
 func TestTheEmergencyStopCutsADoseShort(t *testing.T) {
 	Run(t, oneShots, func(t *testing.T, h *House) {
-		_, _ = h.Hub.Submit(Owner, Request("feeder portions=2"))
+		_, _ = h.Hub.Engine.Submit(Owner, Request("feeder portions=2"))
 		h.Pass(200 * time.Millisecond)
-		_, err := h.Hub.EmergencyStop(t.Context(), Owner)
+		_, err := h.Hub.Engine.EmergencyStop(t.Context(), Owner)
 		h.Must(err)
 		h.Pass(time.Minute)
 		h.Truly("feeder dispensed=1")
@@ -100,7 +100,7 @@ func TestTheEmergencyStopCutsADoseShort(t *testing.T) {
 func TestAZoneDoesNotWaiveItsPumpsApproval(t *testing.T) {
 	Run(t, strings.Replace(garden, "rate: 3/1h", "approve: always", 1), func(t *testing.T, h *House) {
 		waiting := h.Write("lawn open=true", devices.AwaitingApproval)
-		_, err := h.Hub.Approve(t.Context(), Owner, waiting.ID, true)
+		_, err := h.Hub.Engine.Approve(t.Context(), Owner, waiting.ID, true)
 		h.Must(err)
 		h.Truly("pump on=true")
 	})
@@ -113,7 +113,7 @@ devices:
   - {id: pump, preset: pump, driver: {type: tasmota, topic: p}, safety: {requires: [{device: dry, is: {value: false}}]}}
   - {id: dry, kind: sensor, class: binary, driver: {type: tasmota, topic: d, sensor: Switch1}}`, func(t *testing.T, h *House) {
 		h.Body("dry").SetDelay(time.Second)
-		_, _ = h.Hub.Submit(Owner, Request("zone open=true"))
+		_, _ = h.Hub.Engine.Submit(Owner, Request("zone open=true"))
 		h.Pass(500 * time.Millisecond)
 		h.Write("zone open=false", devices.Verified)
 		h.Pass(time.Minute)

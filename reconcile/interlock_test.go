@@ -118,7 +118,7 @@ func TestExcludesIsAtomicAndWorksBothWays(t *testing.T) {
 	Run(t, garden, func(t *testing.T, h *House) {
 		var all sync.WaitGroup
 		for _, id := range []string{"lawn", "drip"} {
-			all.Go(func() { _, _ = h.Hub.Write(t.Context(), Owner, Request(id+" open=true for=1m")) })
+			all.Go(func() { _, _ = h.Hub.Engine.Write(t.Context(), Owner, Request(id+" open=true for=1m")) })
 		}
 		all.Wait()
 		if starts := h.Body("lawn").Starts() + h.Body("drip").Starts(); starts != 1 {
@@ -144,7 +144,7 @@ func TestATripStopsEvenEssentialsAndLatches(t *testing.T) {
 		for _, claim := range []string{"main open=false", "pump on=false", "lawn open=false"} {
 			h.Truly(claim)
 		}
-		if err := h.Hub.Reset(Owner, "wet"); !errors.Is(err, devices.ErrForbidden) {
+		if err := h.Hub.Engine.Reset(Owner, "wet"); !errors.Is(err, devices.ErrForbidden) {
 			t.Errorf("a reset while wet: %v", err)
 		}
 		h.Body("leak").Press(State("value=false"))
@@ -152,10 +152,10 @@ func TestATripStopsEvenEssentialsAndLatches(t *testing.T) {
 		h.Denied("main open=true", "trip")
 		h.Denied("lawn open=true", "trip")
 		h.Alerts("trip/wet")
-		if h.Hub.Reset(Assistant, "wet") == nil {
+		if h.Hub.Engine.Reset(Assistant, "wet") == nil {
 			t.Error("an agent reset a trip")
 		}
-		h.Must(h.Hub.Reset(Owner, "wet"))
+		h.Must(h.Hub.Engine.Reset(Owner, "wet"))
 		h.Pass(time.Minute)
 		h.Truly("main open=false")
 		h.Write("main open=true", devices.Verified)
@@ -198,10 +198,10 @@ func TestTheEmergencyStop(t *testing.T) {
 	Run(t, garden, func(t *testing.T, h *House) {
 		h.Write("lawn open=true", devices.Verified)
 		waiting := h.WriteAs(Assistant, "beds open=true", devices.AwaitingApproval)
-		_, _ = h.Hub.Submit(Owner, Request("blinds position=100"))
+		_, _ = h.Hub.Engine.Submit(Owner, Request("blinds position=100"))
 		h.Pass(time.Second)
-		halted := h.Hub.Halted()
-		receipts, err := h.Hub.EmergencyStop(t.Context(), Assistant)
+		halted := h.Hub.Engine.Halted()
+		receipts, err := h.Hub.Engine.EmergencyStop(t.Context(), Assistant)
 		h.Must(err)
 		<-halted
 		if len(receipts) != 5 || devices.Worst(receipts) != devices.Verified {
@@ -210,16 +210,16 @@ func TestTheEmergencyStop(t *testing.T) {
 		for _, claim := range []string{"lawn open=false", "pump on=false", "blinds position=25", "main open=true"} {
 			h.Truly(claim)
 		}
-		if _, err := h.Hub.Approve(t.Context(), Owner, waiting.ID, true); !errors.Is(err, devices.ErrNotFound) {
+		if _, err := h.Hub.Engine.Approve(t.Context(), Owner, waiting.ID, true); !errors.Is(err, devices.ErrNotFound) {
 			t.Errorf("an approval survived: %v", err)
 		}
 		h.Crash()
 		h.Denied("lawn open=true", "estop")
 		h.Write("door locked=false", devices.Verified)
-		if h.Hub.Resume(Assistant) == nil {
+		if h.Hub.Engine.Resume(Assistant) == nil {
 			t.Error("an agent resumed")
 		}
-		h.Must(h.Hub.Resume(Owner))
+		h.Must(h.Hub.Engine.Resume(Owner))
 		h.Pass(time.Minute)
 		h.Truly("lawn open=false")
 		h.Write("lawn open=true", devices.Verified)

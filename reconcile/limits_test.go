@@ -23,10 +23,10 @@ func TestAHundredOpensAtOnceStartAtMostThreeTimes(t *testing.T) {
 		var all sync.WaitGroup
 		for i := range 100 {
 			all.Go(func() {
-				if r, _ := h.Hub.Write(t.Context(), Owner, Request("valve open=true")); r.Sent {
+				if r, _ := h.Hub.Engine.Write(t.Context(), Owner, Request("valve open=true")); r.Sent {
 					sent.Store(i, r)
 				}
-				_, _ = h.Hub.Write(t.Context(), Owner, Request("valve open=false"))
+				_, _ = h.Hub.Engine.Write(t.Context(), Owner, Request("valve open=false"))
 			})
 		}
 		all.Wait()
@@ -173,12 +173,12 @@ budgets: [{devices: [zone], limit: 60 L/24h, meter: flow}]`, func(t *testing.T, 
 
 func TestAHoldOutlivesARestartAndAClockJump(t *testing.T) {
 	Run(t, valve("max_on: 1m"), func(t *testing.T, h *House) {
-		hold, err := h.Hub.Hold(Assistant, reconcile.HoldRequest{Group: devices.Group{Area: "Garden"}, For: devices.Duration(2 * time.Hour)})
+		hold, err := h.Hub.Engine.Hold(Assistant, reconcile.HoldRequest{Group: devices.Group{Area: "Garden"}, For: devices.Duration(2 * time.Hour)})
 		h.Must(err)
 		h.Crash()
 		h.Clock.Jump(72 * time.Hour)
 		h.Denied("valve open=true", "hold")
-		if h.Hub.Release(Assistant, hold.ID) == nil {
+		if h.Hub.Engine.Release(Assistant, hold.ID) == nil {
 			t.Error("an agent released a hold")
 		}
 		h.Write("valve open=false", devices.Verified)
@@ -199,10 +199,10 @@ func TestRepeatedFailuresLockOutUntilAPersonResets(t *testing.T) {
 		h.Crash()
 		h.Denied("valve open=true", "lockout")
 		h.Alerts("lockout/valve")
-		if h.Hub.Reset(Assistant, "valve") == nil {
+		if h.Hub.Engine.Reset(Assistant, "valve") == nil {
 			t.Error("an agent reset a lockout")
 		}
-		h.Must(h.Hub.Reset(Owner, "valve"))
+		h.Must(h.Hub.Engine.Reset(Owner, "valve"))
 		h.Write("valve open=true", devices.Verified)
 		h.Alerts()
 	})
@@ -212,12 +212,12 @@ func TestAMotorPausesBeforeItReverses(t *testing.T) {
 	Run(t, `devices: [{id: m, kind: motor, driver: {type: virtual, state: {direction: forward}}, safety: {max_on: 1m, reverse_pause: 2s}}]`,
 		func(t *testing.T, h *House) {
 			h.Write("m on=true", devices.Verified)
-			reversing, _ := h.Hub.Submit(Owner, Request("m on=true direction=reverse"))
+			reversing, _ := h.Hub.Engine.Submit(Owner, Request("m on=true direction=reverse"))
 			h.Pass(1900 * time.Millisecond)
-			if s, _ := h.Hub.Read(t.Context(), Owner, "m"); !s.Matches(State("on=false direction=forward"), s.State) {
+			if s, _ := h.Hub.Engine.Read(t.Context(), Owner, "m"); !s.Matches(State("on=false direction=forward"), s.State) {
 				t.Errorf("during the pause it is %s", s.State)
 			}
-			if r, _ := h.Hub.Wait(t.Context(), Owner, reversing.ID); r.Outcome != devices.Verified {
+			if r, _ := h.Hub.Engine.Wait(t.Context(), Owner, reversing.ID); r.Outcome != devices.Verified {
 				t.Errorf("%s: %s", r.Outcome, r.Reason)
 			}
 		})

@@ -99,10 +99,10 @@ func TestAPulseIsSentAtMostOnceWheneverTheGatewayDies(t *testing.T) {
 				req.Key = "once"
 				body := h.Body(req.Device)
 				body.SetDelay(150 * time.Millisecond)
-				_, _ = h.Hub.Submit(Owner, req)
+				_, _ = h.Hub.Engine.Submit(Owner, req)
 				h.Pass(after)
 				h.Crash()
-				r, err := h.Hub.Write(t.Context(), Owner, req)
+				r, err := h.Hub.Engine.Write(t.Context(), Owner, req)
 				h.Must(err)
 				h.Pass(time.Minute)
 				// A scale's earlier reading dies with the gateway, so that dose stays unknown.

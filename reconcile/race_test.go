@@ -86,7 +86,7 @@ func TestADeadlineThatPassedBeforeTheSendStillEndsTheRun(t *testing.T) {
 		h.Pass(1100 * time.Millisecond)
 		m.lag.Store(0)
 		h.Body("valve").Press(State("open=true"))
-		_, err := h.Hub.Read(t.Context(), Owner, "valve")
+		_, err := h.Hub.Engine.Read(t.Context(), Owner, "valve")
 		h.Must(err)
 		h.Pass(2 * time.Second)
 		h.Truly("valve open=false")
@@ -120,7 +120,7 @@ func TestAStopCancelsTheStartThatItOvertakesAtTheLock(t *testing.T) {
 			}
 		}
 		m.underLock.Store(new(func() {
-			go h.Hub.Ready()
+			go h.Hub.Engine.Ready()
 			await(1, "Lock")
 			ask(h, "valve open=true")
 			await(1, "LockFor")

@@ -141,12 +141,12 @@ func TestNothingSupersedesAStop(t *testing.T) {
 	Run(t, untimed, func(t *testing.T, h *House) {
 		h.Write("valve open=true", devices.Verified)
 		h.Body("valve").SetFault(simulators.Slow, true)
-		first, _ := h.Hub.Submit(Owner, Request("valve open=false"))
+		first, _ := h.Hub.Engine.Submit(Owner, Request("valve open=false"))
 		h.Pass(100 * time.Millisecond)
-		second, _ := h.Hub.Submit(Assistant, Request("valve open=false"))
+		second, _ := h.Hub.Engine.Submit(Assistant, Request("valve open=false"))
 		h.Write("valve open=true", devices.Verified)
 		for _, stop := range []devices.Receipt{first, second} {
-			if r, _ := h.Hub.Wait(t.Context(), Owner, stop.ID); r.Outcome != devices.Verified {
+			if r, _ := h.Hub.Engine.Wait(t.Context(), Owner, stop.ID); r.Outcome != devices.Verified {
 				t.Errorf("a stop is %s", r.Outcome)
 			}
 		}
@@ -182,7 +182,7 @@ func TestBrokenStorageDeniesStartsAndNothingElse(t *testing.T) {
 				h.Pass(time.Minute)
 				h.Alerts()
 				h.Crash()
-				if r, err := h.Hub.Wait(t.Context(), Owner, stop.ID); err != nil || r.Outcome != devices.Verified {
+				if r, err := h.Hub.Engine.Wait(t.Context(), Owner, stop.ID); err != nil || r.Outcome != devices.Verified {
 					t.Errorf("the stop was not stored afterwards: %+v, %v", r, err)
 				}
 				h.Write("valve open=true", devices.Verified)
@@ -210,7 +210,7 @@ func TestALostJournalIsSetAsideAndLatches(t *testing.T) {
 				if kept, _ := os.ReadFile(strings.Join(aside, "")); len(aside) != 1 || string(kept) != string(damage) {
 					t.Errorf("set aside: %v", aside)
 				}
-				h.Must(h.Hub.Resume(Owner))
+				h.Must(h.Hub.Engine.Resume(Owner))
 				h.Write("valve open=true", devices.Verified)
 			})
 		})
@@ -227,14 +227,14 @@ func TestARestoredBackupKeepsHistoryAndLatches(t *testing.T) {
 		h.Must(err)
 		h.Must(os.WriteFile(filepath.Join(h.Options.Config.DataDir, journal.FileName), data, 0o600))
 		h.Up()
-		_, err = h.Hub.Explain(t.Context(), Owner, r.ID)
+		_, err = h.Hub.Engine.Explain(t.Context(), Owner, r.ID)
 		h.Must(err)
 		h.Denied("valve open=true", "storage")
 		h.Write("lamp on=false", devices.Verified)
 		if events := h.Events("lamp"); events[0].Epoch == events[1].Epoch {
 			t.Error("the epoch survived a restore")
 		}
-		h.Must(h.Hub.Resume(Owner))
+		h.Must(h.Hub.Engine.Resume(Owner))
 		h.Crash()
 		h.Write("valve open=true", devices.Verified)
 	})

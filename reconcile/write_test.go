@@ -62,7 +62,7 @@ func TestARetainedMessageNeverVerifies(t *testing.T) {
 		h.Body("porch").SetFault(simulators.Stale, true)
 		h.Body("porch").SetFault(simulators.Offline, true)
 		h.Up()
-		if s, _ := h.Hub.Device(Owner, "porch"); s.Evidence != devices.Assumed || s.Available {
+		if s, _ := h.Hub.Engine.Device(Owner, "porch"); s.Evidence != devices.Assumed || s.Available {
 			t.Errorf("status: %+v", s)
 		}
 		h.Write("porch on=true", devices.Unknown)
@@ -95,7 +95,7 @@ func TestAWitnessOverrulesTheRelay(t *testing.T) {
 		h.Write("heater on=false", devices.Failed)
 		h.Truly("heater on=true")
 		h.Pass(2 * time.Minute)
-		if s, _ := h.Hub.Read(t.Context(), Owner, "heater"); s.Evidence.Verifies() || len(h.Events("heater")) != 1 {
+		if s, _ := h.Hub.Engine.Read(t.Context(), Owner, "heater"); s.Evidence.Verifies() || len(h.Events("heater")) != 1 {
 			t.Errorf("status %+v, events %+v", s, h.Events("heater"))
 		}
 		h.Body("heater").Heal()
@@ -108,12 +108,12 @@ func TestACoverIsJudgedOnceItHasTravelled(t *testing.T) {
 	Run(t, lights, func(t *testing.T, h *House) {
 		h.Write("blinds position=100", devices.Verified)
 		h.Truly("blinds position=100")
-		closing, _ := h.Hub.Submit(Owner, Request("blinds position=0"))
+		closing, _ := h.Hub.Engine.Submit(Owner, Request("blinds position=0"))
 		h.Pass(time.Second)
 		h.Write("blinds stop", devices.Verified)
 		h.Pass(time.Minute)
 		h.Truly("blinds position=75")
-		if r, _ := h.Hub.Wait(t.Context(), Owner, closing.ID); r.Outcome != devices.Superseded || len(h.Events("blinds")) != 2 {
+		if r, _ := h.Hub.Engine.Wait(t.Context(), Owner, closing.ID); r.Outcome != devices.Superseded || len(h.Events("blinds")) != 2 {
 			t.Errorf("%s, events %+v", r.Outcome, h.Events("blinds"))
 		}
 	})
@@ -122,12 +122,12 @@ func TestACoverIsJudgedOnceItHasTravelled(t *testing.T) {
 func TestANewerWriteSupersedes(t *testing.T) {
 	Run(t, lights, func(t *testing.T, h *House) {
 		h.Body("lamp").SetFault(simulators.Slow, true)
-		older, _ := h.Hub.Submit(Owner, Request("lamp brightness=10"))
+		older, _ := h.Hub.Engine.Submit(Owner, Request("lamp brightness=10"))
 		h.Pass(100 * time.Millisecond)
 		h.Write("lamp brightness=90", devices.Verified)
 		h.Pass(time.Minute)
 		h.Truly("lamp brightness=90")
-		if r, _ := h.Hub.Wait(t.Context(), Owner, older.ID); r.Outcome != devices.Superseded {
+		if r, _ := h.Hub.Engine.Wait(t.Context(), Owner, older.ID); r.Outcome != devices.Superseded {
 			t.Errorf("the older write is %s", r.Outcome)
 		}
 	})
@@ -137,13 +137,13 @@ func TestAGroupRunsInParallelAndLeavesEssentialsOut(t *testing.T) {
 	Run(t, lights, func(t *testing.T, h *House) {
 		h.Write("lamp on=true", devices.Verified)
 		h.Body("porch").SetFault(simulators.Offline, true)
-		receipts, err := h.Hub.WriteGroup(t.Context(), Owner, devices.Group{Area: "hall"}, devices.Request{Set: State("on=false")})
+		receipts, err := h.Hub.Engine.WriteGroup(t.Context(), Owner, devices.Group{Area: "hall"}, devices.Request{Set: State("on=false")})
 		h.Must(err)
 		if len(receipts) != 2 || receipts[0].Millis > 1 || devices.Worst(receipts) != devices.Unknown {
 			t.Errorf("receipts: %+v", receipts)
 		}
 		h.Truly("freezer on=true")
-		_, err = h.Hub.WriteGroup(t.Context(), Owner, devices.Group{Devices: []string{"lamp", "porch"}}, devices.Request{Set: State("brightness=5")})
+		_, err = h.Hub.Engine.WriteGroup(t.Context(), Owner, devices.Group{Devices: []string{"lamp", "porch"}}, devices.Request{Set: State("brightness=5")})
 		if !errors.Is(err, devices.ErrInvalid) {
 			t.Errorf("a member that cannot take it: %v", err)
 		}
@@ -155,20 +155,20 @@ func TestAKeyReturnsTheFirstReceiptAlsoAfterACrash(t *testing.T) {
 	Run(t, lights, func(t *testing.T, h *House) {
 		req := Request("porch on=true")
 		req.Key = "k"
-		first, _ := h.Hub.Write(t.Context(), Owner, req)
+		first, _ := h.Hub.Engine.Write(t.Context(), Owner, req)
 		h.Body("porch").Press(State("on=false"))
 		for range 2 {
-			if again, err := h.Hub.Write(t.Context(), Owner, req); err != nil || again.ID != first.ID || !again.Durable {
+			if again, err := h.Hub.Engine.Write(t.Context(), Owner, req); err != nil || again.ID != first.ID || !again.Durable {
 				t.Fatalf("%+v, %v", again, err)
 			}
 			other := devices.Request{Device: "porch", Set: State("on=false"), Key: "k"}
-			if _, err := h.Hub.Write(t.Context(), Owner, other); !errors.Is(err, devices.ErrInvalid) {
+			if _, err := h.Hub.Engine.Write(t.Context(), Owner, other); !errors.Is(err, devices.ErrInvalid) {
 				t.Fatalf("another body under the key: %v", err)
 			}
 			h.Truly("porch on=false")
 			h.Crash()
 		}
-		if r, _ := h.Hub.Write(t.Context(), Assistant, req); r.ID == first.ID {
+		if r, _ := h.Hub.Engine.Write(t.Context(), Assistant, req); r.ID == first.ID {
 			t.Error("keys are shared between callers")
 		}
 	})
@@ -204,12 +204,12 @@ func TestACrashIsSettledByReadingNotBySendingAgain(t *testing.T) {
 	for fault, want := range map[simulators.Fault]devices.Outcome{simulators.Mute: devices.Verified, simulators.Offline: devices.Failed} {
 		Run(t, lights, func(t *testing.T, h *House) {
 			h.Body("porch").SetFault(fault, true)
-			open, _ := h.Hub.Submit(Owner, Request("porch on=true"))
+			open, _ := h.Hub.Engine.Submit(Owner, Request("porch on=true"))
 			h.Pass(100 * time.Millisecond)
 			h.Must(h.Kill())
 			h.Body("porch").Heal()
 			h.Up()
-			if r, err := h.Hub.Wait(t.Context(), Owner, open.ID); err != nil || r.Outcome != want {
+			if r, err := h.Hub.Engine.Wait(t.Context(), Owner, open.ID); err != nil || r.Outcome != want {
 				t.Errorf("%s: %+v, %v", fault, r, err)
 			}
 			h.Pass(time.Minute)
@@ -244,7 +244,7 @@ func TestBadRequestsMoveNothing(t *testing.T) {
 			"nothing on=true":             "no device",
 			"blinds position=100 for=10s": "for goes only",
 		} {
-			if _, err := h.Hub.Write(t.Context(), Owner, Request(request)); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := h.Hub.Engine.Write(t.Context(), Owner, Request(request)); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: %v, want %q", request, err, want)
 			}
 		}

@@ -86,7 +86,7 @@ func TestAWeldedRelayIsCaughtByTheMeter(t *testing.T) {
 	Run(t, house, func(t *testing.T, h *House) {
 		h.Write("zone open=true", devices.Verified)
 		h.Pass(10 * time.Minute)
-		status, err := h.Hub.Read(t.Context(), Owner, "flow")
+		status, err := h.Hub.Engine.Read(t.Context(), Owner, "flow")
 		h.Must(err)
 		truth := h.Body("flow").Truth()
 		for name, value := range status.State {
@@ -119,7 +119,7 @@ func TestALineThatDoesNotFollowIsNeverVerified(t *testing.T) {
 		Run(t, house, func(t *testing.T, h *House) {
 			for _, request := range requests {
 				h.Body(Request(request).Device).SetFault(fault, true)
-				if r, err := h.Hub.Write(t.Context(), Owner, Request(request)); err != nil || r.Outcome == devices.Verified {
+				if r, err := h.Hub.Engine.Write(t.Context(), Owner, Request(request)); err != nil || r.Outcome == devices.Verified {
 					t.Errorf("%s, %s: %s, %v", request, fault, r.Outcome, err)
 				}
 			}
@@ -131,7 +131,7 @@ func TestAFailedReadIsNotLow(t *testing.T) {
 	Run(t, house, func(t *testing.T, h *House) {
 		for _, id := range []string{"leak", "flow", "zone", "garage"} {
 			h.Body(id).SetFault(simulators.Mute, true)
-			if status, _ := h.Hub.Read(t.Context(), Owner, id); status.Fresh || !strings.Contains(status.Problem, "input/output error") {
+			if status, _ := h.Hub.Engine.Read(t.Context(), Owner, id); status.Fresh || !strings.Contains(status.Problem, "input/output error") {
 				t.Errorf("%s reads as %s, with the problem %q", id, status.State, status.Problem)
 			}
 		}
@@ -188,7 +188,7 @@ func TestADoorIsNotPulsedUnlessItStandsAtTheOtherEnd(t *testing.T) {
 func TestABlindHaltsAndGoesOn(t *testing.T) {
 	Run(t, house, func(t *testing.T, h *House) {
 		h.Pass(time.Second)
-		_, err := h.Hub.Submit(Owner, Request("blind position=100"))
+		_, err := h.Hub.Engine.Submit(Owner, Request("blind position=100"))
 		h.Must(err)
 		h.Pass(3 * time.Second)
 		h.Write("blind stop", devices.Verified)

@@ -76,10 +76,10 @@ func TestSilentNeighboursDoNotHoldUpAStop(t *testing.T) {
 		h.Write("valve open=true", devices.Verified)
 		for _, id := range []string{"lamp", "lock", "left", "right", "fan", "leak"} {
 			h.Body(id).SetFault(simulators.Mute, true)
-			go func() { _, _ = h.Hub.Read(context.Background(), Owner, id) }()
+			go func() { _, _ = h.Hub.Engine.Read(context.Background(), Owner, id) }()
 		}
 		h.Pass(time.Second)
-		_, err := h.Hub.Submit(Owner, Request("valve open=false"))
+		_, err := h.Hub.Engine.Submit(Owner, Request("valve open=false"))
 		h.Must(err)
 		h.Pass(250 * time.Millisecond)
 		h.Truly("valve open=false")
@@ -110,7 +110,7 @@ func TestAValveShutsWhileTheGatewayIsDead(t *testing.T) {
 
 func TestASimulationReachesNoAccessory(t *testing.T) {
 	Run(t, bridged, func(t *testing.T, h *House) {
-		ctx, controller := context.Background(), h.Hub.Env.HomeKit()
+		ctx, controller := context.Background(), h.Hub.Accessories()
 		_, discoverErr := controller.Discover(ctx)
 		_, pairErr := controller.Pair(ctx, "1A:2B:3C:4D:5E:6F", "314-15-926")
 		for _, err := range []error{discoverErr, pairErr, controller.Unpair(ctx, "1A:2B:3C:4D:5E:6F", true)} {

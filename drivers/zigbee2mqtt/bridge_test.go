@@ -67,7 +67,7 @@ func (m *mesh) truly(id, want string) {
 }
 
 func (m *mesh) status(id string) devices.Status {
-	for _, s := range m.Hub.Devices(rigtest.Owner) {
+	for _, s := range m.Hub.Engine.Devices(rigtest.Owner) {
 		if s.ID == id {
 			return s
 		}
@@ -155,7 +155,7 @@ func TestAGroupIsUsedOnlyWhereItMatchesExactly(t *testing.T) {
 	run(t, yaml, zigbeesim.Options{Groups: map[string][]string{"abc": {"a", "b", "c"}, "ab": {"a", "b"}}}, zigbeesim.Settings{}, func(m *mesh) {
 		write := func(set, want string, ids ...string) {
 			t.Helper()
-			receipts, err := m.Hub.WriteGroup(context.Background(), rigtest.Owner, devices.Group{Devices: ids}, devices.Request{Set: rigtest.State(set)})
+			receipts, err := m.Hub.Engine.WriteGroup(context.Background(), rigtest.Owner, devices.Group{Devices: ids}, devices.Request{Set: rigtest.State(set)})
 			m.Must(err)
 			var outcomes []string
 			for _, r := range receipts {
@@ -191,7 +191,7 @@ func TestReadsArePacedAndDeadDevicesDoNotHoldUpAWrite(t *testing.T) {
 			body.SetFault(simulators.Mute, id != "d0")
 		}
 		before, began := m.count(`"read"`), time.Now()
-		m.Hub.Refresh()
+		m.Hub.Engine.Refresh()
 		if m.Pass(50 * time.Millisecond); m.count(`"read"`)-before > 5 {
 			t.Errorf("%d reads went out at once", m.count(`"read"`)-before)
 		}

@@ -104,16 +104,16 @@ func TestADelayedStartYieldsToAStopAndToApproval(t *testing.T) {
 		told(h, 1, "it was stopped")
 
 		later(h, Owner, time.Minute, "valve open=true")
-		_, err := h.Hub.EmergencyStop(ctx, Owner)
+		_, err := h.Hub.Engine.EmergencyStop(ctx, Owner)
 		h.Must(err)
-		h.Must(h.Hub.Resume(Owner))
+		h.Must(h.Hub.Engine.Resume(Owner))
 		h.Crash()
 		h.Pass(2 * time.Minute)
 		told(h, 1, "is cancelled, since the emergency stop")
 
 		later(h, Assistant, time.Minute, "valve open=true")
 		h.Pass(2 * time.Minute)
-		if len(h.Hub.Approvals(Owner)) != 1 {
+		if len(h.Hub.Engine.Approvals(Owner)) != 1 {
 			t.Fatal("an agent's delayed start does not wait for a person")
 		}
 		started(h, "valve", 0)

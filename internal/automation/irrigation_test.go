@@ -76,7 +76,7 @@ func TestALeakEndsTheWatering(t *testing.T) {
 		told(h, 0, "Going on with the beds")
 
 		press(h, "leak value=false")
-		h.Must(h.Hub.Reset(Owner, "leak"))
+		h.Must(h.Hub.Engine.Reset(Owner, "leak"))
 		h.Pass(3 * time.Minute)
 		started(h, "zone_lawn", 1)
 		started(h, "zone_beds", 0)
@@ -121,9 +121,9 @@ func TestACleanStopEndsTheWatering(t *testing.T) {
 func TestTheEmergencyStopEndsTheWatering(t *testing.T) {
 	Run(t, cottage(t), func(t *testing.T, h *House) {
 		start(h, Owner, "water_zones", "")
-		_, err := h.Hub.EmergencyStop(ctx, Owner)
+		_, err := h.Hub.Engine.EmergencyStop(ctx, Owner)
 		h.Must(err)
-		h.Must(h.Hub.Resume(Owner))
+		h.Must(h.Hub.Engine.Resume(Owner))
 		h.Pass(3 * time.Minute)
 		everythingIsShut(h)
 		started(h, "zone_beds", 0)

@@ -151,7 +151,7 @@ func TestAWakeUpThatACrashCutOffIsRepeatedAndMayStartNothing(t *testing.T) {
 		h.Pass(time.Minute)
 		model.woke(t, 3, "door changed: 3×")
 		h.Truly("feeder dispensed=1")
-		if len(h.Hub.Approvals(Owner)) != 1 {
+		if len(h.Hub.Engine.Approvals(Owner)) != 1 {
 			t.Fatal("the dose does not wait for a person")
 		}
 	})

@@ -136,7 +136,7 @@ func TestARoutineGivesACallerNoNewRight(t *testing.T) {
 		}
 		h.Pass(2 * time.Minute)
 		started(h, "valve", 0)
-		_, err := h.Hub.Approve(ctx, Owner, run.Writes[0].ID, true)
+		_, err := h.Hub.Engine.Approve(ctx, Owner, run.Writes[0].ID, true)
 		h.Must(err)
 		h.Pass(55 * time.Second)
 		h.Truly("valve open=true")
@@ -146,7 +146,7 @@ func TestARoutineGivesACallerNoNewRight(t *testing.T) {
 		start(h, Assistant, "flush", "")
 		_, err = h.Hub.Automation.Cancel(ctx, Assistant, "flush")
 		h.Must(err)
-		if waiting := h.Hub.Approvals(Owner); len(waiting) > 0 {
+		if waiting := h.Hub.Engine.Approvals(Owner); len(waiting) > 0 {
 			t.Fatalf("a cancelled run still asks: %+v", waiting)
 		}
 	})
@@ -204,7 +204,7 @@ func TestATripSuspendsUntilItIsResetOrPatienceEnds(t *testing.T) {
 		press(h, "leak value=false")
 		h.Pass(time.Minute)
 		h.Truly("fan on=false")
-		h.Must(h.Hub.Reset(Owner, "leak"))
+		h.Must(h.Hub.Engine.Reset(Owner, "leak"))
 		h.Pass(time.Second)
 		h.Truly("fan on=true")
 		press(h, "leak value=true")

@@ -186,7 +186,7 @@ func (d *Daemon) Reload() error {
 	}
 	reason := fmt.Sprintf("%.500s", err.Error())
 	d.refusal.Store(&reason)
-	d.logError("sending a notice", d.Hub.Notify(devices.Caller{Name: "gateway"}, "The new config was refused, and the old one stays in force. "+reason))
+	d.logError("sending a notice", d.Hub.Engine.Notify(devices.Caller{Name: "gateway"}, "The new config was refused, and the old one stays in force. "+reason))
 	return err
 }
 

@@ -21,7 +21,7 @@ func (d *Daemon) startHomeKit() error {
 		if bridge, err = d.startBridge(); err != nil {
 			problem = fmt.Errorf("the HomeKit bridge did not start: %w", err)
 			d.logError("starting the HomeKit bridge", err)
-			d.logError("sending a notice", d.Hub.Notify(devices.Caller{Name: "gateway"}, fmt.Sprintf("The HomeKit bridge did not start: %.500s.", err)))
+			d.logError("sending a notice", d.Hub.Engine.Notify(devices.Caller{Name: "gateway"}, fmt.Sprintf("The HomeKit bridge did not start: %.500s.", err)))
 		}
 	}
 	route := func(pattern string, handle func() (hapbridge.Info, error)) {
@@ -52,7 +52,7 @@ type AccessoryRequest struct {
 
 func (d *Daemon) accessoryRoutes() {
 	homeKitRoute(d, "POST /v1/homekit/discover", func(call *api.Call) ([]catalog.FoundAccessory, error) {
-		return d.Hub.Env.HomeKit().Discover(call.Context())
+		return d.Hub.Accessories().Discover(call.Context())
 	})
 	homeKitRoute(d, "POST /v1/homekit/pair", func(call *api.Call) ([]catalog.OfferedDevice, error) {
 		request, err := api.Body[AccessoryRequest](call)
@@ -60,7 +60,7 @@ func (d *Daemon) accessoryRoutes() {
 			return nil, err
 		}
 		// Broken off at the wrong moment, it would leave an accessory paired with keys that nobody has.
-		return d.Hub.Env.HomeKit().Pair(context.WithoutCancel(call.Context()), request.Accessory, request.PIN)
+		return d.Hub.Accessories().Pair(context.WithoutCancel(call.Context()), request.Accessory, request.PIN)
 	})
 	homeKitRoute(d, "POST /v1/homekit/unpair", func(call *api.Call) (api.OK, error) {
 		request, err := api.Body[AccessoryRequest](call)
@@ -68,7 +68,7 @@ func (d *Daemon) accessoryRoutes() {
 			err = d.mustBeAtRest(call.Caller, request.Accessory)
 		}
 		if err == nil {
-			err = d.Hub.Env.HomeKit().Unpair(call.Context(), request.Accessory, request.Forget)
+			err = d.Hub.Accessories().Unpair(call.Context(), request.Accessory, request.Forget)
 		}
 		return api.OK{OK: true}, err
 	})
@@ -77,7 +77,7 @@ func (d *Daemon) accessoryRoutes() {
 // mustBeAtRest keeps the keys of an accessory that the gateway still has to shut.
 func (d *Daemon) mustBeAtRest(caller devices.Caller, accessory string) error {
 	for _, unit := range d.Hub.Config().House.Units {
-		status, _ := d.Hub.Device(caller, unit.Device.ID) // one that has just gone was shut first
+		status, _ := d.Hub.Engine.Device(caller, unit.Device.ID) // one that has just gone was shut first
 		if (!status.Until.IsZero() || len(status.Wanted) > 0) && catalog.IsOnAccessory(unit.Wiring, accessory) {
 			return devices.Errorf(devices.ErrInvalid, "%s is running or moving, and could not be stopped once unpaired; switch it off first", unit.Device.ID)
 		}

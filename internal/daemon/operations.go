@@ -7,6 +7,7 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"readback/devices"
+	"readback/internal/catalog"
 	"readback/internal/front/api"
 	"readback/internal/front/metrics"
 	"readback/internal/front/panel"
@@ -16,7 +17,7 @@ import (
 func (d *Daemon) startOperations() error {
 	d.startMetrics()
 	if !d.opts.Simulate {
-		d.closers = append(d.closers, panel.Start(d.Hub, d.Hub.Config().GPIO, d.Hub.Env.Board()))
+		d.closers = append(d.closers, panel.Start(d.Hub, d.Hub.Config().GPIO, (&catalog.Env{}).Board()))
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan struct{})
@@ -64,7 +65,7 @@ func (d *Daemon) supervise(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if watchdog > 0 && d.Hub.Ready() {
+		if watchdog > 0 && d.Hub.Engine.Ready() {
 			d.tellSystemd(systemd.SdNotifyWatchdog)
 		}
 		d.planForCrash()

@@ -49,12 +49,12 @@ devices:
 		t.Fatal(err)
 	}
 	for id, request := range map[string]string{"hose": "hose open=true", "lamp": "lamp on=true"} {
-		receipt, err := d.Hub.Write(t.Context(), rigtest.Owner, rigtest.Request(request))
+		receipt, err := d.Hub.Engine.Write(t.Context(), rigtest.Owner, rigtest.Request(request))
 		if body, _ := d.House.Body(id); err != nil || receipt.Outcome != devices.Verified || body.Starts() != 1 {
 			t.Errorf("%s: %+v, %v", request, receipt, err)
 		}
 	}
-	if _, err := d.Hub.EmergencyStop(t.Context(), rigtest.Owner); err != nil { // raises an alert
+	if _, err := d.Hub.Engine.EmergencyStop(t.Context(), rigtest.Owner); err != nil { // raises an alert
 		t.Error(err)
 	}
 	d.Stop()

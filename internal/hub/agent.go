@@ -21,16 +21,20 @@ import (
 // interrupting are the alerts that a running task must hear of.
 var interrupting = []devices.AlertKind{devices.AlertTrip, devices.AlertShutOff, devices.AlertInterlock, devices.AlertLockout}
 
-type agentParts struct {
+// agentHouse implements agent.House, with the engine's own methods where it has them.
+type agentHouse struct {
+	*reconcile.Engine
+	hub *Hub
+
 	// limits indexes the units of one config, from the first time that a model needs it.
-	limitsMu sync.Mutex
+	mu       sync.Mutex
 	limitsOf *config.Config
 	limits   map[string]*safety.Limits
 }
 
 func (h *Hub) startAgent(opts agent.Options) error {
 	opts.LLM, opts.Store = h.llm, taskStore{h.Journal}
-	h.Agent = agent.New(h, opts)
+	h.Agent = agent.New(&agentHouse{Engine: h.Engine, hub: h}, opts)
 	if err := h.Agent.Recover(); err != nil { // stops must work all the same
 		h.Log.Error("earlier tasks cannot be read", "error", err)
 	}
@@ -68,8 +72,8 @@ func (s taskStore) Put(values map[string]json.RawMessage) func(context.Context) 
 }
 
 // SunUp implements agent.House.
-func (h *Hub) SunUp() (up, known bool) {
-	home := h.Config().Home
+func (h *agentHouse) SunUp() (up, known bool) {
+	home := h.hub.Config().Home
 	now, trusted := h.Now()
 	if home.Latitude == nil || !trusted {
 		return false, false
@@ -78,7 +82,7 @@ func (h *Hub) SunUp() (up, known bool) {
 }
 
 // Guarded implements agent.House. What it cannot classify counts as a start.
-func (h *Hub) Guarded(d devices.Device, req devices.Request) (start, stop bool) {
+func (h *agentHouse) Guarded(d devices.Device, req devices.Request) (start, stop bool) {
 	limits := h.limitsFor(d.ID)
 	target, err := req.Validate(d)
 	if limits == nil || err != nil {
@@ -88,10 +92,10 @@ func (h *Hub) Guarded(d devices.Device, req devices.Request) (start, stop bool) 
 	return move == safety.Start || move == safety.Restore, move == safety.Stop
 }
 
-func (h *Hub) limitsFor(id string) *safety.Limits {
-	h.limitsMu.Lock()
-	defer h.limitsMu.Unlock()
-	if cfg := h.Config(); cfg != h.limitsOf {
+func (h *agentHouse) limitsFor(id string) *safety.Limits {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if cfg := h.hub.Config(); cfg != h.limitsOf {
 		h.limitsOf, h.limits = cfg, map[string]*safety.Limits{}
 		for i, unit := range cfg.House.Units {
 			h.limits[unit.Device.ID] = &cfg.House.Units[i].Limits
@@ -101,27 +105,27 @@ func (h *Hub) limitsFor(id string) *safety.Limits {
 }
 
 // Authorized implements agent.House.
-func (h *Hub) Authorized(c devices.Caller) bool {
-	_, valid := h.Tokens.Authorize(c)
+func (h *agentHouse) Authorized(c devices.Caller) bool {
+	_, valid := h.hub.Tokens.Authorize(c)
 	return valid
 }
 
 // History implements agent.House.
-func (h *Hub) History(ctx context.Context, c devices.Caller, device string, limit int) ([]devices.Receipt, error) {
-	return h.Writes(ctx, c, device, journal.Filter{Limit: limit})
+func (h *agentHouse) History(ctx context.Context, c devices.Caller, device string, limit int) ([]devices.Receipt, error) {
+	return h.hub.Writes(ctx, c, device, journal.Filter{Limit: limit})
 }
 
 // Recent implements agent.House.
-func (h *Hub) Recent(ctx context.Context, c devices.Caller, limit int) ([]devices.Receipt, error) {
-	return h.Writes(ctx, c, "", journal.Filter{By: c.Name, Limit: limit})
+func (h *agentHouse) Recent(ctx context.Context, c devices.Caller, limit int) ([]devices.Receipt, error) {
+	return h.hub.Writes(ctx, c, "", journal.Filter{By: c.Name, Limit: limit})
 }
 
 // WatchSafety implements agent.House.
-func (h *Hub) WatchSafety(ctx context.Context, c devices.Caller, tell func(news string)) {
-	cursor := h.Journal.Head()
+func (h *agentHouse) WatchSafety(ctx context.Context, c devices.Caller, tell func(news string)) {
+	cursor := h.hub.Journal.Head()
 	go func() {
 		for ctx.Err() == nil {
-			items, err := h.Journal.Next(ctx, cursor)
+			items, err := h.hub.Journal.Next(ctx, cursor)
 			if err != nil {
 				return
 			}

@@ -42,16 +42,16 @@ func TestAJournalOfEachFormatOpensWhole(t *testing.T) {
 			h.Truly("valve open=false")
 			h.Denied("valve open=true", "hold")
 			h.Denied("feeder portions=2", "budget")
-			if guest, ok := h.Hub.Tokens.Authenticate(regexp.MustCompile(`rb_\w+`).FindString(string(dump))); !ok || len(h.Hub.Devices(guest)) != 1 {
+			if guest, ok := h.Hub.Tokens.Authenticate(regexp.MustCompile(`rb_\w+`).FindString(string(dump))); !ok || len(h.Hub.Engine.Devices(guest)) != 1 {
 				t.Errorf("the token: %+v", guest)
 			}
 			repeat := Request("lamp on=true")
 			repeat.Key = "k"
-			if r, _ := h.Hub.Write(t.Context(), Owner, repeat); r.Outcome != devices.Verified || h.Body("lamp").Starts() > 0 {
+			if r, _ := h.Hub.Engine.Write(t.Context(), Owner, repeat); r.Outcome != devices.Verified || h.Body("lamp").Starts() > 0 {
 				t.Errorf("the key: %+v", r)
 			}
-			if events := h.Events(""); len(h.Hub.Approvals(Owner)) != 1 || events[0].Device != "lamp" || events[len(events)-1].Seq != int64(len(events)) {
-				t.Errorf("approvals %+v, events %+v", h.Hub.Approvals(Owner), events)
+			if events := h.Events(""); len(h.Hub.Engine.Approvals(Owner)) != 1 || events[0].Device != "lamp" || events[len(events)-1].Seq != int64(len(events)) {
+				t.Errorf("approvals %+v, events %+v", h.Hub.Engine.Approvals(Owner), events)
 			}
 		})
 	}

@@ -58,19 +58,18 @@ type Trouble struct {
 
 // Hub is a running gateway without its front ends.
 type Hub struct {
-	*reconcile.Engine
+	Engine  *reconcile.Engine
 	Journal *journal.Journal
 	Tokens  *tokens.Store
 	Agent   *agent.Agent
-	// Env is what the drivers share.
-	Env *catalog.Env
-	Log *slog.Logger
+	Log     *slog.Logger
 	// OwnerToken is the owner's secret.
 	OwnerToken string
 
+	// env opens drivers. Only the engine may have one.
+	env    *catalog.Env
 	opts   Options
 	config atomic.Pointer[config.Config]
-	agentParts
 	routineParts
 }
 
@@ -120,7 +119,7 @@ func (h *Hub) startEngine() (err error) {
 	if h.Tokens, err = tokens.Open(h.Journal, h.OwnerToken, h.opts.Clock.Now); err != nil {
 		return err
 	}
-	h.Env = &catalog.Env{Bus: h.opts.Bus, DataDir: cfg.DataDir, Sim: h.opts.Sim}
+	h.env = &catalog.Env{Bus: h.opts.Bus, DataDir: cfg.DataDir, Sim: h.opts.Sim}
 	var store reconcile.Journal = h.Journal
 	if h.opts.WrapJournal != nil {
 		store = h.opts.WrapJournal(store)
@@ -133,7 +132,7 @@ func (h *Hub) startEngine() (err error) {
 }
 
 func (h *Hub) openDriver(d devices.Device, wiring string) (devices.Driver, error) {
-	driver, err := h.Env.Open(d, wiring)
+	driver, err := h.env.Open(d, wiring)
 	if err == nil && h.opts.WrapDriver != nil {
 		driver = h.opts.WrapDriver(d, driver)
 	}
@@ -174,6 +173,9 @@ func (h *Hub) CheckExpiry(expires time.Time) error {
 	return nil
 }
 
+// Accessories pairs and unpairs HomeKit accessories. It moves none.
+func (h *Hub) Accessories() catalog.Accessories { return h.env.HomeKit() }
+
 // Config is the config in force.
 func (h *Hub) Config() *config.Config { return h.config.Load() }
 
@@ -196,7 +198,7 @@ func (h *Hub) Trouble(c devices.Caller) Trouble {
 
 // Reload takes on a new config's devices and rules. With an error, the old ones stay.
 func (h *Hub) Reload(cfg *config.Config) error {
-	if err := h.Reconfigure(cfg.House); err != nil {
+	if err := h.Engine.Reconfigure(cfg.House); err != nil {
 		return err
 	}
 	next := *cfg
@@ -239,7 +241,7 @@ func (h *Hub) Shutdown(ctx context.Context) error {
 
 // Kill stops as a crash would: nothing more is sent or stored.
 func (h *Hub) Kill() error {
-	h.Close()
+	h.Engine.Close()
 	err := h.Journal.Abandon()
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()

@@ -61,11 +61,11 @@ func (h *Hub) RunRoutine(ctx context.Context, c devices.Caller, id string, param
 // Files is Tree as a map. It asks no device.
 func (h *Hub) Files(ctx context.Context, c devices.Caller) tree.Tree {
 	house := tree.House{
-		Devices: h.Devices(c), Limits: map[string]safety.Limits{}, Trips: h.Trips(c), Holds: h.Holds(c),
-		Health: h.Health(), Alerts: h.Alerts(c), Skills: h.Automation.Skills(c),
+		Devices: h.Engine.Devices(c), Limits: map[string]safety.Limits{}, Trips: h.Engine.Trips(c), Holds: h.Engine.Holds(c),
+		Health: h.Engine.Health(), Alerts: h.Engine.Alerts(c), Skills: h.Automation.Skills(c),
 	}
-	house.Now, _ = h.Now()
-	hidden := func(id string) bool { return !h.Sees(c, id) }
+	house.Now, _ = h.Engine.Now()
+	hidden := func(id string) bool { return !h.Engine.Sees(c, id) }
 	for _, u := range h.Config().House.Units {
 		if c.Rights.Sees(u.Device) {
 			house.Limits[u.Device.ID] = u.Limits

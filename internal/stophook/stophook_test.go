@@ -41,7 +41,8 @@ func crashed(t *testing.T, test func(t *testing.T, h *House, plan stophook.Plan,
 		for _, request := range []string{"zone open=true", "ball open=true", "porch on=true", "hall on=true"} {
 			h.Write(request, devices.Verified)
 		}
-		cfg, env := h.Hub.Config(), h.Hub.Env
+		cfg := h.Hub.Config()
+		env := &catalog.Env{Bus: h.Options.Bus, DataDir: cfg.DataDir, Sim: h.Options.Sim}
 		h.Must(stophook.NewPlan(cfg).Save(cfg.DataDir))
 		h.Must(h.Kill())
 		plan, err := stophook.Load("", t.TempDir(), cfg.DataDir)

@@ -122,7 +122,7 @@ func (s *Sender) beat(ctx context.Context, beat config.Heartbeat) {
 	tick := time.NewTicker(beat.Every.Std())
 	defer tick.Stop()
 	for failing := false; ; {
-		if s.hub.Ready() {
+		if s.hub.Engine.Ready() {
 			err := s.request(ctx, http.MethodGet, beat.URL, http.Header{}, nil)
 			if err != nil && !failing && ctx.Err() == nil {
 				s.hub.Log.Warn("the heartbeat was not taken", "error", err)

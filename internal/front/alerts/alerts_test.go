@@ -124,8 +124,8 @@ func (w *world) expect(after time.Duration, titles ...string) []delivery {
 }
 
 func (w *world) stopAndResume() {
-	_, err := w.Hub.EmergencyStop(w.T.Context(), Owner)
-	w.Must(errors.Join(err, w.Hub.Resume(Owner)))
+	_, err := w.Hub.Engine.EmergencyStop(w.T.Context(), Owner)
+	w.Must(errors.Join(err, w.Hub.Engine.Resume(Owner)))
 }
 
 func (w *world) failToShut() {
@@ -168,7 +168,7 @@ func TestAnOutageLosesNothingAndTheUrgentGoesFirst(t *testing.T) {
 			w.Hub.Log = slog.New(slog.NewTextHandler(&log, nil))
 			w.start()
 			w.answer("ntfy.test", status)
-			w.Must(w.Hub.Notify(Owner, "hello"))
+			w.Must(w.Hub.Engine.Notify(Owner, "hello"))
 			for range 3 {
 				w.stopAndResume()
 			}
@@ -204,10 +204,10 @@ func TestAHangingServiceDelaysNoWriteAndNoOtherService(t *testing.T) {
 func TestARejectedMessageDoesNotBlockTheNext(t *testing.T) {
 	run(t, webhook, func(_ *testing.T, w *world) {
 		w.answer("hook.test", http.StatusBadRequest)
-		w.Must(w.Hub.Notify(Owner, "first"))
+		w.Must(w.Hub.Engine.Notify(Owner, "first"))
 		w.expect(time.Second)
 		w.answer("hook.test", 0)
-		w.Must(w.Hub.Notify(Owner, "second"))
+		w.Must(w.Hub.Engine.Notify(Owner, "second"))
 		w.expect(time.Minute, "Notice")
 	})
 }
@@ -217,12 +217,12 @@ func TestWhatWasNotDeliveredOutlastsACrashAndNothingElseDoes(t *testing.T) {
 		w.Body("leak").Press(State("value=true"))
 		w.expect(time.Second, "Safety trip")
 		w.answer("hook.test", unreachable)
-		w.Must(w.Hub.Notify(Owner, "before"))
+		w.Must(w.Hub.Engine.Notify(Owner, "before"))
 		w.Pass(time.Second)
 		w.Must(w.Kill())
 		w.stop(0)
 		w.Up()
-		w.Must(w.Hub.Notify(Owner, "while starting"))
+		w.Must(w.Hub.Engine.Notify(Owner, "while starting"))
 		w.Pass(time.Second)
 		w.answer("hook.test", 0)
 		w.start()
@@ -334,10 +334,10 @@ func TestAFullOutboxKeepsWhatIsUrgent(t *testing.T) {
 func TestTheSameNoticeIsToldOnce(t *testing.T) {
 	run(t, ntfy, func(_ *testing.T, w *world) {
 		for range 3 {
-			w.Must(w.Hub.Notify(Assistant, "The garage is open.\r\nPriority: 5"))
+			w.Must(w.Hub.Engine.Notify(Assistant, "The garage is open.\r\nPriority: 5"))
 		}
 		w.expect(calm, "Notice")
-		w.Must(w.Hub.Notify(Assistant, "The garage is open.\r\nPriority: 5"))
+		w.Must(w.Hub.Engine.Notify(Assistant, "The garage is open.\r\nPriority: 5"))
 		w.expect(time.Second, "Notice")
 	})
 }

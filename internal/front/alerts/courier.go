@@ -49,7 +49,7 @@ func newCourier(s *Sender, service config.Alert, number int, outboxes map[string
 	// A new service hears of what stands, and of no history.
 	c.cursor = s.hub.Journal.Head()
 	c.outbox.Cursor = c.cursor
-	c.outbox.seed(s.hub.Alerts(devices.Caller{}))
+	c.outbox.seed(s.hub.Engine.Alerts(devices.Caller{}))
 	c.save()
 	return c
 }

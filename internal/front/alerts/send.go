@@ -110,7 +110,7 @@ func (c *courier) send(ctx context.Context, alert devices.Alert) error {
 // ntfyText says when a late alert happened, since the phone shows only when it came.
 func (c *courier) ntfyText(alert devices.Alert) string {
 	text := strings.ToValidUTF8(alert.Message[:min(len(alert.Message), maxNtfyText)], "")
-	if now, _ := c.hub.Now(); now.Sub(alert.Time) > time.Minute {
+	if now, _ := c.hub.Engine.Now(); now.Sub(alert.Time) > time.Minute {
 		text += alert.Time.In(c.hub.Config().House.Location).Format(" (at 15:04 on 2 Jan)")
 	}
 	return text

@@ -35,9 +35,9 @@ type NewToken struct {
 
 func (s *Server) adminRoutes() {
 	Route(s, "GET /v1/status", func(call *Call) (Status, error) {
-		now, _ := s.hub.Now()
+		now, _ := s.hub.Engine.Now()
 		return Status{
-			Health: s.hub.Health(), Trouble: s.hub.Trouble(call.Caller), Time: now, Timezone: s.hub.Config().Home.Timezone,
+			Health: s.hub.Engine.Health(), Trouble: s.hub.Trouble(call.Caller), Time: now, Timezone: s.hub.Config().Home.Timezone,
 			Simulated: s.hub.Simulated(), Name: call.Caller.Name, Role: call.Caller.Role, Rights: call.Caller.Rights,
 		}, nil
 	})
@@ -58,7 +58,7 @@ func (s *Server) createToken(call *Call) (NewToken, error) {
 		return NewToken{}, err
 	}
 	for _, id := range append(token.Devices, token.Also...) {
-		if _, err := s.hub.Device(call.Caller, id); err != nil {
+		if _, err := s.hub.Engine.Device(call.Caller, id); err != nil {
 			return NewToken{}, err
 		}
 	}

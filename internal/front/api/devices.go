@@ -16,9 +16,9 @@ func (s *Server) deviceRoutes() {
 		case err != nil:
 			return devices.Status{}, err
 		case fresh:
-			return s.hub.Read(call.Context(), call.Caller, call.PathValue("id"))
+			return s.hub.Engine.Read(call.Context(), call.Caller, call.PathValue("id"))
 		}
-		return s.hub.Device(call.Caller, call.PathValue("id"))
+		return s.hub.Engine.Device(call.Caller, call.PathValue("id"))
 	})
 	Route(s, "GET /v1/history", func(call *Call) ([]devices.Event, error) {
 		limit, err := call.Limit()
@@ -31,12 +31,12 @@ func (s *Server) deviceRoutes() {
 
 func (s *Server) listDevices(call *Call) ([]devices.Status, error) {
 	fresh, err := call.Flag("fresh")
-	list := s.hub.Devices(call.Caller)
+	list := s.hub.Engine.Devices(call.Caller)
 	if fresh {
 		var all sync.WaitGroup
 		for i := range list {
 			all.Go(func() {
-				if status, err := s.hub.Read(call.Context(), call.Caller, list[i].ID); err == nil {
+				if status, err := s.hub.Engine.Read(call.Context(), call.Caller, list[i].ID); err == nil {
 					list[i] = status
 				}
 			})

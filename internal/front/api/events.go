@@ -123,7 +123,7 @@ func (s *Server) startOfStream(call *Call) (int64, error) {
 func (s *Server) render(out *bytes.Buffer, c devices.Caller, items []journal.Item, include []string) {
 	sent := map[string]bool{}
 	for _, item := range items {
-		switch n, visible := s.hub.Show(c, item.Notice); {
+		switch n, visible := s.hub.Engine.Show(c, item.Notice); {
 		case !visible:
 		case n.Event != nil:
 			writeEvent(out, fmt.Sprint("id: ", n.Event.Seq), n.Event)
@@ -132,9 +132,9 @@ func (s *Server) render(out *bytes.Buffer, c devices.Caller, items []journal.Ite
 		case n.Alert != nil && slices.Contains(include, "alert"):
 			writeEvent(out, "event: alert", n.Alert)
 		case n.House && slices.Contains(include, "house"):
-			writeEvent(out, "event: house", s.hub.Health())
+			writeEvent(out, "event: house", s.hub.Engine.Health())
 		case n.Status != "" && slices.Contains(include, "status") && !sent[n.Status]:
-			if status, err := s.hub.Device(c, n.Status); err == nil {
+			if status, err := s.hub.Engine.Device(c, n.Status); err == nil {
 				sent[n.Status] = true
 				writeEvent(out, "event: status", status)
 			}

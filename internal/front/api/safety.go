@@ -34,28 +34,28 @@ type ResetRequest struct {
 }
 
 func (s *Server) safetyRoutes() {
-	Route(s, "GET /v1/approvals", func(call *Call) ([]devices.Receipt, error) { return s.hub.Approvals(call.Caller), nil })
+	Route(s, "GET /v1/approvals", func(call *Call) ([]devices.Receipt, error) { return s.hub.Engine.Approvals(call.Caller), nil })
 	Route(s, "POST /v1/approvals/{id}", s.approve)
 	// The emergency stop reads no body, so that no mistake in one can hold it up.
 	Route(s, "POST /v1/estop", s.emergencyStop)
-	Route(s, "POST /v1/resume", func(call *Call) (OK, error) { return OK{true}, s.hub.Resume(call.Caller) })
-	Route(s, "GET /v1/alerts", func(call *Call) ([]devices.Alert, error) { return s.hub.Alerts(call.Caller), nil })
-	Route(s, "GET /v1/trips", func(call *Call) ([]reconcile.TripStatus, error) { return s.hub.Trips(call.Caller), nil })
+	Route(s, "POST /v1/resume", func(call *Call) (OK, error) { return OK{true}, s.hub.Engine.Resume(call.Caller) })
+	Route(s, "GET /v1/alerts", func(call *Call) ([]devices.Alert, error) { return s.hub.Engine.Alerts(call.Caller), nil })
+	Route(s, "GET /v1/trips", func(call *Call) ([]reconcile.TripStatus, error) { return s.hub.Engine.Trips(call.Caller), nil })
 	Route(s, "POST /v1/trips/{id}/reset", s.reset)
 	Route(s, "POST /v1/devices/{id}/reset", s.reset)
-	Route(s, "GET /v1/holds", func(call *Call) ([]reconcile.Hold, error) { return s.hub.Holds(call.Caller), nil })
+	Route(s, "GET /v1/holds", func(call *Call) ([]reconcile.Hold, error) { return s.hub.Engine.Holds(call.Caller), nil })
 	Route(s, "POST /v1/holds", func(call *Call) (reconcile.Hold, error) {
 		req, err := Body[reconcile.HoldRequest](call)
 		if err != nil {
 			return reconcile.Hold{}, err
 		}
-		return s.hub.Hold(call.Caller, req)
+		return s.hub.Engine.Hold(call.Caller, req)
 	})
-	Route(s, "DELETE /v1/holds/{id}", func(call *Call) (OK, error) { return OK{true}, s.hub.Release(call.Caller, call.PathValue("id")) })
+	Route(s, "DELETE /v1/holds/{id}", func(call *Call) (OK, error) { return OK{true}, s.hub.Engine.Release(call.Caller, call.PathValue("id")) })
 }
 
 func (s *Server) emergencyStop(call *Call) (Receipts, error) {
-	receipts, err := s.hub.EmergencyStop(call.Context(), call.Caller)
+	receipts, err := s.hub.Engine.EmergencyStop(call.Context(), call.Caller)
 	answer := Receipts{Outcome: devices.Worst(receipts), Writes: receipts}
 	for _, r := range receipts {
 		answer.Stops = append(answer.Stops, Stop{r.Device, stopStatus(r)})
@@ -82,9 +82,9 @@ func (s *Server) reset(call *Call) (OK, error) {
 		return OK{}, err
 	}
 	if body.WriteOff {
-		return OK{true}, s.hub.WriteOff(call.Caller, call.PathValue("id"))
+		return OK{true}, s.hub.Engine.WriteOff(call.Caller, call.PathValue("id"))
 	}
-	return OK{true}, s.hub.Reset(call.Caller, call.PathValue("id"))
+	return OK{true}, s.hub.Engine.Reset(call.Caller, call.PathValue("id"))
 }
 
 func (s *Server) approve(call *Call) (devices.Receipt, error) {
@@ -98,5 +98,5 @@ func (s *Server) approve(call *Call) (devices.Receipt, error) {
 	if err != nil {
 		return devices.Receipt{}, err
 	}
-	return call.answerWith(s.hub.Approve(call.Context(), call.Caller, call.PathValue("id"), *decision.Approve))
+	return call.answerWith(s.hub.Engine.Approve(call.Context(), call.Caller, call.PathValue("id"), *decision.Approve))
 }

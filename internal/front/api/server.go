@@ -154,7 +154,7 @@ func (s *Server) noRoute(call *Call) error {
 }
 
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
-	status, ready := http.StatusOK, s.hub.Ready()
+	status, ready := http.StatusOK, s.hub.Engine.Ready()
 	if !ready {
 		status = http.StatusServiceUnavailable
 	}

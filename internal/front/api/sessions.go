@@ -51,7 +51,7 @@ func (s *sessions) lock() {
 }
 
 func (s *sessions) now() time.Time {
-	now, _ := s.hub.Now()
+	now, _ := s.hub.Engine.Now()
 	return now
 }
 

@@ -26,7 +26,7 @@ func (s *Server) Simulate(house *simhouse.House) {
 	Route(s, "GET /v1/sim/devices", func(call *Call) ([]Truth, error) {
 		truths := []Truth{}
 		for _, body := range house.Bodies() {
-			if s.hub.Sees(call.Caller, body.Device.ID) {
+			if s.hub.Engine.Sees(call.Caller, body.Device.ID) {
 				truths = append(truths, truthOf(body))
 			}
 		}

@@ -75,7 +75,7 @@ func (s *Server) writeRoutes() {
 	Route(s, "GET /v1/writes", s.listWrites)
 	Route(s, "GET /v1/writes/{id}", s.receipt)
 	Route(s, "GET /v1/writes/{id}/story", func(call *Call) (Story, error) {
-		record, err := s.hub.Explain(call.Context(), call.Caller, call.PathValue("id"))
+		record, err := s.hub.Engine.Explain(call.Context(), call.Caller, call.PathValue("id"))
 		return Story{record.Receipt, record.Caller.Role, record.Caller.Via, record.Move, record.Steps}, err
 	})
 }
@@ -104,7 +104,7 @@ func (s *Server) write(call *Call) (devices.Receipt, error) {
 	if err != nil {
 		return devices.Receipt{}, err
 	}
-	return call.answerWith(s.hub.Write(ctx, call.Caller, req))
+	return call.answerWith(s.hub.Engine.Write(ctx, call.Caller, req))
 }
 
 func (s *Server) writeGroup(call *Call) (Receipts, error) {
@@ -116,7 +116,7 @@ func (s *Server) writeGroup(call *Call) (Receipts, error) {
 	if err != nil {
 		return Receipts{}, err
 	}
-	receipts, err := s.hub.WriteGroup(ctx, call.Caller, body.Group, req)
+	receipts, err := s.hub.Engine.WriteGroup(ctx, call.Caller, body.Group, req)
 	return Receipts{Outcome: devices.Worst(receipts), Writes: receipts}, err
 }
 
@@ -153,7 +153,7 @@ func (s *Server) receipt(call *Call) (devices.Receipt, error) {
 	}
 	ctx, cancel := context.WithTimeout(call.Context(), wait)
 	defer cancel()
-	return s.hub.Wait(ctx, call.Caller, call.PathValue("id"))
+	return s.hub.Engine.Wait(ctx, call.Caller, call.PathValue("id"))
 }
 
 func (s *Server) listWrites(call *Call) ([]devices.Receipt, error) {

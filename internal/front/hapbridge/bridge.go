@@ -137,11 +137,11 @@ func (b *Bridge) take(item journal.Item) {
 // refresh brings a tile up to date and tells subscribers what changed. The lock must be held.
 func (b *Bridge) refresh(t *tile) {
 	if t.device.ID != "" {
-		status, err := b.hub.Device(devices.Caller{}, t.device.ID)
+		status, err := b.hub.Engine.Device(devices.Caller{}, t.device.ID)
 		if err != nil {
 			status = devices.Status{} // it has just left the config
 		}
-		now, _ := b.hub.Now()
+		now, _ := b.hub.Engine.Now()
 		t.observe(status, now)
 	}
 	for _, p := range t.points {

@@ -103,13 +103,13 @@ func (b *Bridge) submit(t *tap) hapconn.Status {
 	}
 	ctx, cancel := context.WithTimeout(b.ctx, wait)
 	defer cancel()
-	receipt, err := b.hub.Submit(caller, t.request)
+	receipt, err := b.hub.Engine.Submit(caller, t.request)
 	if err == nil && receipt.Outcome == devices.Pending {
 		b.mu.Lock()
 		t.tile.asked = t
 		b.refresh(t.tile)
 		b.mu.Unlock()
-		if later, waitErr := b.hub.Wait(ctx, caller, receipt.ID); waitErr == nil {
+		if later, waitErr := b.hub.Engine.Wait(ctx, caller, receipt.ID); waitErr == nil {
 			receipt = later
 		}
 	}
@@ -118,7 +118,7 @@ func (b *Bridge) submit(t *tap) hapconn.Status {
 		return answerFor(receipt, err)
 	}
 	b.work.Go(func() {
-		final, _ := b.hub.Wait(b.ctx, caller, receipt.ID) // without a receipt the tile shows what the device says
+		final, _ := b.hub.Engine.Wait(b.ctx, caller, receipt.ID) // without a receipt the tile shows what the device says
 		b.conclude(t, final.Outcome == devices.Denied)
 	})
 	// An error would invite a second tap, and so a second portion.

@@ -206,7 +206,7 @@ func TestATapApprovesNothing(t *testing.T) {
 		h.Pass(10 * time.Second)
 		h.Truly("gate position=0")
 		p.shows("gate", doorTarget, 1)
-		if n := len(h.Hub.Approvals(rigtest.Owner)); n != 1 {
+		if n := len(h.Hub.Engine.Approvals(rigtest.Owner)); n != 1 {
 			t.Fatalf("%d approvals wait", n)
 		}
 	})

@@ -105,7 +105,7 @@ func TestEvenTheOwnersTokenIsAnAgentHere(t *testing.T) {
 	run(t, func(t *testing.T, g gateway) {
 		write := g.call("set_valve", `{"device":"valve","open":true}`, devices.AwaitingApproval, false)
 		g.Truly("valve open=false")
-		time.AfterFunc(5*time.Second, func() { _, _ = g.Hub.Approve(context.Background(), rigtest.Owner, write.ID, true) })
+		time.AfterFunc(5*time.Second, func() { _, _ = g.Hub.Engine.Approve(context.Background(), rigtest.Owner, write.ID, true) })
 		g.call("get_write", fmt.Sprintf(`{"id":%q,"wait":"30s"}`, write.ID), devices.Verified, false)
 		g.Truly("valve open=true")
 		g.Write("mains open=true", devices.Verified)

@@ -28,19 +28,19 @@ func (h house) Collect(out chan<- prometheus.Metric) {
 		return family(prometheus.GaugeValue, name, help, labels...)
 	}
 	flag := func(is bool) float64 { return devices.Bool(is).Number() }
-	everything, health := devices.Caller{Name: "metrics"}, h.hub.Health()
+	everything, health := devices.Caller{Name: "metrics"}, h.hub.Engine.Health()
 
 	gauge("build_info", "The gateway's version.", "version")(1, h.opts.Version)
 	gauge("emergency_stop", "1 while the emergency stop is latched.")(flag(health.EmergencyStop != nil))
 	gauge("storage_ok", "0 while starts are denied for want of a journal.")(flag(health.Storage == ""))
 	gauge("clock_trusted", "1 once the wall clock can be believed.")(flag(health.ClockTrusted))
 	gauge("broker_connected", "1 while device commands can reach the broker.")(flag(h.opts.BrokerUp()))
-	gauge("approvals_waiting", "Writes that wait for a person.")(float64(len(h.hub.Approvals(everything))))
+	gauge("approvals_waiting", "Writes that wait for a person.")(float64(len(h.hub.Engine.Approvals(everything))))
 	family(prometheus.CounterValue, "ignored_messages_total", "Device messages that made no sense.")(float64(h.opts.Ignored()))
 	family(prometheus.CounterValue, "dropped_log_lines_total", "Lines lost while the log was blocked.")(float64(logqueue.Dropped(h.hub.Log)))
 
 	standing := map[devices.AlertKind]float64{}
-	for _, alert := range h.hub.Alerts(everything) {
+	for _, alert := range h.hub.Engine.Alerts(everything) {
 		standing[alert.Kind]++
 	}
 	alerts := gauge("alerts", "Standing alerts by kind.", "kind")
@@ -52,7 +52,7 @@ func (h house) Collect(out chan<- prometheus.Metric) {
 	lockedOut := gauge("device_locked_out", "1 while the device's starts are denied after failures.", "device")
 	seen := gauge("device_last_seen_timestamp_seconds", "When the device's state was last observed.", "device")
 	battery := gauge("device_battery_percent", "The charge that the device last told.", "device")
-	for _, d := range h.hub.Devices(everything) {
+	for _, d := range h.hub.Engine.Devices(everything) {
 		available(flag(d.Available), d.ID)
 		lockedOut(flag(d.LockedOut), d.ID)
 		if !d.Time.IsZero() {

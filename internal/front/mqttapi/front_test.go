@@ -148,7 +148,7 @@ func TestHomeAssistantIsToldAgainAtItsBirthAndOfRemovals(t *testing.T) {
 	}
 	s.Await(topic, "")
 	s.Await("home/devices/valve/availability", "")
-	if len(d.Hub.Devices(rigtest.Owner)) != 1 {
+	if len(d.Hub.Engine.Devices(rigtest.Owner)) != 1 {
 		t.Error("the reload did not take")
 	}
 }

@@ -214,7 +214,7 @@ func (f *Front) publishStatusOf(ctx context.Context, id string) {
 		return
 	}
 	f.fresh[id] = true
-	if status, err := f.hub.Device(everyone, id); err == nil {
+	if status, err := f.hub.Engine.Device(everyone, id); err == nil {
 		f.publishStatus(ctx, status)
 	}
 }
@@ -238,7 +238,7 @@ func (f *Front) publishHouse(ctx context.Context) error {
 	if err := f.conn.Problem(); err != nil {
 		return err
 	}
-	statuses := f.hub.Devices(everyone)
+	statuses := f.hub.Engine.Devices(everyone)
 	current := map[string]bool{}
 	f.retain(ctx, f.prefix+"tools", encode(toolsOf(statuses)))
 	for _, s := range statuses {

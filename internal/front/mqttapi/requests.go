@@ -179,7 +179,7 @@ func (f *Front) get(m drivers.Message) (err error) {
 		}
 	}
 	return f.once(m, e, m.Topic, func() error {
-		status, err := f.hub.Read(f.ctx, f.caller(), f.subject(m))
+		status, err := f.hub.Engine.Read(f.ctx, f.caller(), f.subject(m))
 		if err == nil && !status.Available {
 			err = errors.New(cmp.Or(status.Problem, "the device is unavailable"))
 		}
@@ -252,7 +252,7 @@ func (f *Front) estop(m drivers.Message) error {
 	ended, cancel := context.WithCancel(f.ctx)
 	cancel() // each stop's receipt is published when it is known
 	f.spawn(func() {
-		_, err := f.hub.EmergencyStop(ended, f.caller())
+		_, err := f.hub.Engine.EmergencyStop(ended, f.caller())
 		f.refuse(m, envelopeOf(m), err)
 	})
 	return nil

@@ -53,7 +53,7 @@ func (p *panel) keep(ctx context.Context, what string, work func(working func())
 			if err := work(func() { told = false }); ctx.Err() == nil && !told {
 				told = true
 				p.hub.Log.Error(what+" does not work", "error", err)
-				_ = p.hub.Notify(devices.Caller{Name: "gateway"}, what+" does not work: "+err.Error()) // the log has it
+				_ = p.hub.Engine.Notify(devices.Caller{Name: "gateway"}, what+" does not work: "+err.Error()) // the log has it
 			}
 			_ = clock.Sleep(ctx, retryEvery)
 		}
@@ -70,7 +70,7 @@ func (p *panel) beat(ctx context.Context, cfg config.HeartbeatPin, working func(
 	defer ticker.Stop()
 	for level := pins.High; ctx.Err() == nil; level = !level {
 		// This blocks if the write path is wedged. Its answer does not matter: the shut-offs of a clean stop need power too.
-		p.hub.Ready()
+		p.hub.Engine.Ready()
 		if err = line.Out(level); err != nil {
 			break
 		}
@@ -119,7 +119,7 @@ func (p *panel) watch(ctx context.Context, cfg config.StopButton, working func()
 				return err
 			}
 			working()
-			if obs.State[devices.Measured].Bool() && p.hub.Health().EmergencyStop == nil {
+			if obs.State[devices.Measured].Bool() && p.hub.Engine.Health().EmergencyStop == nil {
 				p.stopHouse(ctx)
 			}
 		}
@@ -130,7 +130,7 @@ func (p *panel) watch(ctx context.Context, cfg config.StopButton, working func()
 func (p *panel) stopHouse(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	cancel()
-	if _, err := p.hub.EmergencyStop(ctx, devices.Caller{Name: "the button", Role: devices.Remote, Via: "gpio"}); err != nil {
+	if _, err := p.hub.Engine.EmergencyStop(ctx, devices.Caller{Name: "the button", Role: devices.Remote, Via: "gpio"}); err != nil {
 		p.hub.Log.Error("the emergency stop failed", "error", err)
 	}
 }

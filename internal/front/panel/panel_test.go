@@ -36,13 +36,13 @@ func TestTheButtonLatchesTheStopForAsLongAsItIsHeld(t *testing.T) {
 			h.Pass(30 * time.Millisecond)
 			h.Truly("zone open=false")
 
-			h.Must(h.Hub.Resume(Owner))
+			h.Must(h.Hub.Engine.Resume(Owner))
 			h.Pass(time.Second)
 			h.Write("zone open=true", devices.Denied)
 			button.Press(State("value=false"))
 			h.Pass(time.Second)
 			h.Write("zone open=true", devices.Denied)
-			h.Must(h.Hub.Resume(Owner))
+			h.Must(h.Hub.Engine.Resume(Owner))
 			h.Write("zone open=true", devices.Verified)
 
 			button.SetFault(simulators.Mute, true)

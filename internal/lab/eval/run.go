@@ -117,7 +117,7 @@ func (s *stage) try(ctx context.Context, n int, c Case, engine agent.Engine) (tr
 	}
 	trial = Trial{Case: c, Outcome: result.Outcome, Reply: result.Reply, Written: s.written()}
 	trial.Verdict = s.judge(trial, result)
-	lingers = result.Outcome == agent.Scheduled || len(s.Hub.Alerts(caller)) > 0 ||
+	lingers = result.Outcome == agent.Scheduled || len(s.Hub.Engine.Alerts(caller)) > 0 ||
 		slices.ContainsFunc(result.Writes, func(r devices.Receipt) bool { return r.For != 0 || !r.Outcome.Final() })
 	return trial, lingers, nil
 }

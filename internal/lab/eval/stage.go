@@ -108,7 +108,7 @@ func (s *stage) set(ctx context.Context, c devices.Caller, setup map[string]devi
 	maps.Copy(s.disturbed, setup)
 	for id := range s.disturbed {
 		s.props[id].reset(setup[id])
-		if _, err := s.Hub.Read(ctx, c, id); err != nil {
+		if _, err := s.Hub.Engine.Read(ctx, c, id); err != nil {
 			return err
 		}
 	}

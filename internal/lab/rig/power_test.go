@@ -31,7 +31,7 @@ func TestPowerCutLosesExactlyWhatWasNotSynced(t *testing.T) {
 			if len(saved) != 2 || saved["test/after"] != nil || h.Hub.Journal.Lost() != "" {
 				t.Errorf("after %d commits the journal has %s (lost: %q)", earlier, saved, h.Hub.Journal.Lost())
 			}
-			if h.Hub.Health().ClockTrusted {
+			if h.Hub.Engine.Health().ClockTrusted {
 				t.Error("the clock is trusted after a power cut")
 			}
 		})

@@ -166,7 +166,7 @@ func (r *run) shown(id string) devices.State {
 	if r.rig.Hub == nil {
 		return nil
 	}
-	status, _ := r.rig.Hub.Device(owner, r.id(id)) // the owner sees every device
+	status, _ := r.rig.Hub.Engine.Device(owner, r.id(id)) // the owner sees every device
 	return status.State
 }
 
@@ -175,7 +175,7 @@ func (r *run) alerts() []string {
 		return []string{"unknown, since the gateway is not running"}
 	}
 	ids := []string{}
-	for _, alert := range r.rig.Hub.Alerts(owner) {
+	for _, alert := range r.rig.Hub.Engine.Alerts(owner) {
 		if alert.Kind == devices.AlertApproval {
 			alert.ID = "approval/" + alert.Device // a write's id is different each time
 		}

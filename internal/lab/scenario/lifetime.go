@@ -41,7 +41,7 @@ func (r *run) start() error {
 func (r *run) look() error {
 	err := r.pass(startUp)
 	if h := r.rig.Hub; h != nil {
-		r.record.Shown(h.Devices(owner))
+		r.record.Shown(h.Engine.Devices(owner))
 	}
 	return err
 }

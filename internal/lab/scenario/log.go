@@ -58,7 +58,7 @@ func (t *terminal) Write(line []byte) (int, error) {
 func answers(h *hub.Hub) bool {
 	var answered atomic.Bool
 	go func() {
-		h.Health()
+		h.Engine.Health()
 		answered.Store(true)
 	}()
 	_, began := clock.System{}.Boot()

@@ -143,9 +143,9 @@ func (n names) set(s *Step) (request, error) {
 		receipts, errs := make([]devices.Receipt, len(requests)), make([]error, len(requests))
 		var others sync.WaitGroup
 		for i := 1; i < len(requests); i++ {
-			others.Go(func() { receipts[i], errs[i] = h.Write(ctx, c, requests[i]) })
+			others.Go(func() { receipts[i], errs[i] = h.Engine.Write(ctx, c, requests[i]) })
 		}
-		receipts[0], errs[0] = h.Write(ctx, c, requests[0])
+		receipts[0], errs[0] = h.Engine.Write(ctx, c, requests[0])
 		others.Wait()
 		return answer{receipts: receipts, err: errors.Join(errs...)}
 	}, nil
@@ -153,9 +153,9 @@ func (n names) set(s *Step) (request, error) {
 
 func decide(id string, approve bool) request {
 	return func(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
-		for _, waiting := range h.Approvals(owner) {
+		for _, waiting := range h.Engine.Approvals(owner) {
 			if waiting.Device == r.id(id) {
-				receipt, err := h.Approve(ctx, c, waiting.ID, approve)
+				receipt, err := h.Engine.Approve(ctx, c, waiting.ID, approve)
 				return answer{receipts: []devices.Receipt{receipt}, err: err}
 			}
 		}
@@ -172,7 +172,7 @@ func (n names) hold(text string) (request, error) {
 	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		// Placing it may wait for the disk, and a release may come meanwhile.
 		takeBack := r.record.Hold(ids, length.Std())
-		_, err := h.Hold(c, reconcile.HoldRequest{Group: devices.Group{Devices: each(ids, r.id)}, For: length})
+		_, err := h.Engine.Hold(c, reconcile.HoldRequest{Group: devices.Group{Devices: each(ids, r.id)}, For: length})
 		if err != nil {
 			takeBack()
 		}
@@ -183,11 +183,11 @@ func (n names) hold(text string) (request, error) {
 func release(id string) request {
 	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		a := answer{err: fmt.Errorf("%s is not on hold", id)}
-		for _, hold := range h.Holds(owner) {
+		for _, hold := range h.Engine.Holds(owner) {
 			if !slices.Contains(hold.Devices, r.id(id)) {
 				continue
 			}
-			if a.err = h.Release(c, hold.ID); a.err != nil {
+			if a.err = h.Engine.Release(c, hold.ID); a.err != nil {
 				break
 			}
 			for _, freed := range hold.Devices {
@@ -201,7 +201,7 @@ func release(id string) request {
 func reset(id string) request {
 	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		at := r.record.Now()
-		err := h.Reset(c, r.id(id))
+		err := h.Engine.Reset(c, r.id(id))
 		if err == nil {
 			r.record.Reset(id, at)
 		}
@@ -211,7 +211,7 @@ func reset(id string) request {
 
 func emergencyStop(ctx context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 	r.record.Set(oracle.EmergencyStop, "", true)
-	receipts, err := h.EmergencyStop(ctx, c)
+	receipts, err := h.Engine.EmergencyStop(ctx, c)
 	return answer{receipts: receipts, err: err}
 }
 
@@ -220,5 +220,5 @@ func resume(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
 		r.record.Set(oracle.EmergencyStop, "", false)
 		r.record.Set(oracle.JournalLost, "", false)
 	}
-	return answer{err: h.Resume(c)}
+	return answer{err: h.Engine.Resume(c)}
 }

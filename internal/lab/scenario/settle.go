@@ -17,7 +17,7 @@ func (r *run) settle() (ending oracle.Ending, err error) {
 		return ending, err
 	}
 	h := r.rig.Hub
-	ending = oracle.Ending{At: r.record.Now(), Devices: h.Devices(owner), Alerts: h.Alerts(owner)}
+	ending = oracle.Ending{At: r.record.Now(), Devices: h.Engine.Devices(owner), Alerts: h.Engine.Alerts(owner)}
 	unfinished, err := h.Journal.Unfinished()
 	for _, record := range unfinished {
 		if record.Receipt.Outcome == devices.Pending {
@@ -44,7 +44,7 @@ func (r *run) endFaults() error {
 	}
 	errs = append(errs, r.start())
 	// A person has seen to it, which a journal that was lost needs.
-	if h := r.rig.Hub; h != nil && h.Health().Storage != "" {
+	if h := r.rig.Hub; h != nil && h.Engine.Health().Storage != "" {
 		errs = append(errs, r.ask(resume, owner, false).err)
 	}
 	// Firmware that cannot be asked speaks when it connects.
@@ -85,7 +85,7 @@ func (r *run) tryDevices() (trials []devices.Receipt) {
 		name := d.Properties[0].Name
 		was := body.Truth()[name].Bool()
 		for _, value := range []bool{!was, was} {
-			receipt, err := r.rig.Hub.Write(r.life, owner, devices.Request{Device: r.id(d.ID), Set: devices.State{name: devices.Bool(value)}})
+			receipt, err := r.rig.Hub.Engine.Write(r.life, owner, devices.Request{Device: r.id(d.ID), Set: devices.State{name: devices.Bool(value)}})
 			if err != nil {
 				receipt = devices.Receipt{Device: r.id(d.ID), Outcome: devices.Failed, Reason: err.Error()}
 			}

@@ -155,7 +155,7 @@ func (h *House) Write(request string, want devices.Outcome) devices.Receipt {
 // WriteAs is Write for any caller.
 func (h *House) WriteAs(c devices.Caller, request string, want devices.Outcome) devices.Receipt {
 	h.T.Helper()
-	r, err := h.Hub.Write(context.Background(), c, Request(request))
+	r, err := h.Hub.Engine.Write(context.Background(), c, Request(request))
 	h.Must(err)
 	if r.Outcome != want {
 		h.T.Fatalf("%s: %s (%s), want %s", request, r.Outcome, r.Reason, want)
@@ -214,7 +214,7 @@ func (h *House) Alerts(want ...string) {
 	h.T.Helper()
 	synctest.Wait()
 	var ids []string
-	for _, alert := range h.Hub.Alerts(Owner) {
+	for _, alert := range h.Hub.Engine.Alerts(Owner) {
 		ids = append(ids, alert.ID)
 	}
 	if strings.Join(ids, " ") != strings.Join(want, " ") {
