@@ -6,6 +6,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/oklog/ulid/v2"
@@ -38,6 +39,8 @@ type Ask struct {
 	// Conversation ties follow-ups to what came before.
 	Conversation string `json:"conversation,omitempty"`
 	Engine       Engine `json:"engine,omitempty"`
+	// Expires is when it is too late to begin. A sentence that only stops is never too late.
+	Expires time.Time `json:"expires,omitzero"`
 	// Budget can only tighten the configured one.
 	Budget *Budget `json:"-"`
 	// Progress, if set, hears each step until Ask returns. It never hears a model's own words.
@@ -197,6 +200,9 @@ func (a *Agent) newTask(c devices.Caller, ask Ask) (*task, error) {
 		return nil, devices.Errorf(devices.ErrInvalid, "no model is configured; add llm to the config")
 	case ask.Engine != "" && ask.Engine != Auto && ask.Engine != Grammar && ask.Engine != Model:
 		return nil, devices.Errorf(devices.ErrInvalid, "unknown engine %.40q; use auto, grammar or model", ask.Engine)
+	}
+	if now, _ := a.house.Now(); !ask.Expires.IsZero() && !now.Before(ask.Expires) && !a.OnlyStops(c, ask) {
+		return nil, devices.Errorf(devices.ErrInvalid, "the request expired at %s", ask.Expires.Format(time.RFC3339))
 	}
 	c, err := c.InMode(ask.Mode)
 	if err != nil {

@@ -122,7 +122,7 @@ func (a *Agent) newJob(t *task, engine Engine) *job {
 
 // stored holds on to nothing of the request that brought it.
 func (ask Ask) stored() Ask {
-	ask.Progress, ask.Budget = nil, nil
+	ask.Progress, ask.Budget, ask.Expires = nil, nil, time.Time{}
 	return ask
 }
 

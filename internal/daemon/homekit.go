@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"reflect"
 
 	"readback/devices"
 	"readback/internal/catalog"
 	"readback/internal/front/api"
 	"readback/internal/front/hapbridge"
-	"readback/internal/store/tokens"
 )
 
 // startHomeKit does not fail the start: a bridge that cannot run must not keep the gateway from shutting valves.
@@ -24,17 +24,19 @@ func (d *Daemon) startHomeKit() error {
 			d.logError("sending a notice", d.Hub.Engine.Notify(devices.Caller{Name: "gateway"}, fmt.Sprintf("The HomeKit bridge did not start: %.500s.", err)))
 		}
 	}
-	route := func(pattern string, handle func() (hapbridge.Info, error)) {
-		homeKitRoute(d, pattern, func(*api.Call) (hapbridge.Info, error) {
+	route := func(spec api.Spec, handle func() (hapbridge.Info, error)) {
+		api.Route(d.API, spec, func(*api.Call) (hapbridge.Info, error) {
 			if bridge == nil {
 				return hapbridge.Info{}, problem
 			}
 			return handle()
 		})
 	}
-	route("GET /v1/homekit", func() (hapbridge.Info, error) { return bridge.Info(), nil })
-	route("POST /v1/homekit/code", func() (hapbridge.Info, error) { return bridge.OpenPairing() })
-	route("POST /v1/homekit/reset", func() (hapbridge.Info, error) {
+	route(api.Spec{Pattern: "GET /v1/homekit", Access: api.Owner, Summary: "The state of the HomeKit bridge"}, func() (hapbridge.Info, error) { return bridge.Info(), nil })
+	route(api.Spec{
+		Pattern: "POST /v1/homekit/code", Access: api.Owner, Summary: "Open the bridge for pairing, and get its code",
+	}, func() (hapbridge.Info, error) { return bridge.OpenPairing() })
+	route(api.Spec{Pattern: "POST /v1/homekit/reset", Access: api.Owner, Summary: "Forget the bridge's pairings"}, func() (hapbridge.Info, error) {
 		err := bridge.Reset()
 		return bridge.Info(), err
 	})
@@ -51,10 +53,13 @@ type AccessoryRequest struct {
 }
 
 func (d *Daemon) accessoryRoutes() {
-	homeKitRoute(d, "POST /v1/homekit/discover", func(call *api.Call) ([]catalog.FoundAccessory, error) {
+	api.Route(d.API, api.Spec{Pattern: "POST /v1/homekit/discover", Access: api.Owner, Summary: "Find HomeKit accessories"}, func(call *api.Call) ([]catalog.FoundAccessory, error) {
 		return d.Hub.Accessories().Discover(call.Context())
 	})
-	homeKitRoute(d, "POST /v1/homekit/pair", func(call *api.Call) ([]catalog.OfferedDevice, error) {
+	api.Route(d.API, api.Spec{
+		Pattern: "POST /v1/homekit/pair", Access: api.Owner, Summary: "Pair with an accessory",
+		Body: reflect.TypeFor[AccessoryRequest](), Needs: []string{"accessory", "pin"},
+	}, func(call *api.Call) ([]catalog.OfferedDevice, error) {
 		request, err := api.Body[AccessoryRequest](call)
 		if err != nil {
 			return nil, err
@@ -62,7 +67,10 @@ func (d *Daemon) accessoryRoutes() {
 		// Broken off at the wrong moment, it would leave an accessory paired with keys that nobody has.
 		return d.Hub.Accessories().Pair(context.WithoutCancel(call.Context()), request.Accessory, request.PIN)
 	})
-	homeKitRoute(d, "POST /v1/homekit/unpair", func(call *api.Call) (api.OK, error) {
+	api.Route(d.API, api.Spec{
+		Pattern: "POST /v1/homekit/unpair", Access: api.Owner, Summary: "Unpair an accessory",
+		Body: reflect.TypeFor[AccessoryRequest](), Needs: []string{"accessory"},
+	}, func(call *api.Call) (api.OK, error) {
 		request, err := api.Body[AccessoryRequest](call)
 		if err == nil && !request.Forget {
 			err = d.mustBeAtRest(call.Caller, request.Accessory)
@@ -83,15 +91,6 @@ func (d *Daemon) mustBeAtRest(caller devices.Caller, accessory string) error {
 		}
 	}
 	return nil
-}
-
-func homeKitRoute[T any](d *Daemon, pattern string, handle func(*api.Call) (T, error)) {
-	api.Route(d.API, pattern, func(call *api.Call) (answer T, err error) {
-		if err = tokens.MustAdminister(call.Caller); err != nil {
-			return answer, err
-		}
-		return handle(call)
-	})
 }
 
 func (d *Daemon) startBridge() (*hapbridge.Bridge, error) {

@@ -6,7 +6,6 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"readback/devices"
 	"readback/internal/catalog"
 	"readback/internal/front/api"
 	"readback/internal/front/metrics"
@@ -40,10 +39,10 @@ func (d *Daemon) startMetrics() {
 		Version: d.opts.Version, Ignored: d.bus.IgnoredCount, BrokerUp: func() bool { return d.bus.Problem() == nil },
 	})
 	d.frontEnds = append(d.frontEnds, m.Stop)
-	d.API.Stream("GET /metrics", func(call *api.Call) error {
-		if !call.Caller.Rights.SeesAll() {
-			return devices.Errorf(devices.ErrForbidden, "metrics cover every device, so they need a token that sees them all")
-		}
+	d.API.Stream(api.Spec{
+		Pattern: "GET /metrics", Access: api.SeesAll, Summary: "Metrics for Prometheus",
+		Sends: []string{"text/plain"},
+	}, func(call *api.Call) error {
 		m.ServeHTTP(call.Writer, call.Request)
 		return nil
 	})

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"time"
 
 	"readback/devices"
@@ -34,25 +35,28 @@ type NewToken struct {
 }
 
 func (s *Server) adminRoutes() {
-	Route(s, "GET /v1/status", func(call *Call) (Status, error) {
+	Route(s, Spec{Pattern: "GET /v1/status", Summary: "The house as a whole, and who is asking"}, func(call *Call) (Status, error) {
 		now, _ := s.hub.Engine.Now()
 		return Status{
 			Health: s.hub.Engine.Health(), Trouble: s.hub.Trouble(call.Caller), Time: now, Timezone: s.hub.Config().Home.Timezone,
 			Simulated: s.hub.Simulated(), Name: call.Caller.Name, Role: call.Caller.Role, Rights: call.Caller.Rights,
 		}, nil
 	})
-	Route(s, "GET /v1/tokens", func(call *Call) ([]tokens.Token, error) { return s.hub.Tokens.List(call.Caller) })
-	Route(s, "POST /v1/tokens", s.createToken)
-	Route(s, "DELETE /v1/tokens/{name}", func(call *Call) (OK, error) {
+	Route(s, Spec{Pattern: "GET /v1/tokens", Access: Owner, Summary: "List the tokens"}, func(call *Call) ([]tokens.Token, error) { return s.hub.Tokens.List(call.Caller) })
+	Route(s, Spec{
+		Pattern: "POST /v1/tokens", Access: Owner, Summary: "Make a token",
+		Body: reflect.TypeFor[tokens.Token](), Needs: []string{"name"},
+	}, s.createToken)
+	Route(s, Spec{Pattern: "DELETE /v1/tokens/{name}", Access: Owner, Summary: "Revoke a token, and end its sign-ins"}, func(call *Call) (OK, error) {
 		return OK{true}, s.hub.Tokens.Revoke(call.Context(), call.Caller, call.PathValue("name"))
 	})
-	s.Stream("GET /v1/backup", s.backup)
+	s.Stream(Spec{
+		Pattern: "GET /v1/backup", Access: Owner, Summary: "A consistent copy of the journal",
+		Sends: []string{"application/vnd.sqlite3"},
+	}, s.backup)
 }
 
 func (s *Server) createToken(call *Call) (NewToken, error) {
-	if err := tokens.MustAdminister(call.Caller); err != nil {
-		return NewToken{}, err
-	}
 	token, err := Body[tokens.Token](call)
 	if err != nil {
 		return NewToken{}, err
@@ -67,9 +71,6 @@ func (s *Server) createToken(call *Call) (NewToken, error) {
 }
 
 func (s *Server) backup(call *Call) (err error) {
-	if err := tokens.MustAdminister(call.Caller); err != nil {
-		return err
-	}
 	// Not in data_dir, whose disk may be the reason for the backup.
 	dir, err := os.MkdirTemp("", "readback-backup-")
 	if err != nil {

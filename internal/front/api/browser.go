@@ -15,7 +15,7 @@ var localDomains = []string{"", "local", "lan", "home", "home.arpa", "internal",
 
 // Page adds a route that needs no token, and answers only under one of the gateway's own names.
 func (s *Server) Page(pattern string, handler http.Handler) {
-	s.Public(pattern, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.Public(Spec{Pattern: pattern}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := s.checkHost(r); err != nil {
 			WriteJSON(w, http.StatusForbidden, Failure{err.Error()})
 			return

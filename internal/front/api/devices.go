@@ -9,8 +9,8 @@ import (
 )
 
 func (s *Server) deviceRoutes() {
-	Route(s, "GET /v1/devices", s.listDevices)
-	Route(s, "GET /v1/devices/{id}", func(call *Call) (devices.Status, error) {
+	Route(s, Spec{Pattern: "GET /v1/devices", Summary: "List the devices", Parameters: []Parameter{freshParameter}}, s.listDevices)
+	Route(s, Spec{Pattern: "GET /v1/devices/{id}", Summary: "One device", Parameters: []Parameter{freshParameter}}, func(call *Call) (devices.Status, error) {
 		fresh, err := call.Flag("fresh")
 		switch {
 		case err != nil:
@@ -20,7 +20,10 @@ func (s *Server) deviceRoutes() {
 		}
 		return s.hub.Engine.Device(call.Caller, call.PathValue("id"))
 	})
-	Route(s, "GET /v1/history", func(call *Call) ([]devices.Event, error) {
+	Route(s, Spec{
+		Pattern: "GET /v1/history", Summary: "Verified changes, newest first",
+		Parameters: []Parameter{deviceParameter, limitParameter},
+	}, func(call *Call) ([]devices.Event, error) {
 		limit, err := call.Limit()
 		if err != nil {
 			return nil, err

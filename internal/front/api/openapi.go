@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -40,12 +39,13 @@ type operation struct {
 	ID         string                `json:"operationId"`
 	Summary    string                `json:"summary,omitempty"`
 	Security   []map[string][]string `json:"security"`
-	Parameters []parameter           `json:"parameters,omitempty"`
+	Parameters []Parameter           `json:"parameters,omitempty"`
 	Body       *payload              `json:"requestBody,omitempty"`
 	Responses  map[string]payload    `json:"responses"`
 }
 
-type parameter struct {
+// Parameter is one that a route takes in its path, query or headers.
+type Parameter struct {
 	Name        string             `json:"name"`
 	In          string             `json:"in"`
 	Description string             `json:"description,omitempty"`
@@ -76,62 +76,59 @@ func (s *Server) openAPIRoute() {
 	s.Page("GET /openapi.json", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { WriteJSON(w, http.StatusOK, describe()) }))
 }
 
-// describe covers every route under /v1, and the others that routeNotes has.
+// describe covers every route under /v1, and the others that have a summary.
 func (s *Server) describe() OpenAPI {
 	doc := OpenAPI{
 		Version: "3.1.0", Info: info{"Readback", "1"}, Paths: map[string]map[string]operation{},
 		Components: components{map[string]*jsonschema.Schema{}, map[string]securityScheme{"token": {"http", "bearer"}}},
 	}
-	notes := routeNotes()
-	for _, pattern := range s.patterns {
-		method, path, _ := strings.Cut(strings.ReplaceAll(pattern, "...}", "}"), " ")
-		note, noted := notes[pattern]
-		if !noted && !strings.HasPrefix(path, "/v1/") {
+	for _, route := range s.routes {
+		method, path, _ := strings.Cut(strings.ReplaceAll(route.Pattern, "...}", "}"), " ")
+		if route.Summary == "" && !strings.HasPrefix(path, "/v1/") {
 			continue
 		}
 		if doc.Paths[path] == nil {
 			doc.Paths[path] = map[string]operation{}
 		}
-		note.answer = cmp.Or(s.answers[pattern], note.answer)
-		doc.Paths[path][strings.ToLower(method)] = note.describe(method, path, doc.Components.Schemas)
+		doc.Paths[path][strings.ToLower(method)] = route.describe(method, path, doc.Components.Schemas)
 	}
 	return doc
 }
 
-func (n routeNote) describe(method, path string, named map[string]*jsonschema.Schema) operation {
+func (spec Spec) describe(method, path string, named map[string]*jsonschema.Schema) operation {
 	words := strings.FieldsFunc(strings.TrimPrefix(path, "/v1"), func(r rune) bool { return strings.ContainsRune("/{}.", r) })
 	op := operation{
-		ID: strings.ToLower(method) + "_" + strings.Join(words, "_"), Summary: n.summary, Security: []map[string][]string{},
-		Responses: n.responses(schemas{named: named}),
+		ID: strings.ToLower(method) + "_" + strings.Join(words, "_"), Summary: spec.Summary, Security: []map[string][]string{},
+		Responses: spec.responses(schemas{named: named}),
 	}
-	if !n.public {
+	if spec.Access != Anyone {
 		op.Security = append(op.Security, map[string][]string{"token": {}})
 	}
 	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(path, -1) {
-		op.Parameters = append(op.Parameters, parameter{Name: match[1], In: "path", Required: true, Schema: &jsonschema.Schema{Type: "string"}})
+		op.Parameters = append(op.Parameters, Parameter{Name: match[1], In: "path", Required: true, Schema: &jsonschema.Schema{Type: "string"}})
 	}
-	op.Parameters = slices.Concat(op.Parameters, n.parameters)
-	if n.body != nil {
-		schema := schemas{named: named, input: true}.of(n.body)
-		schema.Required = n.needs
+	op.Parameters = slices.Concat(op.Parameters, spec.Parameters)
+	if spec.Body != nil {
+		schema := schemas{named: named, input: true}.of(spec.Body)
+		schema.Required = spec.Needs
 		op.Body = new(asJSON("", schema))
-		op.Body.Required = !n.bodyOptional
+		op.Body.Required = !spec.BodyOptional
 	}
 	return op
 }
 
-func (n routeNote) responses(types schemas) map[string]payload {
+func (spec Spec) responses(types schemas) map[string]payload {
 	failure := types.of(reflect.TypeFor[Failure]())
 	success := payload{Description: "The answer.", Content: map[string]media{}}
-	if n.answer != nil {
-		success.Content[jsonType] = media{types.of(n.answer)}
+	if spec.Answer != nil {
+		success.Content[jsonType] = media{types.of(spec.Answer)}
 	}
-	for _, mediaType := range n.sends {
+	for _, mediaType := range spec.Sends {
 		success.Content[mediaType] = media{}
 	}
 	responses := map[string]payload{"200": success, "default": asJSON("The request was not taken.", failure)}
-	for status, meaning := range n.statuses {
-		schema := types.of(n.answer)
+	for status, meaning := range spec.Statuses {
+		schema := types.of(spec.Answer)
 		if status == http.StatusForbidden || status == http.StatusTooManyRequests {
 			schema = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{schema, failure}} // a token can be refused as well
 		}

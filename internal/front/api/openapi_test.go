@@ -188,7 +188,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 		method, path, _ := strings.Cut(pattern, " ")
 		route, known := d.doc.Paths[path][strings.ToLower(method)]
 		if (known || strings.HasPrefix(path, "/v1/")) && (route.Summary == "" || !d.tried[pattern]) {
-			t.Errorf("%s needs an entry in routeNotes, and a request in this test", pattern)
+			t.Errorf("%s needs a Summary, and a request in this test", pattern)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"reflect"
 	"time"
 
 	"readback/devices"
@@ -30,28 +31,37 @@ type DraftRequest struct {
 // RoutineRoutes adds routines, triggers, drafts and the tree.
 func (s *Server) RoutineRoutes() {
 	m := s.hub.Automation
-	Route(s, "GET /v1/routines", func(call *Call) ([]automation.Summary, error) { return m.Routines(call.Caller), nil })
-	Route(s, "POST /v1/routines/{id}/run", s.runRoutine)
-	Route(s, "POST /v1/routines/{id}/cancel", func(call *Call) (automation.Run, error) {
+	Route(s, Spec{Pattern: "GET /v1/routines", Summary: "List the routines"}, func(call *Call) ([]automation.Summary, error) { return m.Routines(call.Caller), nil })
+	Route(s, Spec{
+		Pattern: "POST /v1/routines/{id}/run", Summary: "Run a routine",
+		Body: reflect.TypeFor[RunRequest](), BodyOptional: true,
+	}, s.runRoutine)
+	Route(s, Spec{Pattern: "POST /v1/routines/{id}/cancel", Summary: "Cancel a routine's run"}, func(call *Call) (automation.Run, error) {
 		return m.Cancel(call.Context(), call.Caller, call.PathValue("id"))
 	})
-	Route(s, "DELETE /v1/routines/{id}", func(call *Call) (OK, error) { return OK{true}, m.Remove(call.Caller, call.PathValue("id")) })
+	Route(s, Spec{Pattern: "DELETE /v1/routines/{id}", Summary: "Delete a routine that was saved from a draft"}, func(call *Call) (OK, error) { return OK{true}, m.Remove(call.Caller, call.PathValue("id")) })
 
-	Route(s, "GET /v1/triggers", func(call *Call) ([]automation.Trigger, error) { return m.Triggers(call.Caller), nil })
-	Route(s, "POST /v1/triggers/{id}/cancel", func(call *Call) (OK, error) { return OK{true}, m.CancelTrigger(call.Caller, call.PathValue("id")) })
-	Route(s, "POST /v1/triggers/{id}/resume", func(call *Call) (OK, error) { return OK{true}, m.ResumeTrigger(call.Caller, call.PathValue("id")) })
+	Route(s, Spec{Pattern: "GET /v1/triggers", Summary: "List the triggers and delays"}, func(call *Call) ([]automation.Trigger, error) { return m.Triggers(call.Caller), nil })
+	Route(s, Spec{Pattern: "POST /v1/triggers/{id}/cancel", Summary: "Switch a trigger off, or cancel a delay"}, func(call *Call) (OK, error) { return OK{true}, m.CancelTrigger(call.Caller, call.PathValue("id")) })
+	Route(s, Spec{Pattern: "POST /v1/triggers/{id}/resume", Summary: "Switch a trigger back on"}, func(call *Call) (OK, error) { return OK{true}, m.ResumeTrigger(call.Caller, call.PathValue("id")) })
 
-	Route(s, "GET /v1/drafts", func(call *Call) ([]automation.Draft, error) { return m.Drafts(call.Caller), nil })
-	Route(s, "POST /v1/drafts", func(call *Call) (automation.Draft, error) {
+	Route(s, Spec{Pattern: "GET /v1/drafts", Summary: "The routines that wait for a person"}, func(call *Call) ([]automation.Draft, error) { return m.Drafts(call.Caller), nil })
+	Route(s, Spec{
+		Pattern: "POST /v1/drafts", Summary: "Draft a routine",
+		Body: reflect.TypeFor[DraftRequest](), Needs: []string{"id", "yaml"},
+	}, func(call *Call) (automation.Draft, error) {
 		req, err := Body[DraftRequest](call)
 		if err != nil {
 			return automation.Draft{}, err
 		}
 		return m.Draft(call.Caller, req.ID, req.YAML)
 	})
-	Route(s, "POST /v1/drafts/{id}", s.decideDraft)
+	Route(s, Spec{
+		Pattern: "POST /v1/drafts/{id}", Summary: "Approve or deny a draft",
+		Body: reflect.TypeFor[Decision](), Needs: []string{"approve"},
+	}, s.decideDraft)
 
-	Route(s, "GET /v1/tree", func(call *Call) (tree.Tree, error) { return s.hub.Files(call.Context(), call.Caller), nil })
+	Route(s, Spec{Pattern: "GET /v1/tree", Summary: "The house as plain text, by file name"}, func(call *Call) (tree.Tree, error) { return s.hub.Files(call.Context(), call.Caller), nil })
 }
 
 func (s *Server) runRoutine(call *Call) (automation.Run, error) {

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"reflect"
+
 	"readback/devices"
 	"readback/reconcile"
 	"readback/safety"
@@ -34,24 +36,36 @@ type ResetRequest struct {
 }
 
 func (s *Server) safetyRoutes() {
-	Route(s, "GET /v1/approvals", func(call *Call) ([]devices.Receipt, error) { return s.hub.Engine.Approvals(call.Caller), nil })
-	Route(s, "POST /v1/approvals/{id}", s.approve)
+	Route(s, Spec{Pattern: "GET /v1/approvals", Summary: "The writes that wait for a person"}, func(call *Call) ([]devices.Receipt, error) { return s.hub.Engine.Approvals(call.Caller), nil })
+	Route(s, Spec{
+		Pattern: "POST /v1/approvals/{id}", Summary: "Approve or deny a write",
+		Body: reflect.TypeFor[Decision](), Needs: []string{"approve"}, Statuses: outcomeStatuses,
+	}, s.approve)
 	// The emergency stop reads no body, so that no mistake in one can hold it up.
-	Route(s, "POST /v1/estop", s.emergencyStop)
-	Route(s, "POST /v1/resume", func(call *Call) (OK, error) { return OK{true}, s.hub.Engine.Resume(call.Caller) })
-	Route(s, "GET /v1/alerts", func(call *Call) ([]devices.Alert, error) { return s.hub.Engine.Alerts(call.Caller), nil })
-	Route(s, "GET /v1/trips", func(call *Call) ([]reconcile.TripStatus, error) { return s.hub.Engine.Trips(call.Caller), nil })
-	Route(s, "POST /v1/trips/{id}/reset", s.reset)
-	Route(s, "POST /v1/devices/{id}/reset", s.reset)
-	Route(s, "GET /v1/holds", func(call *Call) ([]reconcile.Hold, error) { return s.hub.Engine.Holds(call.Caller), nil })
-	Route(s, "POST /v1/holds", func(call *Call) (reconcile.Hold, error) {
+	Route(s, Spec{Pattern: "POST /v1/estop", Summary: "Stop everything, and deny starts"}, s.emergencyStop)
+	Route(s, Spec{Pattern: "POST /v1/resume", Summary: "Lift the emergency stop"}, func(call *Call) (OK, error) { return OK{true}, s.hub.Engine.Resume(call.Caller) })
+	Route(s, Spec{Pattern: "GET /v1/alerts", Summary: "The standing alerts"}, func(call *Call) ([]devices.Alert, error) { return s.hub.Engine.Alerts(call.Caller), nil })
+	Route(s, Spec{Pattern: "GET /v1/trips", Summary: "List the trips"}, func(call *Call) ([]reconcile.TripStatus, error) { return s.hub.Engine.Trips(call.Caller), nil })
+	Route(s, Spec{
+		Pattern: "POST /v1/trips/{id}/reset", Summary: "Reset a trip",
+		Body: reflect.TypeFor[ResetRequest](), BodyOptional: true,
+	}, s.reset)
+	Route(s, Spec{
+		Pattern: "POST /v1/devices/{id}/reset", Summary: "Lift a device's lockout",
+		Body: reflect.TypeFor[ResetRequest](), BodyOptional: true,
+	}, s.reset)
+	Route(s, Spec{Pattern: "GET /v1/holds", Summary: "List the holds"}, func(call *Call) ([]reconcile.Hold, error) { return s.hub.Engine.Holds(call.Caller), nil })
+	Route(s, Spec{
+		Pattern: "POST /v1/holds", Summary: "Pause a group's starts",
+		Body: reflect.TypeFor[reconcile.HoldRequest](),
+	}, func(call *Call) (reconcile.Hold, error) {
 		req, err := Body[reconcile.HoldRequest](call)
 		if err != nil {
 			return reconcile.Hold{}, err
 		}
 		return s.hub.Engine.Hold(call.Caller, req)
 	})
-	Route(s, "DELETE /v1/holds/{id}", func(call *Call) (OK, error) { return OK{true}, s.hub.Engine.Release(call.Caller, call.PathValue("id")) })
+	Route(s, Spec{Pattern: "DELETE /v1/holds/{id}", Summary: "Release a hold"}, func(call *Call) (OK, error) { return OK{true}, s.hub.Engine.Release(call.Caller, call.PathValue("id")) })
 }
 
 func (s *Server) emergencyStop(call *Call) (Receipts, error) {

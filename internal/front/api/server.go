@@ -26,9 +26,7 @@ var errTooLarge = errors.New("the body is larger than 256 KiB")
 type Server struct {
 	hub      *hub.Hub
 	mux      *http.ServeMux
-	patterns []string
-	// answers holds the type that each JSON route answers with, for the OpenAPI description.
-	answers  map[string]reflect.Type
+	routes   []Spec
 	streams  streams
 	sessions sessions
 	guesses  guesses
@@ -36,8 +34,12 @@ type Server struct {
 
 // New returns the API of a hub.
 func New(h *hub.Hub) *Server {
-	s := &Server{hub: h, mux: http.NewServeMux(), answers: map[string]reflect.Type{}, sessions: sessions{hub: h}}
-	s.Public("GET /healthz", http.HandlerFunc(s.health))
+	s := &Server{hub: h, mux: http.NewServeMux(), sessions: sessions{hub: h}}
+	s.Public(Spec{
+		Pattern: "GET /healthz", Summary: "Whether the gateway takes writes",
+		Answer:   reflect.TypeFor[OK](),
+		Statuses: map[int]string{http.StatusServiceUnavailable: "It does not."},
+	}, http.HandlerFunc(s.health))
 	s.deviceRoutes()
 	s.writeRoutes()
 	s.safetyRoutes()
@@ -45,7 +47,14 @@ func New(h *hub.Hub) *Server {
 	s.taskRoutes()
 	s.signInRoutes()
 	s.openAPIRoute()
-	s.Stream("GET /v1/events", s.events)
+	s.Stream(Spec{
+		Pattern: "GET /v1/events", Summary: "Follow verified changes",
+		Sends: []string{eventStream}, Parameters: []Parameter{
+			query("after", "integer", "Begin after the event with this seq."),
+			query("include", "string", "More events, by name and with commas: receipt, alert, status, house."),
+			header("Last-Event-ID", "Takes the place of after."),
+		},
+	}, s.events)
 	s.mux.Handle("/v1/", s.authenticated(s.noRoute))
 	return s
 }
@@ -58,7 +67,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Patterns lists the routes.
-func (s *Server) Patterns() []string { return s.patterns }
+func (s *Server) Patterns() (patterns []string) {
+	for _, route := range s.routes {
+		patterns = append(patterns, route.Pattern)
+	}
+	return patterns
+}
 
 // Call is one authenticated request.
 type Call struct {
@@ -72,20 +86,30 @@ type Call struct {
 }
 
 // Public adds a route that needs no token.
-func (s *Server) Public(pattern string, handler http.Handler) {
-	s.patterns = append(s.patterns, pattern)
-	s.mux.Handle(pattern, handler)
+func (s *Server) Public(spec Spec, handler http.Handler) {
+	spec.Access = Anyone
+	s.add(spec, handler)
+}
+
+func (s *Server) add(spec Spec, handler http.Handler) {
+	s.routes = append(s.routes, spec)
+	s.mux.Handle(spec.Pattern, handler)
 }
 
 // Stream adds a route that needs a token and writes its own answer. It returns an error only before it has begun to.
-func (s *Server) Stream(pattern string, handle func(*Call) error) {
-	s.Public(pattern, s.authenticated(handle))
+func (s *Server) Stream(spec Spec, handle func(*Call) error) {
+	s.add(spec, s.authenticated(func(call *Call) error {
+		if err := spec.Access.check(call.Caller); err != nil {
+			return err
+		}
+		return handle(call)
+	}))
 }
 
 // Route adds a route that needs a token and answers with JSON.
-func Route[T any](s *Server, pattern string, handle func(*Call) (T, error)) {
-	s.answers[pattern] = reflect.TypeFor[T]()
-	s.Stream(pattern, func(call *Call) error {
+func Route[T any](s *Server, spec Spec, handle func(*Call) (T, error)) {
+	spec.Answer = reflect.TypeFor[T]()
+	s.Stream(spec, func(call *Call) error {
 		answer, err := handle(call)
 		if err == nil {
 			WriteJSON(call.Writer, max(call.Status, http.StatusOK), answer)

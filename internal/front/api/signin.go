@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"net/http"
+	"reflect"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ type Link struct {
 }
 
 func (s *Server) signInRoutes() {
-	Route(s, "POST /v1/links", func(call *Call) (Link, error) {
+	Route(s, Spec{Pattern: "POST /v1/links", Summary: "Make a link that signs one browser in"}, func(call *Call) (Link, error) {
 		code, expires := s.sessions.newLink(call.Caller)
 		scheme := "http://"
 		if call.TLS != nil {
@@ -33,8 +34,11 @@ func (s *Server) signInRoutes() {
 		base := cmp.Or(s.hub.Config().HTTP.PublicURL, scheme+call.Host)
 		return Link{strings.TrimRight(base, "/") + "/#code=" + code, expires}, nil
 	})
-	s.Public("POST /session", s.fromOwnPage(s.signIn))
-	s.Public("DELETE /session", s.fromOwnPage(s.signOut))
+	s.Public(Spec{
+		Pattern: "POST /session", Summary: "Trade a token or a link's code for a cookie",
+		Body: reflect.TypeFor[SignIn](), Answer: reflect.TypeFor[OK](),
+	}, s.fromOwnPage(s.signIn))
+	s.Public(Spec{Pattern: "DELETE /session", Summary: "Sign out", Answer: reflect.TypeFor[OK]()}, s.fromOwnPage(s.signOut))
 }
 
 func (s *Server) fromOwnPage(handle func(*Call) error) http.Handler {

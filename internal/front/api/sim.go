@@ -1,6 +1,8 @@
 package api
 
 import (
+	"reflect"
+
 	"readback/devices"
 	"readback/internal/lab/simhouse"
 	"readback/simulators"
@@ -23,7 +25,7 @@ type Meddle struct {
 
 // Simulate adds the routes that show and disturb a simulated house.
 func (s *Server) Simulate(house *simhouse.House) {
-	Route(s, "GET /v1/sim/devices", func(call *Call) ([]Truth, error) {
+	Route(s, Spec{Pattern: "GET /v1/sim/devices", Summary: "The simulated devices as they really are"}, func(call *Call) ([]Truth, error) {
 		truths := []Truth{}
 		for _, body := range house.Bodies() {
 			if s.hub.Engine.Sees(call.Caller, body.Device.ID) {
@@ -32,10 +34,10 @@ func (s *Server) Simulate(house *simhouse.House) {
 		}
 		return truths, nil
 	})
-	Route(s, "POST /v1/sim/devices/{id}", func(call *Call) (Truth, error) {
-		if !call.Caller.Rights.Full() {
-			return Truth{}, devices.Errorf(devices.ErrForbidden, "this needs a token without restrictions")
-		}
+	Route(s, Spec{
+		Pattern: "POST /v1/sim/devices/{id}", Access: Unrestricted, Summary: "Give a simulated device a fault, or move it by hand",
+		Body: reflect.TypeFor[Meddle](),
+	}, func(call *Call) (Truth, error) {
 		meddle, err := Body[Meddle](call)
 		if err != nil {
 			return Truth{}, err

@@ -3,33 +3,32 @@ package api
 import (
 	"bytes"
 	"net/http"
+	"reflect"
 	"strings"
 	"time"
 
 	"readback/agent"
 )
 
-// askBody is a sentence, with the time after which its writes are denied. A stop is never too late.
-type askBody struct {
-	agent.Ask
-	Expires time.Time `json:"expires,omitzero"`
-}
-
 func (s *Server) taskRoutes() {
-	s.Stream("POST /v1/ask", s.ask)
-	Route(s, "POST /v1/undo", func(call *Call) (agent.Result, error) { return s.hub.Agent.Undo(call.Context(), call.Caller) })
-	Route(s, "GET /v1/tasks", func(call *Call) ([]agent.Task, error) {
+	s.Stream(Spec{
+		Pattern: "POST /v1/ask", Summary: "Carry out a sentence",
+		Body: reflect.TypeFor[agent.Ask](), Needs: []string{"text"},
+		Answer: reflect.TypeFor[agent.Result](), Sends: []string{eventStream},
+	}, s.ask)
+	Route(s, Spec{Pattern: "POST /v1/undo", Summary: "Take back the caller's last reversible writes"}, func(call *Call) (agent.Result, error) { return s.hub.Agent.Undo(call.Context(), call.Caller) })
+	Route(s, Spec{Pattern: "GET /v1/tasks", Summary: "Tasks, newest first", Parameters: []Parameter{limitParameter}}, func(call *Call) ([]agent.Task, error) {
 		limit, err := call.Limit()
 		if err != nil {
 			return nil, err
 		}
 		return s.hub.Agent.Tasks(call.Caller, limit)
 	})
-	Route(s, "GET /v1/tasks/{id}", func(call *Call) (agent.Task, error) { return s.hub.Agent.Task(call.Caller, call.PathValue("id")) })
-	Route(s, "POST /v1/tasks/{id}/run", func(call *Call) (agent.Result, error) {
+	Route(s, Spec{Pattern: "GET /v1/tasks/{id}", Summary: "One task, with its steps"}, func(call *Call) (agent.Task, error) { return s.hub.Agent.Task(call.Caller, call.PathValue("id")) })
+	Route(s, Spec{Pattern: "POST /v1/tasks/{id}/run", Summary: "Carry out a planned task"}, func(call *Call) (agent.Result, error) {
 		return s.hub.Agent.Run(call.Context(), call.Caller, call.PathValue("id"))
 	})
-	Route(s, "POST /v1/tasks/{id}/cancel", func(call *Call) (agent.Result, error) {
+	Route(s, Spec{Pattern: "POST /v1/tasks/{id}/cancel", Summary: "Cancel a task"}, func(call *Call) (agent.Result, error) {
 		return s.hub.Agent.Cancel(call.Context(), call.Caller, call.PathValue("id"))
 	})
 }
@@ -37,16 +36,15 @@ func (s *Server) taskRoutes() {
 // ask answers with the result, or with a stream of steps that ends in it.
 // The stream begins with its first event, so that a sentence which is not taken gets a plain error.
 func (s *Server) ask(call *Call) error {
-	body, err := Body[askBody](call)
+	ask, err := Body[agent.Ask](call)
 	if err != nil {
 		return err
 	}
-	ask := body.Ask
 	streams := strings.Contains(call.Header.Get("Accept"), "text/event-stream")
 	if streams {
 		ask.Progress = func(step agent.Step) { sendEvent(call, "step", step) }
 	}
-	result, err := s.hub.Agent.Ask(s.hub.Unexpired(call.Context(), body.Expires), call.Caller, ask)
+	result, err := s.hub.Agent.Ask(s.hub.Unexpired(call.Context(), ask.Expires), call.Caller, ask)
 	switch {
 	case err != nil:
 	case streams:

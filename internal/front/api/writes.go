@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -70,11 +71,26 @@ func (w Write) Request(device, key string) (devices.Request, error) {
 }
 
 func (s *Server) writeRoutes() {
-	Route(s, "POST /v1/devices/{id}/writes", s.write)
-	Route(s, "POST /v1/writes", s.writeGroup)
-	Route(s, "GET /v1/writes", s.listWrites)
-	Route(s, "GET /v1/writes/{id}", s.receipt)
-	Route(s, "GET /v1/writes/{id}/story", func(call *Call) (Story, error) {
+	Route(s, Spec{
+		Pattern: "POST /v1/devices/{id}/writes", Summary: "Write to a deviceParameter, and read it back",
+		Body: reflect.TypeFor[Write](), Parameters: []Parameter{keyParameter}, Statuses: outcomeStatuses,
+	}, s.write)
+	Route(s, Spec{
+		Pattern: "POST /v1/writes", Summary: "Write to a group",
+		Body: reflect.TypeFor[GroupWrite](), Parameters: []Parameter{keyParameter},
+	}, s.writeGroup)
+	Route(s, Spec{
+		Pattern: "GET /v1/writes", Summary: "Receipts, newest first",
+		Parameters: []Parameter{
+			deviceParameter, query("outcome", "string", "Only this outcome."), query("by", "string", "Only this caller."),
+			query("since", "string", "An RFC 3339 time."), query("before", "string", "A write's id, for the next page."), limitParameter,
+		},
+	}, s.listWrites)
+	Route(s, Spec{
+		Pattern: "GET /v1/writes/{id}", Summary: "One receipt",
+		Parameters: []Parameter{query("wait", "string", "How long to wait for a final outcome, up to 5m.")},
+	}, s.receipt)
+	Route(s, Spec{Pattern: "GET /v1/writes/{id}/story", Summary: "What was asked, checked, sent and read back"}, func(call *Call) (Story, error) {
 		record, err := s.hub.Engine.Explain(call.Context(), call.Caller, call.PathValue("id"))
 		return Story{record.Receipt, record.Caller.Role, record.Caller.Via, record.Move, record.Steps}, err
 	})
@@ -118,6 +134,15 @@ func (s *Server) writeGroup(call *Call) (Receipts, error) {
 	}
 	receipts, err := s.hub.Engine.WriteGroup(ctx, call.Caller, body.Group, req)
 	return Receipts{Outcome: devices.Worst(receipts), Writes: receipts}, err
+}
+
+var outcomeStatuses = map[int]string{
+	http.StatusAccepted:        "It is under way, or waits for a person.",
+	http.StatusForbidden:       "Denied: nothing was sent.",
+	http.StatusConflict:        "Superseded by a newer write.",
+	http.StatusTooManyRequests: "Denied until Retry-After has passed.",
+	http.StatusBadGateway:      "Failed: fresh evidence contradicts it.",
+	http.StatusGatewayTimeout:  "Unknown: it may have happened.",
 }
 
 // answerWith gives the answer the status of a receipt's outcome.

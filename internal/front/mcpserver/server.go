@@ -42,7 +42,7 @@ type Structured struct {
 
 // Mount serves /mcp. It keeps no session: each request gets the tools of its own token.
 func Mount(server *api.Server, h *hub.Hub, version string) {
-	server.Stream("/mcp", func(call *api.Call) error {
+	server.Stream(api.Spec{Pattern: "/mcp"}, func(call *api.Call) error {
 		c := call.Caller
 		c.Role, c.Via = devices.Agent, "mcp"
 		mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return serverFor(h, c, version) }, &mcp.StreamableHTTPOptions{

@@ -205,20 +205,21 @@ func (f *Front) wasAsked(id string) bool {
 
 func (f *Front) ask(m drivers.Message) error {
 	body, err := strictjson.Decode[struct {
-		envelope
+		ID devices.Value `json:"id"`
 		agent.Ask
 	}](m.Payload)
 	if err != nil {
 		return err
 	}
+	e := envelope{body.ID, body.Expires}
 	pool := m.Topic
 	if f.isFull(pool) && f.hub.Agent.OnlyStops(f.caller(), body.Ask) {
 		pool = stopPool
 	}
-	return f.once(m, body.envelope, pool, func() error {
+	return f.once(m, e, pool, func() error {
 		result, err := f.hub.Agent.Ask(f.hub.Unexpired(f.ctx, body.Expires), f.caller(), body.Ask)
 		if err == nil {
-			f.answer(m, body.envelope, result)
+			f.answer(m, e, result)
 		}
 		return err
 	})
