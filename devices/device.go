@@ -115,10 +115,10 @@ func (d Device) IsDoor() bool {
 
 // DefaultRisk is the risk of a device whose config states none.
 func (d Device) DefaultRisk() Risk {
-	if d.IsDoor() || d.Kind == Valve || d.Kind == Motor || d.Kind == Lock || d.Kind == Dispenser {
+	if d.IsDoor() {
 		return Irreversible
 	}
-	return Reversible
+	return d.Kind.info().risk
 }
 
 // OneShot reports whether sending a write twice would act twice.

@@ -1,10 +1,7 @@
 package devices
 
 import (
-	"fmt"
-	"math"
 	"slices"
-	"strings"
 )
 
 // Kind says what a device is, and so which properties it can have.
@@ -23,162 +20,68 @@ const (
 	Sensor    Kind = "sensor"
 )
 
-// Kinds lists every kind.
-func Kinds() []Kind {
-	return []Kind{Light, Switch, Fan, Valve, Motor, Cover, Lock, Dispenser, Sensor}
+// kindInfo is all that the core knows of a kind.
+type kindInfo struct {
+	kind Kind
+	// specs are the properties that it can have. Every such device has the first.
+	specs []Spec
+	// power says whether it runs, and level is the property whose zero means off.
+	power, level Property
+	risk         Risk
 }
 
-// Property names one readable or writable aspect of a device.
-type Property string
+// kinds is the table of kinds. A new kind also needs its drivers, its words and a control in each
+// front end; a test of the daemon names the front ends that lack it.
+var kinds = []kindInfo{
+	{Light, []Spec{flag(On), percent(Brightness, 0), colorTemp, color}, On, Brightness, Reversible},
+	{Switch, []Spec{flag(On)}, On, "", Reversible},
+	{Fan, []Spec{flag(On), percent(Speed, 1)}, On, Speed, Reversible},
+	{Valve, []Spec{flag(Open), percent(Position, 2)}, Open, Position, Irreversible},
+	{Motor, []Spec{flag(On), percent(Speed, 1), direction}, On, Speed, Irreversible},
+	{Cover, []Spec{percent(Position, 2)}, "", "", Reversible},
+	{Lock, []Spec{flag(Locked)}, "", "", Irreversible},
+	{Dispenser, []Spec{{Name: Dispensed, Type: TypeNumber, Unit: "portions"}}, "", "", Irreversible},
+	{Sensor, []Spec{{Name: Measured, Type: TypeNumber}, {Name: Total, Type: TypeNumber}}, "", "", Reversible},
+}
 
-// The properties. Kind.Specs says which kind has which.
-const (
-	On         Property = "on"
-	Brightness Property = "brightness"
-	ColorTemp  Property = "color_temp"
-	Color      Property = "color"
-	Speed      Property = "speed"
-	Direction  Property = "direction"
-	Open       Property = "open"
-	Position   Property = "position"
-	Locked     Property = "locked"
-	Dispensed  Property = "dispensed"
-	Measured   Property = "value"
-	Total      Property = "total"
+var (
+	colorTemp = Spec{Name: ColorTemp, Type: TypeNumber, Writable: true, Unit: "K", Min: 2000, Max: 6535, Tolerance: 2}
+	color     = Spec{Name: Color, Type: TypeText, Writable: true, Tolerance: 12}
+	direction = Spec{Name: Direction, Type: TypeText, Writable: true, Choices: []string{Forward, Reverse}}
 )
 
-// The values of Direction.
-const (
-	Forward = "forward"
-	Reverse = "reverse"
-)
+func flag(name Property) Spec { return Spec{Name: name, Type: TypeBool, Writable: true} }
 
-// Spec describes a property of one device.
-type Spec struct {
-	Name     Property `json:"name"`
-	Type     Type     `json:"type"`
-	Writable bool     `json:"writable"`
-	Unit     string   `json:"unit,omitempty"`
-	// Min and Max bound a number, unless both are zero.
-	Min     float64  `json:"min,omitempty"`
-	Max     float64  `json:"max,omitempty"`
-	Choices []string `json:"choices,omitempty"`
-	// Tolerance is in the device's own unit: mireds for color_temp, steps of 255 for color.
-	Tolerance float64 `json:"tolerance,omitempty"`
+func percent(name Property, tolerance float64) Spec {
+	return Spec{Name: name, Type: TypeNumber, Writable: true, Unit: "%", Max: 100, Tolerance: tolerance}
+}
+
+// unknownKind has no property.
+var unknownKind = kindInfo{risk: Reversible}
+
+func (k Kind) info() *kindInfo {
+	for i := range kinds {
+		if kinds[i].kind == k {
+			return &kinds[i]
+		}
+	}
+	return &unknownKind
+}
+
+// Kinds lists every kind.
+func Kinds() []Kind {
+	all := make([]Kind, len(kinds))
+	for i, info := range kinds {
+		all[i] = info.kind
+	}
+	return all
 }
 
 // Specs lists the properties a kind can have. The first is the one that every such device has.
-func (k Kind) Specs() []Spec {
-	flag := func(name Property) Spec { return Spec{Name: name, Type: TypeBool, Writable: true} }
-	percent := func(name Property, tolerance float64) Spec {
-		return Spec{Name: name, Type: TypeNumber, Writable: true, Unit: "%", Max: 100, Tolerance: tolerance}
-	}
-	switch k {
-	case Light:
-		return []Spec{
-			flag(On), percent(Brightness, 0),
-			{Name: ColorTemp, Type: TypeNumber, Writable: true, Unit: "K", Min: 2000, Max: 6535, Tolerance: 2},
-			{Name: Color, Type: TypeText, Writable: true, Tolerance: 12},
-		}
-	case Switch:
-		return []Spec{flag(On)}
-	case Fan:
-		return []Spec{flag(On), percent(Speed, 1)}
-	case Valve:
-		return []Spec{flag(Open), percent(Position, 2)}
-	case Motor:
-		return []Spec{
-			flag(On), percent(Speed, 1),
-			{Name: Direction, Type: TypeText, Writable: true, Choices: []string{Forward, Reverse}},
-		}
-	case Cover:
-		return []Spec{percent(Position, 2)}
-	case Lock:
-		return []Spec{flag(Locked)}
-	case Dispenser:
-		return []Spec{{Name: Dispensed, Type: TypeNumber, Unit: "portions"}}
-	case Sensor:
-		return []Spec{{Name: Measured, Type: TypeNumber}, {Name: Total, Type: TypeNumber}}
-	}
-	return nil
-}
+func (k Kind) Specs() []Spec { return slices.Clone(k.info().specs) }
 
 // Power names the property that says whether a device of this kind is running, or "" if it has none.
-func (k Kind) Power() Property {
-	switch k {
-	case Light, Switch, Fan, Motor:
-		return On
-	case Valve:
-		return Open
-	}
-	return ""
-}
+func (k Kind) Power() Property { return k.info().power }
 
 // Level names the property whose zero means off, or "" if the kind has none.
-func (k Kind) Level() Property {
-	switch k {
-	case Light:
-		return Brightness
-	case Fan, Motor:
-		return Speed
-	case Valve:
-		return Position
-	}
-	return ""
-}
-
-// Check returns v in its canonical form, or says why it is not a value of this property.
-func (s Spec) Check(v Value) (Value, error) {
-	if v.Type() != s.Type {
-		return v, fmt.Errorf("%s must be %s, not %.40q", s.Name, s.expects(), v.String())
-	}
-	switch {
-	case s.Name == Color:
-		rgb, ok := ParseColor(v.String())
-		if !ok {
-			return v, fmt.Errorf("color must be %s, not %.40q", s.expects(), v.String())
-		}
-		return Text(rgb.String()), nil
-	case len(s.Choices) > 0 && !slices.Contains(s.Choices, v.String()):
-		return v, fmt.Errorf("%s must be %s, not %.40q", s.Name, s.expects(), v.String())
-	case s.Type == TypeNumber:
-		n := v.Number()
-		if math.IsNaN(n) || math.IsInf(n, 0) || (s.Min != s.Max && (n < s.Min || n > s.Max)) {
-			return v, fmt.Errorf("%s must be %s, not %.40s", s.Name, s.expects(), v)
-		}
-	}
-	return v, nil
-}
-
-func (s Spec) expects() string {
-	switch {
-	case s.Name == Color:
-		return "a CSS colour name or #rrggbb"
-	case len(s.Choices) > 0:
-		return strings.Join(s.Choices, " or ")
-	case s.Type == TypeBool:
-		return "true or false"
-	case s.Min != s.Max:
-		return fmt.Sprintf("a number from %g to %g", s.Min, s.Max)
-	}
-	return "a " + string(s.Type)
-}
-
-// Matches reports whether the observed value is the wanted one, within the tolerance.
-func (s Spec) Matches(want, got Value) bool {
-	switch {
-	case want == got:
-		return true
-	case want.Type() != got.Type() || want.Type() == TypeBool:
-		return false
-	case s.Name == Color:
-		a, okA := ParseColor(want.String())
-		b, okB := ParseColor(got.String())
-		return okA && okB && a.distance(b) <= s.Tolerance
-	case s.Name == ColorTemp:
-		return got.Number() > 0 && math.Abs(1e6/want.Number()-1e6/got.Number()) <= s.Tolerance
-	case s.Name == Position && (want.Number() == 0 || got.Number() == 0):
-		return false // nearly shut is not shut
-	}
-	return want.Type() == TypeNumber && math.Abs(want.Number()-got.Number()) <= s.Tolerance+0.5
-}
+func (k Kind) Level() Property { return k.info().level }

@@ -1,0 +1,103 @@
+package devices
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Property names one readable or writable aspect of a device.
+type Property string
+
+// The properties. Kind.Specs says which kind has which.
+const (
+	On         Property = "on"
+	Brightness Property = "brightness"
+	ColorTemp  Property = "color_temp"
+	Color      Property = "color"
+	Speed      Property = "speed"
+	Direction  Property = "direction"
+	Open       Property = "open"
+	Position   Property = "position"
+	Locked     Property = "locked"
+	Dispensed  Property = "dispensed"
+	Measured   Property = "value"
+	Total      Property = "total"
+)
+
+// The values of Direction.
+const (
+	Forward = "forward"
+	Reverse = "reverse"
+)
+
+// Spec describes a property of one device.
+type Spec struct {
+	Name     Property `json:"name"`
+	Type     Type     `json:"type"`
+	Writable bool     `json:"writable"`
+	Unit     string   `json:"unit,omitempty"`
+	// Min and Max bound a number, unless both are zero.
+	Min     float64  `json:"min,omitempty"`
+	Max     float64  `json:"max,omitempty"`
+	Choices []string `json:"choices,omitempty"`
+	// Tolerance is in the device's own unit: mireds for color_temp, steps of 255 for color.
+	Tolerance float64 `json:"tolerance,omitempty"`
+}
+
+// Check returns v in its canonical form, or says why it is not a value of this property.
+func (s Spec) Check(v Value) (Value, error) {
+	if v.Type() != s.Type {
+		return v, fmt.Errorf("%s must be %s, not %.40q", s.Name, s.expects(), v.String())
+	}
+	switch {
+	case s.Name == Color:
+		rgb, ok := ParseColor(v.String())
+		if !ok {
+			return v, fmt.Errorf("color must be %s, not %.40q", s.expects(), v.String())
+		}
+		return Text(rgb.String()), nil
+	case len(s.Choices) > 0 && !slices.Contains(s.Choices, v.String()):
+		return v, fmt.Errorf("%s must be %s, not %.40q", s.Name, s.expects(), v.String())
+	case s.Type == TypeNumber:
+		n := v.Number()
+		if math.IsNaN(n) || math.IsInf(n, 0) || (s.Min != s.Max && (n < s.Min || n > s.Max)) {
+			return v, fmt.Errorf("%s must be %s, not %.40s", s.Name, s.expects(), v)
+		}
+	}
+	return v, nil
+}
+
+func (s Spec) expects() string {
+	switch {
+	case s.Name == Color:
+		return "a CSS colour name or #rrggbb"
+	case len(s.Choices) > 0:
+		return strings.Join(s.Choices, " or ")
+	case s.Type == TypeBool:
+		return "true or false"
+	case s.Min != s.Max:
+		return fmt.Sprintf("a number from %g to %g", s.Min, s.Max)
+	}
+	return "a " + string(s.Type)
+}
+
+// Matches reports whether the observed value is the wanted one, within the tolerance.
+func (s Spec) Matches(want, got Value) bool {
+	switch {
+	case want == got:
+		return true
+	case want.Type() != got.Type() || want.Type() == TypeBool:
+		return false
+	case s.Name == Color:
+		a, okA := ParseColor(want.String())
+		b, okB := ParseColor(got.String())
+		return okA && okB && a.distance(b) <= s.Tolerance
+	case s.Name == ColorTemp:
+		return got.Number() > 0 && math.Abs(1e6/want.Number()-1e6/got.Number()) <= s.Tolerance
+	case s.Name == Position && (want.Number() == 0 || got.Number() == 0):
+		return false // nearly shut is not shut
+	}
+	return want.Type() == TypeNumber && math.Abs(want.Number()-got.Number()) <= s.Tolerance+0.5
+}
