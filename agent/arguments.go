@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,8 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"readback/devices"
+	"readback/internal/plaintext"
+	"readback/internal/strictjson"
 )
 
 // wholeHouse is the area that stands for every area.
@@ -27,13 +28,8 @@ func decode[T any](arguments json.RawMessage) (value T, err error) {
 	if !json.Valid(arguments) || arguments[0] != '{' {
 		return value, errNoObject
 	}
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
-	decoder.DisallowUnknownFields()
-	var mismatch *json.UnmarshalTypeError
-	if err = decoder.Decode(&value); errors.As(err, &mismatch) {
-		return value, fmt.Errorf("%s cannot be a %.20s; see the tool's schema", mismatch.Field, mismatch.Value)
-	} else if err != nil {
-		return value, fmt.Errorf("%.100s; see the tool's schema", strings.TrimPrefix(err.Error(), "json: "))
+	if value, err = strictjson.Decode[T](arguments); err != nil {
+		return value, fmt.Errorf("%w; see the tool's schema", err)
 	}
 	return value, nil
 }
@@ -196,9 +192,9 @@ func findDevice(house []devices.Status, name string) (devices.Status, error) {
 		return named[0], nil
 	}
 	if len(named) > 1 {
-		return devices.Status{}, fmt.Errorf("%s could be %s; use one id", label(name), shorten(strings.Join(idsOf(named), " or "), 200))
+		return devices.Status{}, fmt.Errorf("%s could be %s; use one id", label(name), plaintext.Shorten(strings.Join(idsOf(named), " or "), 200))
 	}
-	short, near := strings.ToLower(shorten(name, maxName)), []string{}
+	short, near := strings.ToLower(plaintext.Shorten(name, maxName)), []string{}
 	for _, s := range house {
 		if len(near) < 3 && len(short) > 2 && (strings.Contains(s.ID, short) || levenshtein.ComputeDistance(s.ID, short) <= len(short)/4+1) {
 			near = append(near, s.ID)
@@ -216,7 +212,7 @@ func resolveClaims(house []devices.Status, claims []claim) error {
 		return fmt.Errorf("make at most %d claims", maxClaims)
 	}
 	for i, c := range claims {
-		claims[i].Device = shorten(c.Device, maxName)
+		claims[i].Device = plaintext.Shorten(c.Device, maxName)
 		if s, err := findDevice(house, c.Device); err == nil {
 			claims[i].Device = s.ID
 		}

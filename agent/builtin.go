@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 const (
@@ -33,7 +34,7 @@ func (a *Agent) listDevices(_ context.Context, t *task, arguments json.RawMessag
 		return !inArea || (in.Kind != "" && in.Kind != s.Kind)
 	})
 	if in.Query != "" {
-		ranked, matches := rank(found, shorten(in.Query, MaxText), "")
+		ranked, matches := rank(found, plaintext.Shorten(in.Query, MaxText), "")
 		found = ranked[:matches]
 	}
 	if in.Offset < 0 || in.Offset >= len(found) {

@@ -11,6 +11,7 @@ import (
 
 	"readback/agent/internal/chat"
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 // offered are the tools of this turn. The last turn can only conclude, and a question can only read.
@@ -125,7 +126,7 @@ func (j *job) finish(ctx context.Context, house []devices.Status, arguments json
 			said = m.Content
 		}
 	}
-	j.Words, j.Unfinished = shorten(cmp.Or(strings.TrimSpace(in.Comment+" "+in.Undone), said), maxStepText), in.Undone != ""
+	j.Words, j.Unfinished = plaintext.Shorten(cmp.Or(strings.TrimSpace(in.Comment+" "+in.Undone), said), maxStepText), in.Undone != ""
 	if len(j.awaited()) > 0 { // the claims cannot hold yet, and the model has nothing more to do
 		j.Claims, j.Concluded = append(j.Claims, in.Claims...), true
 		return "Finished.", nil
@@ -146,7 +147,7 @@ func (j *job) askUser(arguments json.RawMessage) (string, error) {
 	case len(j.awaited()) > 0:
 		return "", errors.New("a write waits for approval; ask after that is decided")
 	}
-	j.Asks, j.Words = true, shorten(in.Question, maxStepText)
+	j.Asks, j.Words = true, plaintext.Shorten(in.Question, maxStepText)
 	return "The person's answer follows.", nil
 }
 
@@ -160,7 +161,7 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 		case j.Usage.Writes >= j.Budget.Writes:
 			return "", errors.New(j.outOfWrites())
 		case t.Name != toolNotify:
-			if denial := j.review(ctx, []string{shorten(call, maxResultText)}); denial != "" {
+			if denial := j.review(ctx, []string{plaintext.Shorten(call, maxResultText)}); denial != "" {
 				return "", errors.New(denial)
 			}
 		}

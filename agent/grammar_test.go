@@ -253,10 +253,10 @@ func (d *diary) Remember(_ devices.Caller, note string) error {
 
 func TestRoutinesDelaysAndNotes(t *testing.T) {
 	converse(t, demoHouse, func(c *talk) {
-		c.agent = agent.New(c.Hub, agent.Options{})
+		c.agent = agent.New(c.Hub.ForAgent(), agent.Options{})
 		c.says("turn the fan on in 20 minutes", agent.Declined, "I cannot put things off")
 		d := &diary{}
-		c.agent = agent.New(c.Hub, agent.Options{Routines: d})
+		c.agent = agent.New(c.Hub.ForAgent(), agent.Options{Routines: d})
 		c.says("二十分钟后开风扇", agent.Scheduled, "已安排在20分钟后")
 		c.says("good night", agent.Scheduled, "It is running.")
 		c.says("turn on the porch light", agent.Done, "Porch light is on.")

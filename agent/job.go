@@ -9,6 +9,7 @@ import (
 
 	"readback/agent/internal/chat"
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 // Why a task was cut short. Each completes "The task ended early: ".
@@ -260,7 +261,7 @@ func (j *job) waitForAnswer() {
 // step adds a line to the transcript.
 func (j *job) step(kind, text string) {
 	now, _ := j.agent.house.Now()
-	step := Step{j.id, now, kind, shorten(text, maxStepText)}
+	step := Step{j.id, now, kind, plaintext.Shorten(text, maxStepText)}
 	if len(j.Steps) < maxKept || kind == stepOutcome {
 		j.Steps = append(j.Steps, step)
 	}

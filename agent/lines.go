@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 // What a model reads is short, and one line for each fact.
@@ -17,19 +18,11 @@ const (
 	maxExtensionText = 6000
 )
 
-// shorten cuts a text to about limit bytes.
-func shorten(text string, limit int) string {
-	if len(text) > limit {
-		text = text[:limit] + "…"
-	}
-	return strings.ToValidUTF8(text, "")
-}
-
 // label quotes a name, so that it stays one short piece of data on its line.
-func label(text string) string { return strconv.Quote(shorten(text, maxName)) }
+func label(text string) string { return strconv.Quote(plaintext.Shorten(text, maxName)) }
 
 // oneLine keeps a reason, which may repeat what a device sent, from posing as further lines.
-func oneLine(text string) string { return shorten(strings.Join(strings.Fields(text), " "), 240) }
+func oneLine(text string) string { return plaintext.Shorten(plaintext.OneLine(text), 240) }
 
 func stateText(state devices.State) string {
 	var parts []string
@@ -38,7 +31,7 @@ func stateText(state devices.State) string {
 		if state[name].Type() == devices.TypeText {
 			text = label(text)
 		}
-		parts = append(parts, oneLine(shorten(string(name), maxName))+"="+text)
+		parts = append(parts, oneLine(plaintext.Shorten(string(name), maxName))+"="+text)
 	}
 	return cmp.Or(strings.Join(parts, " "), "no state")
 }
@@ -56,7 +49,7 @@ func firstLines(lines []string) string {
 
 // deviceLine is what is known of a device without asking it.
 func deviceLine(s devices.Status) string {
-	line := s.ID + ": " + strings.TrimSpace(oneLine(shorten(s.Class, maxName))+" "+string(s.Kind))
+	line := s.ID + ": " + strings.TrimSpace(oneLine(plaintext.Shorten(s.Class, maxName))+" "+string(s.Kind))
 	if !strings.EqualFold(strings.ReplaceAll(s.ID, "_", " "), s.Name) {
 		line += " " + label(s.Name)
 	}
@@ -81,7 +74,7 @@ func deviceLine(s devices.Status) string {
 
 func unitOf(s devices.Status) string {
 	if spec, _ := s.Spec(devices.Measured); spec.Unit != "" {
-		return " (" + oneLine(shorten(spec.Unit, maxName)) + ")"
+		return " (" + oneLine(plaintext.Shorten(spec.Unit, maxName)) + ")"
 	}
 	return ""
 }
@@ -94,7 +87,7 @@ func areaLine(house []devices.Status) string {
 		}
 	}
 	slices.Sort(areas)
-	return "Areas: " + cmp.Or(shorten(strings.Join(slices.Compact(areas), " "), 240), "none")
+	return "Areas: " + cmp.Or(plaintext.Shorten(strings.Join(slices.Compact(areas), " "), 240), "none")
 }
 
 func readingLines(statuses []devices.Status) string {

@@ -10,6 +10,7 @@ import (
 
 	"readback/agent/internal/chat"
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 const (
@@ -105,7 +106,7 @@ func (j *job) think(ctx context.Context, last bool) (chat.Reply, error) {
 	if err != nil {
 		return reply, err
 	}
-	if reply.Content = shorten(reply.Content, maxStepText); reply.Content != "" {
+	if reply.Content = plaintext.Shorten(reply.Content, maxStepText); reply.Content != "" {
 		j.step(stepModel, reply.Content)
 	}
 	j.History = append(j.History, reply.Message)
@@ -180,7 +181,7 @@ func (j *job) watchSafety() (*alarm, context.CancelFunc) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if len(a.news) < maxNews {
-			a.news = append(a.news, shorten(news, 200))
+			a.news = append(a.news, plaintext.Shorten(news, 200))
 		}
 		a.interrupt(errInterrupted)
 	})

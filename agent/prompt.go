@@ -10,6 +10,7 @@ import (
 
 	"readback/agent/internal/chat"
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 const corePrompt = `You run a house through tools. Words change nothing: only a result that says "verified" is done.
@@ -74,7 +75,7 @@ func likeliest(tools []chat.Tool, ranked []devices.Status, tokens int) []chat.To
 func (a *Agent) extensionPrompt(c devices.Caller) string {
 	var parts []string
 	for _, extension := range a.opts.Extensions {
-		parts = append(parts, shorten(extension.Prompt(c), maxResultText))
+		parts = append(parts, plaintext.Shorten(extension.Prompt(c), maxResultText))
 	}
 	return strings.TrimSpace(strings.Join(parts, "\n"))
 }
@@ -136,7 +137,7 @@ func (j *job) compact() bool {
 	for i, m := range j.History {
 		if m.Role == chat.Result && len(m.Content) > 2*shortest {
 			// The end stays, since it may hold the gateway's word.
-			j.History[i].Content = shorten(m.Content, len(m.Content)/2-shortest) + strings.ToValidUTF8(m.Content[len(m.Content)-shortest:], "")
+			j.History[i].Content = plaintext.Shorten(m.Content, len(m.Content)/2-shortest) + strings.ToValidUTF8(m.Content[len(m.Content)-shortest:], "")
 			shortened = true
 		}
 	}

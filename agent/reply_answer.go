@@ -5,6 +5,7 @@ import (
 
 	"readback/agent/internal/grammar"
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 // tally sorts devices by what fresh evidence says of a test.
@@ -69,25 +70,28 @@ func (v voice) answer(step grammar.Step, statuses []devices.Status) []string {
 	return slices.Concat(sentences, []string{count}, v.readings(t.unknown, ""))
 }
 
+// maxQuoted keeps a long quotation from filling the reply.
+const maxQuoted = 120
+
 // refusal says why nothing was done, and what would work.
 func (v voice) refusal(r grammar.Refusal, house []devices.Status) string {
 	if area := r.UnknownArea; area != "" {
 		r.UnknownArea = ""
-		return v.Say("unknown_area", clip(area)) + v.Say("space") + v.refusal(r, house)
+		return v.Say("unknown_area", plaintext.Shorten(area, maxQuoted)) + v.Say("space") + v.refusal(r, house)
 	}
-	text := v.Say(string(r.Reason), clip(r.Words)+v.names(r.Devices))
+	said := v.Say(string(r.Reason), plaintext.Shorten(r.Words, maxQuoted)+v.names(r.Devices))
 	switch {
 	case r.Reason == grammar.Choose && len(r.Devices) == 1:
 		return v.Say("confirm", v.name(r.Devices[0]))
 	case r.Reason == grammar.Choose:
 		return v.Say("choose", v.list(v.labels(r.Devices), "or"))
 	case r.Reason == grammar.Unable:
-		return text + v.Say("space") + v.example(r.Devices[0])
+		return said + v.Say("space") + v.example(r.Devices[0])
 	case len(house) > 0 && slices.Contains([]grammar.Reason{grammar.Unclear, grammar.Unknown, grammar.Missing, grammar.NoTarget}, r.Reason):
 		at := slices.IndexFunc(house, func(s devices.Status) bool { return s.Kind == devices.Light && !s.Essential })
-		return text + v.Say("space") + v.example(house[max(at, 0)].Device)
+		return said + v.Say("space") + v.example(house[max(at, 0)].Device)
 	}
-	return text
+	return said
 }
 
 // example suggests a sentence that the device takes.
@@ -100,13 +104,4 @@ func (v voice) example(d devices.Device) string {
 		form = "try_" + string(d.Kind)
 	}
 	return v.Say("try", v.Say(form, v.name(d)))
-}
-
-// clip keeps a long quotation from filling the reply.
-func clip(words string) string {
-	const most = 60
-	if runes := []rune(words); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return words
 }

@@ -2,9 +2,9 @@ package agent
 
 import (
 	"context"
-	"sync"
 
 	"readback/devices"
+	"readback/internal/parallel"
 )
 
 // task is one sentence's work, whichever engine does it.
@@ -33,18 +33,13 @@ func (t *task) excuse(id string) {
 
 // write makes the requests in parallel, and adds their receipts to the task.
 func (a *Agent) write(ctx context.Context, t *task, requests []devices.Request) []devices.Receipt {
-	receipts := make([]devices.Receipt, len(requests))
-	var all sync.WaitGroup
-	for i, req := range requests {
-		all.Go(func() {
-			receipt, err := a.house.Write(ctx, t.caller, req)
-			if err != nil {
-				receipt = a.denial(t, req, "", err.Error())
-			}
-			receipts[i] = receipt
-		})
-	}
-	all.Wait()
+	receipts := parallel.Map(requests, func(req devices.Request) devices.Receipt {
+		receipt, err := a.house.Write(ctx, t.caller, req)
+		if err != nil {
+			return a.denial(t, req, "", err.Error())
+		}
+		return receipt
+	})
 	t.writes = append(t.writes, receipts...)
 	return receipts
 }
@@ -66,19 +61,13 @@ func (a *Agent) read(ctx context.Context, t *task, ids []string) []devices.Statu
 }
 
 func (a *Agent) readAll(ctx context.Context, c devices.Caller, ids []string) []devices.Status {
-	statuses := make([]devices.Status, len(ids))
-	var all sync.WaitGroup
-	for i, id := range ids {
-		all.Go(func() {
-			status, err := a.house.Read(ctx, c, id)
-			if err != nil {
-				status = devices.Status{Device: devices.Device{ID: id, Name: id}, Problem: err.Error()}
-			}
-			statuses[i] = status
-		})
-	}
-	all.Wait()
-	return statuses
+	return parallel.Map(ids, func(id string) devices.Status {
+		status, err := a.house.Read(ctx, c, id)
+		if err != nil {
+			return devices.Status{Device: devices.Device{ID: id, Name: id}, Problem: err.Error()}
+		}
+		return status
+	})
 }
 
 // proves reports whether a status that was just asked for is evidence of the present.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 const (
@@ -52,7 +53,7 @@ func (js *jobs) remember(r record, id string) {
 		return
 	}
 	talk := js.recall(r.Caller, id)
-	line := fmt.Sprintf("%q -> %s: %q", shorten(r.Text, 200), r.Outcome, shorten(r.Reply, 240))
+	line := fmt.Sprintf("%q -> %s: %q", plaintext.Shorten(r.Text, 200), r.Outcome, plaintext.Shorten(r.Reply, 240))
 	talk.lines = append(slices.Clone(talk.lines[max(len(talk.lines)+1-recalledTasks, 0):]), line)
 	if talk.heard = time.Now(); r.Engine == Model {
 		talk.modelTask = r.ID

@@ -10,6 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"readback/devices"
+	"readback/internal/plaintext"
 )
 
 // The tools that code refers to by name.
@@ -113,7 +114,7 @@ func (a *Agent) tools(c devices.Caller, house []devices.Status) []tool {
 func (extra Tool) runIn(ctx context.Context, t *task, arguments json.RawMessage) (string, error) {
 	text, receipts, err := extra.Call(ctx, t.caller, arguments)
 	t.writes = append(t.writes, receipts...)
-	return shorten(text, maxExtensionText), err
+	return plaintext.Shorten(text, maxExtensionText), err
 }
 
 // writable lists the devices of a kind that the caller can start or stop.

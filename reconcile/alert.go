@@ -7,7 +7,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
-	"readback/internal/text"
+	"readback/internal/plaintext"
 )
 
 // MaxNotice bounds the text of a notice.
@@ -61,7 +61,7 @@ func (t *tx) raise(kind devices.AlertKind, subject, message string) {
 }
 
 func (t *tx) publishAlert(alert devices.Alert) {
-	alert.Time, alert.Message = t.time.Wall(), text.OneLine(alert.Message)
+	alert.Time, alert.Message = t.time.Wall(), plaintext.OneLine(alert.Message)
 	if t.alerts.add(alert) {
 		t.changes.latches = true
 		t.notify(Notice{Alert: &alert})
@@ -137,7 +137,7 @@ func (e *Engine) Alerts(c devices.Caller) []devices.Alert {
 
 // Notify sends a person a message, as an alert that needs no all-clear.
 func (e *Engine) Notify(c devices.Caller, message string) error {
-	message = text.OneLine(message)
+	message = plaintext.OneLine(message)
 	if message == "" || len(message) > MaxNotice {
 		return devices.Errorf(devices.ErrInvalid, "a message must have 1 to %d bytes", MaxNotice)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
+	"readback/internal/plaintext"
 	"readback/internal/share"
-	"readback/internal/text"
 	"readback/reconcile/internal/steady"
 	"readback/safety"
 )
@@ -144,7 +144,7 @@ func (t *tx) placeHold(c devices.Caller, req HoldRequest) (Hold, error) {
 	if err != nil {
 		return Hold{}, err
 	}
-	h := placedHold{Hold: Hold{ID: ulid.Make().String(), Devices: held.Devices, Reason: text.OneLine(req.Reason), By: c.Name}, Actuators: held.Actuators, Began: t.now()}
+	h := placedHold{Hold: Hold{ID: ulid.Make().String(), Devices: held.Devices, Reason: plaintext.OneLine(req.Reason), By: c.Name}, Actuators: held.Actuators, Began: t.now()}
 	if length > 0 {
 		h.Ends = h.Began.Add(length)
 		h.Until = t.time.OnWall(h.Ends)

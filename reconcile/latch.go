@@ -2,10 +2,10 @@ package reconcile
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"readback/devices"
+	"readback/internal/parallel"
 	"readback/safety"
 )
 
@@ -59,13 +59,7 @@ func (e *Engine) EmergencyStop(ctx context.Context, c devices.Caller) ([]devices
 	e.updateFor(safety.Stop, func(t *tx) { stops = t.emergencyStop(c) })
 	ctx, cancel := context.WithTimeout(ctx, emergencyWait)
 	defer cancel()
-	receipts := make([]devices.Receipt, len(stops))
-	var all sync.WaitGroup
-	for i, w := range stops {
-		all.Go(func() { receipts[i] = e.outcome(ctx, c, w) })
-	}
-	all.Wait()
-	return receipts, nil
+	return parallel.Map(stops, func(w *write) devices.Receipt { return e.outcome(ctx, c, w) }), nil
 }
 
 func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {

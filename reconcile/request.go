@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"readback/devices"
+	"readback/internal/parallel"
 	"readback/safety"
 )
 
@@ -161,11 +161,10 @@ func (e *Engine) decideAfter(ctx context.Context, needs *prerequisites, w *write
 	if needs.stop != nil {
 		e.awaitDone(e.ctx, needs.stop)
 	}
-	var reads sync.WaitGroup
-	for _, u := range needs.reads {
-		reads.Go(func() { _, _ = e.readBriefly(e.ctx, u) }) // a failure shows as a stale reading
-	}
-	reads.Wait()
+	parallel.Map(needs.reads, func(u *unit) error { // a failure shows as a stale reading
+		_, err := e.readBriefly(e.ctx, u)
+		return err
+	})
 	gone := unwanted(ctx, w.Move)
 	e.update(func(t *tx) {
 		w.unwanted = gone

@@ -10,7 +10,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"readback/devices"
-	"readback/internal/text"
+	"readback/internal/plaintext"
 	"readback/reconcile/internal/ledger"
 	"readback/safety"
 )
@@ -152,7 +152,7 @@ func (t *tx) journal(w *write) {
 // conclude gives a write its final outcome.
 func (t *tx) conclude(w *write, outcome devices.Outcome, reason string) {
 	r := &w.Receipt
-	reason = text.OneLine(reason) // it may quote a device
+	reason = plaintext.OneLine(reason) // it may quote a device
 	r.Outcome, r.Reason, r.Expires = outcome, reason, time.Time{}
 	r.Millis = float64(time.Since(w.began).Microseconds()) / 1000
 	t.step(w, StageOutcome, strings.TrimSuffix(string(outcome)+": "+reason, ": "))

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 const (
@@ -55,7 +55,7 @@ func (b *bridge) drive(ctx context.Context, forward bool) error {
 		wait = 0
 	}
 	b.mu.Unlock()
-	if !talk.Sleep(ctx, wait) {
+	if clock.Sleep(ctx, wait) != nil {
 		return ctx.Err()
 	}
 	b.mu.Lock()

@@ -8,6 +8,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 // portionGap is the rest between two portions that are not counted.
@@ -68,8 +69,8 @@ func (d *dispenser) countPortions(ctx context.Context, counter *input, before, p
 
 func (d *dispenser) timePortions(ctx context.Context, portions int) {
 	motor := d.outputs[d.cfg.Pin]
-	for n := 1; talk.Sleep(ctx, d.cfg.Pulse.Std()) && n < portions; n++ {
-		if motor.insistOff() != nil || !talk.Sleep(ctx, portionGap) || motor.confirm(true) != nil {
+	for n := 1; clock.Sleep(ctx, d.cfg.Pulse.Std()) == nil && n < portions; n++ {
+		if motor.insistOff() != nil || clock.Sleep(ctx, portionGap) != nil || motor.confirm(true) != nil {
 			return
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 const (
@@ -47,7 +48,7 @@ func (d *door) write(context.Context, devices.Command) error {
 	err := button.confirm(true)
 	d.pressedAt, d.leftAt = time.Now(), time.Now()
 	// Also after an error, since the line may be active all the same.
-	d.begin(func(ctx context.Context) { talk.Sleep(ctx, cmp.Or(d.cfg.Pulse.Std(), 500*time.Millisecond)) }, button)
+	d.begin(func(ctx context.Context) { _ = clock.Sleep(ctx, cmp.Or(d.cfg.Pulse.Std(), 500*time.Millisecond)) }, button)
 	return err
 }
 

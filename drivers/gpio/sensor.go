@@ -9,6 +9,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 var errReadOnly = errors.New("a sensor takes no command")
@@ -55,7 +56,7 @@ func (m meter) read(ctx context.Context) (devices.Observation, error) {
 		return devices.Observation{}, err
 	}
 	began := time.Now()
-	if !talk.Sleep(ctx, m.cfg.window()) {
+	if clock.Sleep(ctx, m.cfg.window()) != nil {
 		return devices.Observation{}, ctx.Err()
 	}
 	after, err := m.counter.Count()

@@ -10,7 +10,7 @@ import (
 	"github.com/brutella/hap/characteristic"
 
 	"readback/devices"
-	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 	"readback/internal/transport/hapconn"
 )
 
@@ -113,7 +113,7 @@ func (l *link) watch(ctx context.Context, c *Controller) {
 				d.tell(devices.Observation{Link: devices.Offline})
 			}
 		}
-		talk.Sleep(ctx, retry)
+		_ = clock.Sleep(ctx, retry)
 	}
 }
 

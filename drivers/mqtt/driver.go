@@ -13,6 +13,7 @@ import (
 	"readback/devices"
 	"readback/drivers"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 // Driver implements devices.Driver.
@@ -191,7 +192,7 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	}
 	for i, m := range messages {
 		if i > 0 && d.device.OneShot() {
-			talk.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
+			_ = clock.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
 		}
 		if i > 0 && i == len(messages)-1 && d.switchesOnly(m) && talk.NeedsReadying(d.device, cmd.Set) {
 			if err := talk.CheckReady(ctx, d.device, d, cmd.Set); err != nil {

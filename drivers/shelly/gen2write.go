@@ -8,6 +8,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 // Write implements devices.Driver.
@@ -102,13 +103,13 @@ func (d *gen2) pulses(ctx context.Context, count int) error {
 	length := cmp.Or(d.cfg.Pulse.Std(), 500*time.Millisecond)
 	for i := range count {
 		if i > 0 {
-			talk.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
+			_ = clock.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
 		}
 		if err := d.send(ctx, "Switch.Set", params{ID: d.cfg.Channel, On: new(!d.cfg.Invert), ToggleAfter: length.Seconds()}); err != nil {
 			return talk.Partly(i > 0, err)
 		}
 		d.door.Pulsed()
-		talk.Sleep(ctx, length)
+		_ = clock.Sleep(ctx, length)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 const (
@@ -80,7 +81,7 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 				d.askForSpares(ctx, r)
 			}
 			burst = false
-			talk.Sleep(ctx, copyGap) // so that the next answer cannot be taken for a copy
+			_ = clock.Sleep(ctx, copyGap) // so that the next answer cannot be taken for a copy
 		case <-timer.C:
 			patience = min(2*patience, talk.LastReask)
 			timer.Reset(patience)
@@ -95,7 +96,7 @@ func (d *Driver) askForSpares(ctx context.Context, r *read) {
 	d.mu.Lock()
 	count := r.spare
 	d.mu.Unlock()
-	for ; count > 0 && talk.Sleep(ctx, talk.BurstGap); count-- {
+	for ; count > 0 && clock.Sleep(ctx, talk.BurstGap) == nil; count-- {
 		_ = d.ask(ctx, r) // the question after these fails too
 	}
 }

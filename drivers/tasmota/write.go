@@ -11,6 +11,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 const (
@@ -122,13 +123,13 @@ func (d *Driver) pulses(ctx context.Context, count int) error {
 	}
 	for i := range count {
 		if i > 0 {
-			talk.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
+			_ = clock.Sleep(ctx, cmp.Or(d.cfg.Travel.Std(), time.Second))
 		}
 		if err := d.command(ctx, "Power"+d.relay, "1"); err != nil {
 			return talk.Partly(i > 0, err)
 		}
 		d.door.Pulsed()
-		talk.Sleep(ctx, length)
+		_ = clock.Sleep(ctx, length)
 		_ = d.command(context.WithoutCancel(ctx), "Power"+d.relay, "0") // PulseTime has ended it already
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/automation/routine"
+	"readback/internal/plaintext"
 	"readback/internal/share"
 	"readback/internal/store/journal"
 	"readback/safety"
@@ -105,7 +106,7 @@ func (m *Manager) newDelay(c devices.Caller, after time.Duration, sentence strin
 		c.Began = m.Engine.Mark()
 	}
 	now, _ := m.Engine.Now()
-	d := &delay{ID: ulid.Make().String(), Sentence: shorten(sentence, maxSentence), Caller: c, After: after, Wall: now.Add(after)}
+	d := &delay{ID: ulid.Make().String(), Sentence: plaintext.Shorten(sentence, maxSentence), Caller: c, After: after, Wall: now.Add(after)}
 	d.Boot, d.Uptime = m.Clock.Boot()
 	d.Uptime += after
 	for _, req := range writes {

@@ -17,6 +17,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/automation/routine"
+	"readback/internal/plaintext"
 	"readback/internal/store/atomicfile"
 	"readback/internal/store/tokens"
 	"readback/reconcile"
@@ -54,7 +55,7 @@ func (m *Manager) check(c devices.Caller, id, text string) error {
 		err = library.Admits(def.ID, def.Names())
 	}
 	if err != nil {
-		return devices.Errorf(devices.ErrInvalid, "%s", shorten(err.Error(), reconcile.MaxNotice))
+		return devices.Errorf(devices.ErrInvalid, "%s", plaintext.Shorten(err.Error(), reconcile.MaxNotice))
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation/routine"
+	"readback/internal/plaintext"
 	"readback/internal/store/journal"
 	"readback/internal/store/tokens"
 	"readback/reconcile"
@@ -192,14 +193,7 @@ func (m *Manager) forget(key string) {
 
 // tell raises a notice for a person.
 func (m *Manager) tell(message string) {
-	_ = m.Engine.Notify(gateway, shorten(message, reconcile.MaxNotice)) // only its length could be refused
-}
-
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+	_ = m.Engine.Notify(gateway, plaintext.Shorten(message, reconcile.MaxNotice)) // only its length could be refused
 }
 
 // sees reports whether every one of the devices exists for the caller.

@@ -2,10 +2,10 @@ package automation
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"readback/devices"
+	"readback/internal/parallel"
 	"readback/safety"
 )
 
@@ -14,12 +14,10 @@ const sleepyMaxAge = 25 * time.Hour
 
 // readAll asks the devices in parallel. One that does not answer is not Fresh.
 func (m *Manager) readAll(ctx context.Context, ids []string) map[string]devices.Status {
-	answers := make([]devices.Status, len(ids))
-	var reads sync.WaitGroup
-	for i, id := range ids {
-		reads.Go(func() { answers[i], _ = m.Engine.Read(ctx, gateway, id) }) // one that has left the config has no reading
-	}
-	reads.Wait()
+	answers := parallel.Map(ids, func(id string) devices.Status {
+		status, _ := m.Engine.Read(ctx, gateway, id) // one that has left the config has no reading
+		return status
+	})
 	statuses := make(map[string]devices.Status, len(ids))
 	for i, id := range ids {
 		statuses[id] = answers[i]

@@ -10,6 +10,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/automation/routine"
+	"readback/internal/parallel"
 	"readback/internal/store/journal"
 	"readback/safety"
 )
@@ -216,18 +217,15 @@ func (w *watcher) follow(ctx context.Context) {
 
 // readFirst asks each device and says when that was over. A change up to then was found, and not seen to happen.
 func (w *watcher) readFirst(ctx context.Context) map[string]time.Time {
-	times := map[string]time.Time{}
-	var mu sync.Mutex
-	var reads sync.WaitGroup
-	for _, id := range w.ids {
-		reads.Go(func() {
-			_, _ = w.m.Engine.Read(ctx, gateway, id) // a silent device has no reading to judge
-			mu.Lock()
-			defer mu.Unlock()
-			times[id], _ = w.m.Engine.Now()
-		})
+	ended := parallel.Map(w.ids, func(id string) time.Time {
+		_, _ = w.m.Engine.Read(ctx, gateway, id) // a silent device has no reading to judge
+		now, _ := w.m.Engine.Now()
+		return now
+	})
+	times := make(map[string]time.Time, len(w.ids))
+	for i, id := range w.ids {
+		times[id] = ended[i]
 	}
-	reads.Wait()
 	return times
 }
 

@@ -32,9 +32,12 @@ type agentHouse struct {
 	limits   map[string]*safety.Limits
 }
 
+// ForAgent is the gateway as an agent works with it.
+func (h *Hub) ForAgent() agent.House { return &agentHouse{Engine: h.Engine, hub: h} }
+
 func (h *Hub) startAgent(opts agent.Options) error {
 	opts.LLM, opts.Store = h.llm, taskStore{h.Journal}
-	h.Agent = agent.New(&agentHouse{Engine: h.Engine, hub: h}, opts)
+	h.Agent = agent.New(h.ForAgent(), opts)
 	if err := h.Agent.Recover(); err != nil { // stops must work all the same
 		h.Log.Error("earlier tasks cannot be read", "error", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/clock"
 )
 
 const (
@@ -223,7 +224,7 @@ func (a *Asker) ask(ctx context.Context, r *read, questions int, ask func(contex
 		if i > 0 {
 			wait = BurstGap
 		}
-		if !Sleep(ctx, wait) {
+		if clock.Sleep(ctx, wait) != nil {
 			return ctx.Err()
 		}
 		a.asked(r)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/clock"
 )
 
 // A slow device says everything twice. However many reads are given up, none gets an earlier one's answer.
@@ -45,9 +46,9 @@ func TestASlowDeviceIsReadAtOnceAfterAStart(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			asker, inbox := NewAsker([]devices.Property{devices.On}), make(chan bool, 100)
 			go func() {
-				for Sleep(t.Context(), test.pause) {
+				for clock.Sleep(t.Context(), test.pause) == nil {
 					for range len(inbox) {
-						Sleep(t.Context(), test.each)
+						_ = clock.Sleep(t.Context(), test.each)
 						asker.Hear(devices.State{devices.On: devices.Bool(<-inbox)})
 					}
 				}

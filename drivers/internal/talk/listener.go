@@ -1,7 +1,6 @@
 package talk
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -99,15 +98,4 @@ func Partly(begun bool, err error) error {
 		return errors.New("only in part: " + strings.TrimPrefix(err.Error(), "not sent: "))
 	}
 	return err
-}
-
-// Sleep reports whether the time passed before the context ended.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }

@@ -2,10 +2,10 @@ package api
 
 import (
 	"strconv"
-	"sync"
 
 	"readback/devices"
 	"readback/internal/hub"
+	"readback/internal/parallel"
 )
 
 func (s *Server) deviceRoutes() {
@@ -35,18 +35,15 @@ func (s *Server) deviceRoutes() {
 func (s *Server) listDevices(call *Call) ([]devices.Status, error) {
 	fresh, err := call.Flag("fresh")
 	list := s.hub.Engine.Devices(call.Caller)
-	if fresh {
-		var all sync.WaitGroup
-		for i := range list {
-			all.Go(func() {
-				if status, err := s.hub.Engine.Read(call.Context(), call.Caller, list[i].ID); err == nil {
-					list[i] = status
-				}
-			})
-		}
-		all.Wait()
+	if !fresh {
+		return list, err
 	}
-	return list, err
+	return parallel.Map(list, func(known devices.Status) devices.Status {
+		if status, err := s.hub.Engine.Read(call.Context(), call.Caller, known.ID); err == nil {
+			return status
+		}
+		return known
+	}), nil
 }
 
 // Flag reads a boolean from the query.

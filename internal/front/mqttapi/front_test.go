@@ -10,6 +10,7 @@ import (
 	"readback/internal/daemon/daemontest"
 	"readback/internal/front/mqttapi"
 	"readback/internal/lab/rig/rigtest"
+	"readback/internal/store/journal"
 	"readback/internal/transport/mqttconn"
 )
 
@@ -97,7 +98,7 @@ func TestExpiredDuplicateAndMalformedRequestsMoveNothing(t *testing.T) {
 	if r := daemontest.Next[reply](s, "home/replies"); r.ID != "q" || r.Outcome != "done" {
 		t.Errorf("%+v", r)
 	}
-	writes, _ := d.Hub.Recent(t.Context(), devices.Caller{Name: "mqtt"}, 10)
+	writes, _ := d.Hub.Writes(t.Context(), devices.Caller{}, "", journal.Filter{By: "mqtt", Limit: 10})
 	if len(writes) != 2 || truth(d, "feeder") != "dispensed=1" {
 		t.Errorf("%s after %+v", truth(d, "feeder"), writes)
 	}

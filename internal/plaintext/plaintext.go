@@ -1,5 +1,5 @@
-// Package text keeps words that came from outside short, and on their own line.
-package text
+// Package plaintext keeps words that came from outside short, and on their own line.
+package plaintext
 
 import (
 	"strings"
