@@ -95,13 +95,12 @@ func (a *app) estop(ctx context.Context, c *client.Client, _ []string) error {
 }
 
 func (a *app) printStop(stop api.Stop, r devices.Receipt) {
-	switch stop.Status {
-	case api.Stopped:
-		a.printf("%s: stopped\n", stop.Device)
-	case api.WasNotRunning:
-		a.printf("%s: was not running\n", stop.Device)
-	default:
-		a.printf("%s: not yet confirmed, so check it: %s\n  more: gateway why %s\n", stop.Device, cmp.Or(r.Reason, "the gateway is still trying"), r.ID)
+	a.printf("%-18s", map[api.StopStatus]string{
+		api.Stopped: "stopped", api.WasNotRunning: "was not running", api.NotConfirmed: "NOT YET CONFIRMED",
+	}[stop.Status])
+	a.printf(" %s\n", receiptLine(r))
+	if stop.Status == api.NotConfirmed {
+		a.printf("  the gateway goes on trying; more: gateway why %s\n", r.ID)
 	}
 }
 

@@ -91,10 +91,7 @@ func stopStatus(r devices.Receipt) StopStatus {
 }
 
 func (s *Server) reset(call *Call) (OK, error) {
-	body, err := optionalBody[ResetRequest](call)
-	if err != nil {
-		return OK{}, err
-	}
+	body, _ := optionalBody[ResetRequest](call) // any other body asks for a plain reset
 	if body.WriteOff {
 		return OK{true}, s.hub.Engine.WriteOff(call.Caller, call.PathValue("id"))
 	}
