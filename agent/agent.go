@@ -113,10 +113,10 @@ type Agent struct {
 	end     context.CancelCauseFunc
 	working sync.WaitGroup
 
-	jobs    jobs
-	archive archive
-	purse   purse
-	visits  visits
+	jobs       jobs
+	archive    archive
+	dailySpend dailySpend
+	visits     visits
 }
 
 // New returns an agent for the house.
@@ -125,7 +125,7 @@ func New(house House, opts Options) *Agent {
 		opts.Store = noStore{}
 	}
 	a := &Agent{house: house, opts: opts, grammar: newGrammarEngine()}
-	a.archive.store, a.purse.store = opts.Store, opts.Store
+	a.archive.store, a.dailySpend.store = opts.Store, opts.Store
 	a.life, a.end = context.WithCancelCause(context.Background())
 	return a
 }
@@ -145,24 +145,24 @@ func (a *Agent) Ask(ctx context.Context, c devices.Caller, ask Ask) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	asking := a.jobs.asking(t.caller, ask.Conversation)
+	waiting := a.jobs.asking(t.caller, ask.Conversation)
 	if ask.Engine != Model {
-		result, understood := a.tryGrammar(ctx, t, asking != nil)
+		result, understood := a.tryGrammar(ctx, t, waiting != nil)
 		// A bare name, which the grammar may take for a query, is more likely the answer that a model waits for.
-		if asking != nil && (result.Outcome == Answered || result.Outcome == Question || result.Outcome == Declined) {
+		if waiting != nil && (result.Outcome == Answered || result.Outcome == Question || result.Outcome == Declined) {
 			understood = false
 		}
 		if understood || ask.Engine == Grammar || a.llm() == nil {
-			if asking != nil && understood {
-				asking.cancel(errMovedOn)
+			if waiting != nil && understood {
+				waiting.cancel(errMovedOn)
 			}
 			a.keep(t, result)
 			return result, nil
 		}
 		t = &task{id: t.id, caller: t.caller, ask: t.ask}
 	}
-	if asking != nil {
-		if result, taken := asking.answer(ctx, t.ask); taken {
+	if waiting != nil {
+		if result, taken := waiting.answer(ctx, t.ask); taken {
 			return result, nil
 		}
 	}

@@ -75,13 +75,13 @@ func (b Budget) spent(u Usage) string {
 }
 
 const (
-	purseKey = "task/purse"
+	spendKey = "task/purse"
 	day      = 24 * time.Hour
 )
 
-// purse counts the money of one day, which begins with its first expense.
+// dailySpend counts the money of one day, which begins with its first expense.
 // It runs on the monotonic clock, so that a jump in wall time does not refill it.
-type purse struct {
+type dailySpend struct {
 	store Store
 
 	mu     sync.Mutex
@@ -90,33 +90,33 @@ type purse struct {
 	ends   time.Time
 }
 
-type savedPurse struct {
+type savedSpend struct {
 	Money float64   `json:"money"`
 	Ends  time.Time `json:"ends"`
 }
 
 // spend adds to the day's money, and returns the sum.
-func (p *purse) spend(house House, money float64) (float64, error) {
+func (p *dailySpend) spend(house House, money float64) (float64, error) {
 	wall, trusted := house.Now()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.loaded {
-		saved, err := load[savedPurse](p.store, purseKey)
+		saved, err := load[savedSpend](p.store, spendKey)
 		if err != nil {
 			return 0, err
 		}
-		left := min(saved[purseKey].Ends.Sub(wall), day)
+		left := min(saved[spendKey].Ends.Sub(wall), day)
 		if !trusted {
 			left = day
 		}
-		p.loaded, p.money, p.ends = true, saved[purseKey].Money, time.Now().Add(left)
+		p.loaded, p.money, p.ends = true, saved[spendKey].Money, time.Now().Add(left)
 	}
 	if p.money == 0 || !time.Now().Before(p.ends) {
 		p.money, p.ends = 0, time.Now().Add(day)
 	}
 	if money > 0 {
 		p.money += money
-		p.store.Put(map[string]json.RawMessage{purseKey: encode(savedPurse{p.money, wall.Add(time.Until(p.ends))})})
+		p.store.Put(map[string]json.RawMessage{spendKey: encode(savedSpend{p.money, wall.Add(time.Until(p.ends))})})
 	}
 	return p.money, nil
 }

@@ -55,7 +55,7 @@ func (j *job) call(ctx context.Context, call chat.Call, last bool) (text string,
 	case err != nil && j.OnlyReads:
 		return j.readInstead(ctx, house, arguments, err)
 	case err != nil:
-		j.Rejected = j.Usage.Turns
+		j.Rejected = j.usage.Turns
 		return "", err
 	case t.Name == toolFinish:
 		return j.finish(ctx, house, arguments, last)
@@ -69,8 +69,8 @@ func (j *job) call(ctx context.Context, call chat.Call, last bool) (text string,
 		text, err = j.act(ctx, t, arguments)
 	}
 	if err != nil {
-		j.Rejected = j.Usage.Turns
-	} else if j.Rejected < j.Usage.Turns {
+		j.Rejected = j.usage.Turns
+	} else if j.Rejected < j.usage.Turns {
 		j.Rejected = 0
 	}
 	return text, err
@@ -126,9 +126,9 @@ func (j *job) finish(ctx context.Context, house []devices.Status, arguments json
 			said = m.Content
 		}
 	}
-	j.Words, j.Unfinished = plaintext.Shorten(cmp.Or(strings.TrimSpace(in.Comment+" "+in.Undone), said), maxStepText), in.Undone != ""
+	j.Words, j.incomplete = plaintext.Shorten(cmp.Or(strings.TrimSpace(in.Comment+" "+in.Undone), said), maxStepText), in.Undone != ""
 	if len(j.awaited()) > 0 { // the claims cannot hold yet, and the model has nothing more to do
-		j.Claims, j.Concluded = append(j.Claims, in.Claims...), true
+		j.Claims, j.phase = append(j.Claims, in.Claims...), concluded
 		return "Finished.", nil
 	}
 	if objection := j.tryToFinish(ctx, last, in.Claims...); objection != "" {
@@ -147,7 +147,7 @@ func (j *job) askUser(arguments json.RawMessage) (string, error) {
 	case len(j.awaited()) > 0:
 		return "", errors.New("a write waits for approval; ask after that is decided")
 	}
-	j.Asks, j.Words = true, plaintext.Shorten(in.Question, maxStepText)
+	j.phase, j.Words = asking, plaintext.Shorten(in.Question, maxStepText)
 	return "The person's answer follows.", nil
 }
 
@@ -158,7 +158,7 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 		switch {
 		case slices.Contains(j.Acts, call):
 			return "This task has done that already, so it was not done again.", nil
-		case j.Usage.Writes >= j.Budget.Writes:
+		case j.usage.Writes >= j.Budget.Writes:
 			return "", errors.New(j.outOfWrites())
 		case t.Name != toolNotify:
 			if denial := j.review(ctx, []string{plaintext.Shorten(call, maxResultText)}); denial != "" {
@@ -171,16 +171,16 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 	}
 	before := len(j.writes)
 	text, err := t.run(ctx, j.task, arguments)
-	j.Usage.Writes += max(len(j.writes)-before, 1)
+	j.usage.Writes += max(len(j.writes)-before, 1)
 	if errors.Is(err, ErrLater) {
-		j.Deferred = true
+		j.goesOn = true
 	} else if err != nil {
 		return "", err
 	}
 	j.Acts = append(j.Acts, call)
 	switch {
 	case t.Name == toolStop:
-		j.Concluded = true
+		j.phase = concluded
 		j.Deeds = append(j.Deeds, "The emergency stop is on until a person resumes.")
 	case t.Name == toolNotify:
 		j.Deeds = append(j.Deeds, "An alert went out.")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"readback/agent/internal/evidence"
 	"readback/devices"
 )
 
@@ -28,7 +29,7 @@ type refutation struct {
 
 // verdict is all that the finish gate finds of a model's task.
 type verdict struct {
-	findings []finding
+	findings []evidence.Finding
 	refuted  []refutation
 }
 
@@ -63,7 +64,7 @@ func (a *Agent) examine(ctx context.Context, t *task, claims []claim) verdict {
 	}
 	// A finding already says how a written device stands, and a device that does not exist has no reading.
 	t.readings = slices.DeleteFunc(statuses, func(s devices.Status) bool {
-		return s.Kind == "" || slices.ContainsFunc(v.findings, func(f finding) bool { return f.receipt.Device == s.ID })
+		return s.Kind == "" || slices.ContainsFunc(v.findings, func(f evidence.Finding) bool { return f.Receipt.Device == s.ID })
 	})
 	return v
 }
@@ -78,14 +79,14 @@ func bearsOut(s devices.Status, claimed devices.State) bool {
 	if target, err := s.Target(claimed); err == nil && len(claimed) > 0 {
 		claimed = target // a brightness means that it is on
 	}
-	return proves(s) && !s.Moving && s.Matches(claimed, s.State)
+	return evidence.Proves(s) && !s.Moving && s.Matches(claimed, s.State)
 }
 
 // accountsFor reports whether a claim is only about a write that the reply already tells as planned, waiting, excused or already so.
-func (t *task) accountsFor(c claim, findings []finding) bool {
-	return slices.ContainsFunc(findings, func(f finding) bool {
-		r := f.receipt
-		return r.Device == c.Device && (f.standing == already || r.Outcome == devices.Planned || r.Outcome == devices.AwaitingApproval ||
+func (t *task) accountsFor(c claim, findings []evidence.Finding) bool {
+	return slices.ContainsFunc(findings, func(f evidence.Finding) bool {
+		r := f.Receipt
+		return r.Device == c.Device && (f.Standing == evidence.Already || r.Outcome == devices.Planned || r.Outcome == devices.AwaitingApproval ||
 			(r.Outcome == devices.Unknown && t.excused[r.Device]))
 	})
 }
@@ -94,7 +95,7 @@ func (r refutation) String() string {
 	switch {
 	case r.status.Kind == "":
 		return fmt.Sprintf("%s: there is no such device", label(r.Device))
-	case !proves(r.status):
+	case !evidence.Proves(r.status):
 		return fmt.Sprintf("%s: %s cannot be confirmed; the device gives no evidence", r.Device, stateText(r.State))
 	}
 	return fmt.Sprintf("%s: %s is false; it reads %s", r.Device, stateText(r.State), stateText(r.status.State))
@@ -104,11 +105,11 @@ func (r refutation) String() string {
 func (v verdict) mismatches(t *task) []string {
 	var lines []string
 	for _, f := range v.findings {
-		switch r := f.receipt; {
-		case f.standing == already:
-		case f.standing == undone:
-			lines = append(lines, fmt.Sprintf("%s: %s was verified, but it now reads %s", r.Device, r.Request(), stateText(f.status.State)))
-		case f.standing == unconfirmed:
+		switch r := f.Receipt; {
+		case f.Standing == evidence.Already:
+		case f.Standing == evidence.Undone:
+			lines = append(lines, fmt.Sprintf("%s: %s was verified, but it now reads %s", r.Device, r.Request(), stateText(f.Status.State)))
+		case f.Standing == evidence.Unconfirmed:
 			lines = append(lines, fmt.Sprintf("%s: %s was verified, but the device no longer answers", r.Device, r.Request()))
 		case r.Outcome == devices.Failed || (r.Outcome == devices.Unknown && !t.excused[r.Device]):
 			lines = append(lines, fmt.Sprintf("%s: %s is %s", r.Device, r.Request(), r.Outcome))
@@ -133,7 +134,7 @@ func (j *job) tryToFinish(ctx context.Context, last bool, claims ...claim) (obje
 	}
 	for _, r := range v.refuted {
 		if slices.ContainsFunc(claims, r.equal) {
-			j.Usage.Refuted++
+			j.usage.Refuted++
 		}
 	}
 	lines := v.mismatches(j.task)
@@ -144,8 +145,8 @@ func (j *job) tryToFinish(ctx context.Context, last bool, claims ...claim) (obje
 	if len(lines) > 0 {
 		j.step(stepGate, facts)
 	}
-	if len(lines) == 0 || last || j.Unfinished || facts == j.Objection {
-		j.Concluded = true
+	if len(lines) == 0 || last || j.incomplete || facts == j.Objection {
+		j.phase = concluded
 		return ""
 	}
 	j.Objection, j.Words = facts, ""
@@ -170,49 +171,29 @@ func (j *job) judge() {
 	}
 	j.awaitStops(ctx)
 	v := j.agent.examine(ctx, j.task, j.Claims)
-	outcome, sentences := j.outcomeOf(v.findings), []string{}
+	var sentences []string
 	if len(v.findings)+len(j.readings) > 0 {
-		sentences = append(sentences, reply(j.task, v.findings))
+		sentences = append(sentences, j.reply(v.findings))
 	}
 	cutShort := context.Cause(j.ctx)
-	if j.Concluded {
+	if j.phase == concluded {
 		cutShort = nil
 	}
-	wrote := outcome != Answered && outcome != Declined
-	switch {
-	case j.Deferred && (!wrote || outcome == Done):
-		outcome = Scheduled
-	case wrote:
-	case j.Rejected > 0 || (j.Unfinished && !j.OnlyReads):
-		outcome = Declined
-	case len(j.Deeds) > 0:
-		outcome = Answered // never done, since no device was written
-	}
-	succeeds := outcome == Done || outcome == Scheduled
-	fallsShort := len(v.refuted) > 0 || cutShort != nil || (succeeds && (j.Unfinished || j.Rejected > 0))
-	switch {
-	case j.Asks:
-		outcome = Question
-	case outcome == AwaitingApproval || !fallsShort:
-	case succeeds || outcome == Partial:
-		outcome = Partial
-	case errors.Is(cutShort, errCancelled) || errors.Is(cutShort, errMovedOn) || errors.Is(cutShort, errNoAnswer):
-		if outcome != Failed {
-			outcome = Declined
-		}
-	default:
-		outcome = Failed
-	}
-	usage := j.Usage
-	j.Result = j.result(outcome, strings.Join(slices.Concat(sentences, j.remarks(v, cutShort)), " "))
-	if j.Usage, j.Comment = usage, j.Words; j.Asks {
-		j.Question, j.Conversation = j.Words, cmp.Or(j.ask.Conversation, j.id)
-		j.ask.Conversation = j.Conversation
+	outcome := ending{
+		found: j.outcomeOf(v.findings), asks: j.phase == asking, cutShort: cutShort,
+		refuted: len(v.refuted) > 0, rejected: j.Rejected > 0, goesOn: j.goesOn, incomplete: j.incomplete,
+		onlyReads: j.OnlyReads, didDeeds: len(j.Deeds) > 0,
+	}.outcome()
+	j.judged = j.result(outcome, strings.Join(slices.Concat(sentences, j.remarks(v, cutShort)), " "))
+	j.judged.Usage, j.judged.Comment = j.usage, j.Words
+	if j.phase == asking {
+		j.ask.Conversation = cmp.Or(j.ask.Conversation, j.id)
+		j.judged.Question, j.judged.Conversation = j.Words, j.ask.Conversation
 	}
 	if errors.As(cutShort, &modelError{}) {
-		j.ModelError = cutShort.Error()
+		j.judged.ModelError = cutShort.Error()
 	}
-	j.step(stepOutcome, string(outcome)+": "+j.Reply)
+	j.step(stepOutcome, string(outcome)+": "+j.judged.Reply)
 }
 
 // remarks are the sentences of a reply that are not about one device's state. None holds a model's words.
@@ -234,11 +215,11 @@ func (j *job) remarks(v verdict, cutShort error) []string {
 	}
 	add(len(names) > 0, "Fresh readings do not bear out what the model claimed of "+strings.Join(slices.Compact(names), ", ")+".")
 	add(j.Rejected > 0 && !j.paused(), "The model asked for a write that the house does not take.")
-	add(j.Unfinished && j.Engine == Model, "The model says that it could not do all that was asked.")
-	add(j.Unfinished && j.Engine != Model, "A part of the sentence was not carried out.")
+	add(j.incomplete && j.engine == Model, "The model says that it could not do all that was asked.")
+	add(j.incomplete && j.engine != Model, "A part of the sentence was not carried out.")
 	add(len(j.Events) > 0, "Safety stepped in meanwhile: "+strings.Join(j.Events[:min(len(j.Events), 3)], " "))
-	add(j.Asks, "The model has a question before it goes on.")
-	add(j.Limit != "" && j.Concluded, "The model had to conclude: "+j.Limit+".")
+	add(j.phase == asking, "The model has a question before it goes on.")
+	add(j.Limit != "" && j.phase == concluded, "The model had to conclude: "+j.Limit+".")
 	add(cutShort != nil, fmt.Sprintf("The task ended early: %s.", strings.TrimRight(fmt.Sprint(cutShort), ".")))
 	return sentences
 }

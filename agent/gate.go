@@ -5,34 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"readback/agent/internal/evidence"
+	"readback/agent/internal/grammar"
+	"readback/agent/internal/reply"
 	"readback/devices"
 )
 
-// standing is what the finish gate found of one write.
-type standing int
-
-const (
-	// holds means that it was verified, and a fresh read still agrees.
-	holds standing = iota
-	// undone means that it was verified, and the device has changed since.
-	undone
-	// unconfirmed means that it was verified, and the device has since fallen silent.
-	unconfirmed
-	// unverified means that the receipt's own outcome says what went wrong, or what it waits for.
-	unverified
-	// already means that a quiet device last said that it was so, and has said nothing else since.
-	already
-)
-
-// finding is one write as the gate found it.
-type finding struct {
-	receipt  devices.Receipt
-	status   devices.Status
-	standing standing
-}
-
 // gate reads again every device that the task wrote, and judges the writes that no later one replaced.
-func (a *Agent) gate(ctx context.Context, t *task) []finding {
+func (a *Agent) gate(ctx context.Context, t *task) []evidence.Finding {
 	statuses, verified := byID(a.house.Devices(t.caller)), map[string]bool{}
 	for _, r := range t.writes {
 		if r.Outcome == devices.Verified {
@@ -41,7 +21,7 @@ func (a *Agent) gate(ctx context.Context, t *task) []finding {
 	}
 	maps.Copy(statuses, byID(a.readAll(ctx, t.caller, slices.Sorted(maps.Keys(verified)))))
 	now, _ := a.house.Now()
-	var findings []finding
+	var findings []evidence.Finding
 	replaced := map[string]devices.State{}
 	for _, r := range slices.Backward(t.writes) {
 		s := statuses[r.Device]
@@ -54,17 +34,17 @@ func (a *Agent) gate(ctx context.Context, t *task) []finding {
 		if r.Sent || r.Outcome != devices.Denied {
 			replaced[r.Device] = later.With(target)
 		}
-		f := finding{receipt: r, status: s}
+		f := evidence.Finding{Receipt: r, Status: s, Excused: t.excused[r.Device]}
 		switch ranItsTime := r.For != 0 && !r.Until.IsZero() && !now.Before(r.Until); {
 		case r.Already && (ranItsTime || s.Matches(target, s.State)):
-			f.standing = already
+			f.Standing = evidence.Already
 		case r.Outcome != devices.Verified:
-			f.standing = unverified
+			f.Standing = evidence.Unverified
 		case r.Action == devices.Dispense || ranItsTime:
-		case !proves(s):
-			f.standing = unconfirmed
+		case !evidence.Proves(s):
+			f.Standing = evidence.Unconfirmed
 		case s.Moving || !s.Matches(target, s.State):
-			f.standing = undone
+			f.Standing = evidence.Undone
 		}
 		findings = append(findings, f)
 	}
@@ -73,22 +53,22 @@ func (a *Agent) gate(ctx context.Context, t *task) []finding {
 }
 
 // outcomeOf is Done only if every write holds.
-func (t *task) outcomeOf(findings []finding) Outcome {
+func (t *task) outcomeOf(findings []evidence.Finding) Outcome {
 	count := map[Outcome]int{}
 	for _, f := range findings {
-		switch outcome := f.receipt.Outcome; {
-		case f.standing == holds || f.standing == already:
+		switch outcome := f.Receipt.Outcome; {
+		case f.Standing == evidence.Holds || f.Standing == evidence.Already:
 			count[Done]++
 		case outcome == devices.AwaitingApproval:
 			count[AwaitingApproval]++
 		case outcome == devices.Planned:
 			count[Planned]++
-		case outcome != devices.Unknown || !t.excused[f.receipt.Device]:
+		case outcome != devices.Unknown || !t.excused[f.Receipt.Device]:
 			count[Failed]++
 		}
 	}
 	switch {
-	case len(findings) == 0 && slices.ContainsFunc(t.readings, proves):
+	case len(findings) == 0 && slices.ContainsFunc(t.readings, evidence.Proves):
 		return Answered
 	case len(findings) == 0 && len(t.readings) == 0:
 		return Declined
@@ -111,9 +91,13 @@ func (t *task) result(outcome Outcome, reply string) Result {
 func (t *task) provenReadings() []Reading {
 	readings := []Reading{}
 	for _, s := range t.readings {
-		if proves(s) {
+		if evidence.Proves(s) {
 			readings = append(readings, Reading{s.ID, s.State, s.Evidence})
 		}
 	}
 	return readings
+}
+
+func (t *task) reply(findings []evidence.Finding) string {
+	return reply.Voice{Language: grammar.Detect(t.ask.Text)}.Report(findings, t.readings)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"readback/agent/internal/grammar"
+	"readback/agent/internal/reply"
 	"readback/devices"
 )
 
@@ -81,7 +82,7 @@ func (g *grammarEngine) keep(who speaker, memory grammar.Memory) {
 func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, understood bool) {
 	who, house := speaker{t.caller.Name, t.ask.Conversation}, a.house.Devices(t.caller)
 	plan := a.grammar.index(house).Understand(t.ask.Text, t.ask.Area, a.grammar.recall(who))
-	v := voice{plan.Language}
+	v := reply.Voice{Language: plan.Language}
 	if plan.EmergencyStop {
 		return a.pressEmergencyStop(ctx, t, v), true
 	}
@@ -100,42 +101,42 @@ func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, underst
 	case refusal == nil:
 		return (&performance{Agent: a, task: t, voice: v}).run(ctx, plan.Steps), true
 	case refusal.Reason == grammar.Choose:
-		return t.result(Question, v.refusal(*refusal, house)), true
+		return t.result(Question, v.Refusal(*refusal, house)), true
 	default:
-		return t.result(Declined, v.refusal(*refusal, house)), refusal.Reason == grammar.Cancelled
+		return t.result(Declined, v.Refusal(*refusal, house)), refusal.Reason == grammar.Cancelled
 	}
 }
 
-func (a *Agent) pressEmergencyStop(ctx context.Context, t *task, v voice) Result {
+func (a *Agent) pressEmergencyStop(ctx context.Context, t *task, v reply.Voice) Result {
 	if t.caller.Mode == devices.ModePlan {
-		return t.result(Planned, v.sentences(v.Say("would_stop")))
+		return t.result(Planned, v.Sentences(v.Say("would_stop")))
 	}
 	receipts, err := a.house.EmergencyStop(ctx, t.caller)
 	if err != nil {
-		return t.result(Declined, v.sentences(v.Say("not_stopped", err.Error())))
+		return t.result(Declined, v.Sentences(v.Say("not_stopped", err.Error())))
 	}
 	t.writes = append(t.writes, receipts...)
 	findings, outcome := a.gate(ctx, t), Done // with nothing to stop, the latch is all there is to do
 	if len(findings) > 0 {
 		outcome = t.outcomeOf(findings)
 	}
-	return t.result(outcome, v.sentences(append([]string{v.Say("emergency")}, v.findings(t, findings)...)...))
+	return t.result(outcome, v.Sentences(append([]string{v.Say("emergency")}, v.Findings(findings)...)...))
 }
 
 // useRoutines runs a routine that the sentence names, or keeps a note.
-func (a *Agent) useRoutines(ctx context.Context, t *task, v voice, plan grammar.Plan) (result Result, taken bool) {
+func (a *Agent) useRoutines(ctx context.Context, t *task, v reply.Voice, plan grammar.Plan) (result Result, taken bool) {
 	routines := a.opts.Routines
 	if routines == nil {
 		return result, false
 	}
 	if note := grammar.Note(t.ask.Text); note != "" {
 		if t.caller.Mode == devices.ModePlan {
-			return t.result(Planned, v.sentences(v.Say("would_note"))), true
+			return t.result(Planned, v.Sentences(v.Say("would_note"))), true
 		}
 		if err := routines.Remember(t.caller, note); err != nil {
-			return t.result(Declined, v.sentences(v.Say("not_noted", err.Error()))), true
+			return t.result(Declined, v.Sentences(v.Say("not_noted", err.Error()))), true
 		}
-		return t.result(Answered, v.sentences(v.Say("noted"))), true
+		return t.result(Answered, v.Sentences(v.Say("noted"))), true
 	}
 	names := routines.Names(t.caller)
 	name, bare := grammar.Routine(t.ask.Text, slices.Sorted(maps.Keys(names)))
@@ -144,7 +145,7 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v voice, plan grammar.
 	}
 	run, err := routines.Run(ctx, t.caller, names[name])
 	if err != nil {
-		return t.result(Declined, v.sentences(v.Say("not_run", name, err.Error()))), true
+		return t.result(Declined, v.Sentences(v.Say("not_run", name, err.Error()))), true
 	}
 	t.writes, t.goesOn = append(t.writes, run.Writes...), run.Outcome == AwaitingApproval
 	if len(run.Writes) == 0 || (run.Outcome != Done && v.Language == grammar.Default()) {
@@ -152,9 +153,9 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v voice, plan grammar.
 	}
 	findings := a.gate(ctx, t)
 	if run.Outcome == Done {
-		return t.result(t.outcomeOf(findings), v.sentences(v.Say("which", name, v.clauses(v.findings(t, findings))))), true
+		return t.result(t.outcomeOf(findings), v.Sentences(v.Say("which", name, v.Clauses(v.Findings(findings))))), true
 	}
-	return t.result(run.Outcome, v.sentences(v.findings(t, findings)...)+run.Report), true
+	return t.result(run.Outcome, v.Sentences(v.Findings(findings)...)+run.Report), true
 }
 
 // OnlyStops reports whether the grammar takes a sentence as nothing but stops. It moves nothing.

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"readback/agent/internal/evidence"
 	"readback/agent/internal/grammar"
+	"readback/agent/internal/reply"
 	"readback/devices"
 )
 
@@ -14,7 +16,7 @@ import (
 type performance struct {
 	*Agent
 	task  *task
-	voice voice
+	voice reply.Voice
 	// before has the readings that conditions and relative changes rest on.
 	before map[string]devices.Status
 	// notes tell of what was not done, and fellShort is true if some of that should have been.
@@ -45,26 +47,26 @@ func (p *performance) run(ctx context.Context, steps []grammar.Step) Result {
 	batches, conflict := p.arrange(now)
 	delayed, conflictLater := p.arrange(later)
 	if conflict = append(conflict, conflictLater...); conflict != nil {
-		return t.result(Declined, v.Say(string(grammar.Conflicting), v.names(conflict)))
+		return t.result(Declined, v.Say(string(grammar.Conflicting), v.Names(conflict)))
 	}
 	// What is put off is stored first: "start it, and stop it in an hour" must not lose its second half.
 	promise, err := p.schedule(later, delayed)
 	if err != nil {
-		return t.result(Declined, v.sentences(v.Say("not_scheduled", err.Error()), v.Say("nothing")))
+		return t.result(Declined, v.Sentences(v.Say("not_scheduled", err.Error()), v.Say("nothing")))
 	}
 	p.writeBatches(ctx, batches)
 	findings := p.gate(ctx, t)
-	sentences := slices.Concat(v.findings(t, findings), promise, p.notes)
+	sentences := slices.Concat(v.Findings(findings), promise, p.notes)
 	for _, step := range steps {
 		if step.Change == nil {
-			sentences = append(sentences, v.answer(step, p.read(ctx, t, deviceIDs(step.Devices)))...)
+			sentences = append(sentences, v.Answer(step, p.read(ctx, t, deviceIDs(step.Devices)))...)
 		}
 	}
 	t.goesOn, t.incomplete = promise != nil, p.fellShort
-	return t.result(p.outcome(findings, promise != nil), v.sentences(sentences...))
+	return t.result(p.outcome(findings, promise != nil), v.Sentences(sentences...))
 }
 
-func (p *performance) outcome(findings []finding, promised bool) Outcome {
+func (p *performance) outcome(findings []evidence.Finding, promised bool) Outcome {
 	switch outcome := p.task.outcomeOf(findings); {
 	case promised && p.task.caller.Mode == devices.ModePlan && len(findings) == 0:
 		return Planned
@@ -117,11 +119,11 @@ func (p *performance) conditionsHold(step grammar.Step) bool {
 		for _, d := range test.Devices {
 			statuses = append(statuses, p.before[d.ID])
 		}
-		holds, known := judge(test, statuses).verdict(test.Every)
+		holds, known := evidence.Judge(test, statuses).Verdict(test.Every)
 		if holds {
 			continue
 		}
-		p.note(p.voice.readings(statuses, "")...)
+		p.note(p.voice.Readings(statuses, "")...)
 		if known {
 			p.note(p.voice.Say("not_met"))
 		} else {
@@ -171,7 +173,7 @@ func (p *performance) arrange(steps []grammar.Step) (batches []*batch, conflict 
 				placed[d.ID], b.requests = place{b, len(b.requests)}, append(b.requests, req)
 			}
 		}
-		p.note(p.voice.leftOut(step.LeftOut)...)
+		p.note(p.voice.LeftOut(step.LeftOut)...)
 	}
 	return batches, nil
 }
@@ -186,15 +188,15 @@ func (p *performance) request(step grammar.Step, d devices.Device, earlier devic
 		status.State = status.State.With(target)
 	}
 	var req devices.Request
-	if !step.Change.NeedsReading(d) || (proves(status) && !status.Moving) {
+	if !step.Change.NeedsReading(d) || (evidence.Proves(status) && !status.Moving) {
 		req, err = step.Change.Request(d, status.State)
 	}
 	switch {
 	case errors.Is(err, grammar.ErrNoFurther):
-		p.note(p.voice.Say("no_further", p.voice.name(d), p.voice.state(d, status.State)))
+		p.note(p.voice.Say("no_further", p.voice.Name(d), p.voice.State(d, status.State)))
 	case err != nil:
 		p.fellShort = true
-		p.note(p.voice.Say("no_reading", p.voice.name(d)))
+		p.note(p.voice.Say("no_reading", p.voice.Name(d)))
 	}
 	return req, err == nil
 }
@@ -228,14 +230,14 @@ func (p *performance) schedule(steps []grammar.Step, batches []*batch) (promise 
 	var wishes []string
 	for _, b := range batches {
 		for _, req := range b.requests {
-			requests, wishes = append(requests, req), append(wishes, p.voice.wish(byID[req.Device], req))
+			requests, wishes = append(requests, req), append(wishes, p.voice.Wish(byID[req.Device], req))
 		}
 	}
 	v, delay := p.voice, steps[0].Delay
 	if p.task.caller.Mode == devices.ModePlan {
-		return []string{v.Say("would_schedule", v.duration(delay), v.list(wishes, "and"))}, nil
+		return []string{v.Say("would_schedule", v.Duration(delay), v.List(wishes, "and"))}, nil
 	}
 	_, at, err := p.opts.Routines.Delay(p.task.caller, delay, p.task.ask.Text, requests)
 	local, _ := p.house.Now()
-	return []string{v.Say("scheduled", at.In(local.Location()).Format(time.TimeOnly), v.duration(delay), v.list(wishes, "and"))}, err
+	return []string{v.Say("scheduled", at.In(local.Location()).Format(time.TimeOnly), v.Duration(delay), v.List(wishes, "and"))}, err
 }

@@ -282,7 +282,7 @@ func (overloaded) Write(context.Context, devices.Caller, devices.Request) (devic
 
 func TestAWriteThatIsNotTakenHasItsTaskAndTime(t *testing.T) {
 	converse(t, demoHouse, func(c *talk) {
-		c.agent = agent.New(overloaded{c.Hub}, agent.Options{})
+		c.agent = agent.New(overloaded{c.Hub.ForAgent()}, agent.Options{})
 		result := c.says("turn on the porch light", agent.Failed, "Porch light was not changed: too many writes.")
 		now, _ := c.Hub.Engine.Now()
 		if r := result.Writes[0]; r.Outcome != devices.Denied || r.Task != result.ID || !r.Time.Equal(now) {

@@ -2,12 +2,12 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
 
 	"readback/agent/internal/chat"
+	"readback/agent/internal/grammar"
 	"readback/devices"
 	"readback/internal/plaintext"
 )
@@ -46,13 +46,34 @@ const (
 	maxStepText = 2000
 )
 
+// phase is where a job's work stands.
+//
+//	working -- the model asks --> asking -- the answer --> working
+//	working -- the work comes to its own end --> concluded
+//
+// In any phase the job also waits while one of its writes awaits approval, and its context may cut it short.
+type phase int
+
+const (
+	working phase = iota
+	asking
+	concluded
+)
+
 // job is a task that runs or waits. It belongs to the goroutine of live; others see only shown.
 type job struct {
 	*task
-	record
 	memory
-	agent *Agent
-	llm   *LLM
+	agent  *Agent
+	llm    *LLM
+	engine Engine
+	began  time.Time
+
+	phase      phase
+	transcript []Step
+	usage      Usage
+	// judged is the finish gate's last result. Its outcome is Running while there has been work since.
+	judged Result
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -82,30 +103,17 @@ type memory struct {
 	// Acts are the calls, other than typed writes, that changed something. Deeds tell of those that have no receipts.
 	Acts  []string `json:"acts,omitempty"`
 	Deeds []string `json:"deeds,omitempty"`
-	// Deferred is true if some work was left for the gateway to do later.
-	Deferred bool `json:"deferred,omitempty"`
-	// Concluded is true if the work came to its own end, and Unfinished if the model then said that some is left.
-	Concluded  bool `json:"concluded,omitempty"`
-	Unfinished bool `json:"unfinished,omitempty"`
 	// Limit says why the model was made to conclude.
 	Limit string `json:"limit,omitempty"`
-	// Words are the model's last, and Asks is true if they wait for an answer.
+	// Words are the model's last.
 	Words string `json:"words,omitempty"`
-	Asks  bool   `json:"asks,omitempty"`
 	// Answers are the person's, to the model's questions.
 	Answers []string `json:"answers,omitempty"`
 	// Events are the safety events that interrupted the task.
 	Events []string `json:"events,omitempty"`
 	// Objection is what the gate last told the model.
-	Objection string `json:"objection,omitempty"`
-	Ruts      ruts   `json:"ruts"`
-}
-
-type checkpoint struct {
-	record
-	Excused map[string]bool `json:"excused,omitempty"`
-	Read    []string        `json:"read,omitempty"`
-	Memory  memory          `json:"memory"`
+	Objection string         `json:"objection,omitempty"`
+	Repeats   repeatDetector `json:"ruts"`
 }
 
 type answer struct {
@@ -117,14 +125,8 @@ func (a *Agent) newJob(t *task, engine Engine) *job {
 	now, _ := a.house.Now()
 	return &job{
 		task: t, agent: a, llm: a.llm(), progress: t.ask.Progress, answers: make(chan answer), ended: make(chan struct{}),
-		record: record{Task: Task{Text: t.ask.Text, By: t.caller.Name, Engine: engine, Time: now}, Caller: t.caller, Ask: t.ask.stored()},
+		engine: engine, began: now,
 	}
-}
-
-// stored holds on to nothing of the request that brought it.
-func (ask Ask) stored() Ask {
-	ask.Progress, ask.Budget, ask.Expires = nil, nil, time.Time{}
-	return ask
 }
 
 // attend starts the job, and returns when it ends or pauses.
@@ -166,16 +168,16 @@ func (j *job) live(work func()) {
 		}
 	}()
 	for work(); j.paused(); {
-		if j.Outcome == Running {
+		if j.judged.Outcome == Running {
 			j.judge()
 			j.checkpoint()
 			j.report()
 		}
 		j.waitForPerson()
-		if errors.Is(context.Cause(j.ctx), errShutdown) && j.Outcome != Running {
+		if errors.Is(context.Cause(j.ctx), errShutdown) && j.judged.Outcome != Running {
 			return // the checkpoint stays, for the next process
 		}
-		if j.ctx.Err() == nil && !j.Concluded {
+		if j.ctx.Err() == nil && j.phase != concluded {
 			j.checkpoint()
 			j.loop()
 		}
@@ -183,17 +185,19 @@ func (j *job) live(work func()) {
 	for _, r := range j.awaited() {
 		j.agent.house.Withdraw(j.caller, r.ID)
 	}
-	j.Asks, j.Incomplete = false, j.Unfinished || j.Rejected > 0
+	if j.phase == asking {
+		j.phase = working
+	}
 	j.judge()
-	j.agent.archive.add(j.record, true)
-	j.agent.jobs.remember(j.record, j.ask.Conversation)
+	j.agent.archive.add(j.record(), true)
+	j.agent.jobs.remember(j.record(), j.ask.Conversation)
 	j.agent.jobs.mu.Lock()
 	delete(j.agent.jobs.open, j.id)
 	j.agent.jobs.mu.Unlock()
 	j.report()
 }
 
-func (j *job) paused() bool { return j.ctx.Err() == nil && (j.Asks || len(j.awaited()) > 0) }
+func (j *job) paused() bool { return j.ctx.Err() == nil && (j.phase == asking || len(j.awaited()) > 0) }
 
 func (j *job) awaited() []devices.Receipt {
 	return slices.DeleteFunc(slices.Clone(j.writes), func(r devices.Receipt) bool { return r.Outcome != devices.AwaitingApproval })
@@ -202,14 +206,14 @@ func (j *job) awaited() []devices.Receipt {
 // report answers whoever attends.
 func (j *job) report() {
 	if j.waiter != nil {
-		j.waiter <- j.Result
+		j.waiter <- j.judged
 	}
 	j.waiter, j.progress = nil, nil
 }
 
 // waitForPerson sets the job running again, or cancels it. Only a person's yes or answer wakes a model.
 func (j *job) waitForPerson() {
-	if j.Asks {
+	if j.phase == asking {
 		j.waitForAnswer()
 		return
 	}
@@ -231,9 +235,9 @@ func (j *job) waitForPerson() {
 		}
 		j.writes[i], decided = final, append(decided, final)
 	}
-	j.Outcome = Running
+	j.judged.Outcome = Running
 	j.step(stepResult, receiptLines(decided))
-	if !j.Concluded && !slices.ContainsFunc(decided, func(r devices.Receipt) bool { return r.ApprovedBy != "" }) {
+	if j.phase != concluded && !slices.ContainsFunc(decided, func(r devices.Receipt) bool { return r.ApprovedBy != "" }) {
 		j.cancel(errNoApproval)
 	}
 	j.tell("A person has decided. Do not repeat these; go on with what is left.\n" + receiptLines(decided))
@@ -244,15 +248,16 @@ func (j *job) waitForAnswer() {
 	select {
 	case a := <-j.answers:
 		j.waiter, j.progress = a.waiter, a.Progress
-		j.Asks, j.Words, j.Outcome, j.Question = false, "", Running, ""
+		j.phase, j.Words = working, ""
+		j.judged.Outcome, j.judged.Question = Running, ""
 		if stricter, err := j.caller.InMode(a.Mode); err == nil {
 			j.caller = stricter
 		}
-		j.OnlyReads = j.OnlyReads && !commands(a.Text)
+		j.OnlyReads = j.OnlyReads && !grammar.Commands(a.Text)
 		j.History = append(j.History, chat.Message{Role: chat.User, Content: a.Text})
 		j.Answers = append(j.Answers, a.Text)
 		j.step(stepAsked, a.Text)
-	case <-time.After(min(questionLasts, questionLasts-now.Sub(j.Steps[len(j.Steps)-1].Time))):
+	case <-time.After(min(questionLasts, questionLasts-now.Sub(j.transcript[len(j.transcript)-1].Time))):
 		j.cancel(errNoAnswer)
 	case <-j.ctx.Done():
 	}
@@ -262,8 +267,8 @@ func (j *job) waitForAnswer() {
 func (j *job) step(kind, text string) {
 	now, _ := j.agent.house.Now()
 	step := Step{j.id, now, kind, plaintext.Shorten(text, maxStepText)}
-	if len(j.Steps) < maxKept || kind == stepOutcome {
-		j.Steps = append(j.Steps, step)
+	if len(j.transcript) < maxKept || kind == stepOutcome {
+		j.transcript = append(j.transcript, step)
 	}
 	if j.ctx != nil && kind != stepOutcome {
 		j.publish()
@@ -271,29 +276,6 @@ func (j *job) step(kind, text string) {
 	if j.progress != nil && kind != stepModel {
 		j.progress(step)
 	}
-}
-
-func (j *job) publish() {
-	j.Writes, j.Caller, j.Ask = append([]devices.Receipt{}, j.writes...), j.caller, j.ask.stored()
-	j.agent.jobs.mu.Lock()
-	j.shown = j.record
-	j.agent.jobs.mu.Unlock()
-}
-
-func (j *job) put() (wait func(context.Context) error) {
-	j.publish()
-	saved := checkpoint{j.record, j.excused, idsOf(j.readings), j.memory}
-	return j.agent.opts.Store.Put(map[string]json.RawMessage{openPrefix + j.id: encode(saved)})
-}
-
-// save stores the job without waiting for the disk.
-func (j *job) save() { j.put() }
-
-// checkpoint goes on also if the disk does not: the engine then denies whatever needs it.
-func (j *job) checkpoint() {
-	ctx, cancel := context.WithTimeout(j.agent.life, checkpointWait)
-	defer cancel()
-	_ = j.put()(ctx)
 }
 
 func (j *job) house() map[string]devices.Status { return byID(j.agent.house.Devices(j.caller)) }

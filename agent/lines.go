@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"readback/agent/internal/evidence"
 	"readback/devices"
 	"readback/internal/plaintext"
 )
@@ -94,7 +95,7 @@ func readingLines(statuses []devices.Status) string {
 	lines := make([]string, len(statuses))
 	for i, s := range statuses {
 		switch {
-		case !proves(s):
+		case !evidence.Proves(s):
 			lines[i] = fmt.Sprintf("%s: state unknown: %s. Claim nothing of it; try %s.", s.ID, oneLine(cmp.Or(s.Problem, "it gives no evidence")), toolDiagnose)
 		case s.Moving:
 			lines[i] = fmt.Sprintf("%s: %s, still moving", s.ID, stateText(s.State))

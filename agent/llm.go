@@ -67,10 +67,10 @@ func (l *LLM) client(e Endpoint) chat.Client {
 func (j *job) complete(ctx context.Context, e Endpoint, messages []chat.Message, tools []chat.Tool) (chat.Reply, error) {
 	reply, err := j.llm.client(e).Complete(ctx, messages, tools)
 	money := (float64(reply.Input)*e.Price.Input + float64(reply.Output)*e.Price.Output) / 1e6
-	j.Usage.Tokens += reply.Input + reply.Output
-	j.Usage.Money += money
+	j.usage.Tokens += reply.Input + reply.Output
+	j.usage.Money += money
 	if money > 0 {
-		_, _ = j.agent.purse.spend(j.agent.house, money) // dayIsSpent meets the same error
+		_, _ = j.agent.dailySpend.spend(j.agent.house, money) // dayIsSpent meets the same error
 	}
 	return reply, err
 }
@@ -80,6 +80,6 @@ func (a *Agent) dayIsSpent(llm *LLM) bool {
 	if llm.MoneyPerDay == 0 {
 		return false
 	}
-	money, err := a.purse.spend(a.house, 0)
+	money, err := a.dailySpend.spend(a.house, 0)
 	return err != nil || money >= llm.MoneyPerDay
 }

@@ -30,7 +30,7 @@ var errInterrupted = errors.New("a safety event came")
 func (j *job) loop() {
 	alarm, stop := j.watchSafety()
 	defer stop()
-	for began, before := time.Now(), j.Usage.Time; j.ctx.Err() == nil && !j.Concluded && !j.paused(); {
+	for began, before := time.Now(), j.usage.Time; j.ctx.Err() == nil && j.phase != concluded && !j.paused(); {
 		turn, news := alarm.next(j.ctx)
 		last := j.beginTurn(news)
 		reply, err := j.think(turn, last)
@@ -44,8 +44,8 @@ func (j *job) loop() {
 		default:
 			j.runCalls(turn, reply.Calls, last)
 		}
-		j.Usage.Time = before + devices.Duration(time.Since(began))
-		if last && !j.Concluded {
+		j.usage.Time = before + devices.Duration(time.Since(began))
+		if last && j.phase != concluded {
 			j.cancel(errors.New(j.Limit))
 		}
 	}
@@ -68,19 +68,19 @@ func (j *job) beginTurn(news []string) (last bool) {
 		j.tell("Safety stepped in: " + strings.Join(news, " ") + " Do not restart what it stopped. " +
 			"Go on only if that is still right; otherwise finish and say why. Fresh readings:\n" + readingLines(fresh))
 	}
-	switch spent := j.Budget.spent(j.Usage); {
+	switch spent := j.Budget.spent(j.usage); {
 	case j.Limit != "":
 	case spent != "":
 		j.Limit = spent
 	case j.agent.dayIsSpent(j.llm):
 		j.Limit = "the money for today is spent"
-	case j.Usage.Turns > 0 && j.Usage.Turns%checkEvery == 0:
+	case j.usage.Turns > 0 && j.usage.Turns%checkEvery == 0:
 		j.note("Check your progress: what did the person ask, what is verified, what is left? If nothing useful is left, call finish.")
 	}
 	if j.Limit != "" {
 		j.note("The task must end now: " + j.Limit + ". Call finish with what is true, and say what is left undone.")
 	}
-	j.Usage.Turns++
+	j.usage.Turns++
 	return j.Limit != ""
 }
 
@@ -89,7 +89,7 @@ func (j *job) think(ctx context.Context, last bool) (chat.Reply, error) {
 	if ctx.Err() != nil {
 		return chat.Reply{}, ctx.Err()
 	}
-	limit := (j.Budget.Time - j.Usage.Time).Std()
+	limit := (j.Budget.Time - j.usage.Time).Std()
 	if last {
 		limit = max(limit, lastTurnTime)
 	}
@@ -118,8 +118,8 @@ func (j *job) stopsTalking(ctx context.Context, reply chat.Reply, last bool) {
 	j.Words = reply.Content
 	idle := len(j.writes)+len(j.readings) == 0 && len(j.Deeds) == 0
 	switch {
-	case (idle || reply.CutOff) && !last && j.Ruts.Talks == 0:
-		j.Ruts.Talks++
+	case (idle || reply.CutOff) && !last && j.Repeats.Talks == 0:
+		j.Repeats.Talks++
 		j.note("You called no tool, so nothing was changed or read. Words do nothing. Call a tool now, or finish if there is nothing to do.")
 	case reply.CutOff:
 		j.cancel(errors.New("the model's reply was cut off at max_tokens"))
@@ -135,12 +135,12 @@ func (j *job) runCalls(ctx context.Context, calls []chat.Call, last bool) {
 	var remarks []string
 	for _, call := range calls {
 		text := "Not run, since the task was paused, interrupted or ended first."
-		if ctx.Err() == nil && !j.Concluded && !j.Asks {
+		if ctx.Err() == nil && j.phase == working {
 			var err error
 			if text, err = j.call(ctx, call, last); err != nil {
 				text = "Error: " + err.Error()
 			}
-			remarks = append(remarks, j.watchRuts(call, text, err))
+			remarks = append(remarks, j.watchRepeats(call, text, err))
 		}
 		j.History = append(j.History, chat.Message{Role: chat.Result, CallID: call.ID, Content: text})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"readback/agent/internal/evidence"
 	"readback/devices"
 )
 
@@ -106,14 +107,16 @@ func (a *Agent) verify(ctx context.Context, t *task, arguments json.RawMessage) 
 	var open []devices.Receipt
 	var verdicts []devices.Receipt
 	for _, f := range v.findings {
-		outcome := map[standing]devices.Outcome{holds: devices.Verified, undone: devices.Failed, unconfirmed: devices.Unknown}[f.standing]
+		outcome := map[evidence.Standing]devices.Outcome{
+			evidence.Holds: devices.Verified, evidence.Undone: devices.Failed, evidence.Unconfirmed: devices.Unknown,
+		}[f.Standing]
 		if outcome == "" {
-			outcome, open = f.receipt.Outcome, append(open, f.receipt)
+			outcome, open = f.Receipt.Outcome, append(open, f.Receipt)
 		}
 		verdicts = append(verdicts, devices.Receipt{Outcome: outcome})
 	}
 	for _, r := range v.refuted {
-		if verdicts = append(verdicts, devices.Receipt{Outcome: devices.Failed}); r.status.Kind != "" && !proves(r.status) {
+		if verdicts = append(verdicts, devices.Receipt{Outcome: devices.Failed}); r.status.Kind != "" && !evidence.Proves(r.status) {
 			verdicts[len(verdicts)-1].Outcome = devices.Unknown
 		}
 	}

@@ -41,11 +41,11 @@ func (j *job) writeTyped(ctx context.Context, t tool, arguments json.RawMessage)
 		}
 	}
 	j.agent.write(ctx, j.task, stops)
-	if j.Usage.Writes+len(others) > j.Budget.Writes {
+	if j.usage.Writes+len(others) > j.Budget.Writes {
 		j.deny(others, "budget", j.outOfWrites())
 		j.Limit = fmt.Sprintf("its budget of %d writes is spent", j.Budget.Writes)
 	} else if len(others) > 0 {
-		j.Usage.Writes += len(others)
+		j.usage.Writes += len(others)
 		if err := j.writeReviewed(ctx, house, others); err != nil {
 			return "", err
 		}

@@ -24,7 +24,7 @@ func (a *Agent) Run(ctx context.Context, c devices.Caller, id string) (Result, e
 		return a.sayAgain(ctx, c, r)
 	}
 	j := a.newJob(&task{id: id, caller: c, ask: Ask{Text: r.Text}, writes: r.Writes}, Model)
-	j.Time, j.Steps, j.Usage, j.Unfinished = r.Time, slices.Clone(r.Steps), r.Usage, r.Incomplete
+	j.began, j.transcript, j.usage, j.incomplete = r.Time, slices.Clone(r.Steps), r.Usage, r.Incomplete
 	if err := a.admit(j); err != nil {
 		return Result{}, err
 	}
@@ -116,5 +116,7 @@ func (j *job) runPlan() {
 		}
 	}
 	send()
-	j.Concluded = j.ctx.Err() == nil
+	if j.ctx.Err() == nil {
+		j.phase = concluded
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"readback/agent/internal/chat"
+	"readback/agent/internal/grammar"
 	"readback/devices"
 	"readback/internal/plaintext"
 )
@@ -196,7 +197,7 @@ func rank(house []devices.Status, text, area string) (ranked []devices.Status, m
 
 // termsOf takes plurals as singulars, and each Chinese character as a word.
 func termsOf(text string) (terms []string) {
-	for _, word := range wordsOf(text) {
+	for _, word := range grammar.WordsOf(text) {
 		if strings.ContainsFunc(word, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
 			terms = append(terms, strings.Split(word, "")...)
 		} else {

@@ -17,7 +17,7 @@ type task struct {
 	readings []devices.Status
 	// excused are devices whose silence does not spoil the task: often unpowered, and switched off in a group.
 	excused map[string]bool
-	// goesOn is true if a routine or a delay has more to do, and incomplete if a part was left out.
+	// goesOn is true if a routine, a delay or a tool has more to do, and incomplete if a part was left out.
 	// Neither shows in the writes, by which a task is judged again after an approval.
 	goesOn, incomplete bool
 	// lookedUp are the receipts that get_write fetched, which need not be the task's own.
@@ -68,11 +68,6 @@ func (a *Agent) readAll(ctx context.Context, c devices.Caller, ids []string) []d
 		}
 		return status
 	})
-}
-
-// proves reports whether a status that was just asked for is evidence of the present.
-func proves(s devices.Status) bool {
-	return s.Evidence.Verifies() && (s.Fresh || (s.Traits.Sleepy && s.Available))
 }
 
 func byID(statuses []devices.Status) map[string]devices.Status {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"readback/agent/internal/grammar"
 	"readback/devices"
 	"readback/internal/plaintext"
 )
@@ -149,7 +150,7 @@ func (a *Agent) Cancel(ctx context.Context, c devices.Caller, id string) (Result
 	j.cancel(errCancelled)
 	select {
 	case <-j.ended:
-		return j.Result, nil
+		return j.judged, nil
 	case <-ctx.Done():
 		return Result{}, ctx.Err()
 	}
@@ -163,11 +164,10 @@ func (a *Agent) keep(t *task, result Result) {
 		j.step(stepResult, receiptLines(result.Writes))
 	}
 	j.step(stepOutcome, string(result.Outcome)+": "+result.Reply)
-	j.Result, j.Concluded, j.progress = result, true, nil
-	j.Deferred, j.Unfinished = t.goesOn, t.incomplete
-	a.jobs.remember(j.record, t.ask.Conversation)
+	j.judged, j.phase, j.progress = result, concluded, nil
+	a.jobs.remember(j.record(), t.ask.Conversation)
 	if result.Outcome != AwaitingApproval || a.admit(j) != nil {
-		a.archive.add(j.record, false)
+		a.archive.add(j.record(), false)
 		return
 	}
 	j.ask.Conversation = "" // it is remembered already
@@ -185,12 +185,7 @@ func (a *Agent) Recover() error {
 	a.archive.next = next[nextKey]
 	saved, err := load[checkpoint](a.opts.Store, openPrefix)
 	for _, c := range saved {
-		t := &task{id: c.ID, caller: c.Caller, ask: c.Ask, writes: c.Writes, excused: c.Excused}
-		for _, id := range c.Read {
-			t.readings = append(t.readings, devices.Status{Device: devices.Device{ID: id, Name: id}})
-		}
-		j := a.newJob(t, c.Engine)
-		j.record, j.memory = c.record, c.Memory
+		j := a.restore(c)
 		if a.admit(j) == nil {
 			go j.live(j.recover)
 		}
@@ -200,7 +195,7 @@ func (a *Agent) Recover() error {
 
 // recover finds the writes that were made after the last checkpoint.
 func (j *job) recover() {
-	if j.Outcome != Running {
+	if j.judged.Outcome != Running {
 		return
 	}
 	j.cancel(errRestarted)
@@ -217,13 +212,13 @@ func (a *Agent) startModel(ctx context.Context, t *task) (Result, error) {
 	j := a.newJob(t, Model)
 	if j.llm == nil || a.dayIsSpent(j.llm) {
 		j.step(stepAsked, t.ask.Text)
-		j.Result = t.result(Declined, "The model's money for today is spent, so I changed nothing. Plain commands still work.")
-		j.step(stepOutcome, string(Declined)+": "+j.Reply)
-		a.archive.add(j.record, false)
-		return j.Result, nil
+		j.judged = t.result(Declined, "The model's money for today is spent, so I changed nothing. Plain commands still work.")
+		j.step(stepOutcome, string(Declined)+": "+j.judged.Reply)
+		a.archive.add(j.record(), false)
+		return j.judged, nil
 	}
 	j.Budget, j.Earlier = j.llm.Budget.withDefaults().within(t.ask.Budget), a.jobs.recall(t.caller, t.ask.Conversation).lines
-	j.OnlyReads = isQuestion(t.ask.Text)
+	j.OnlyReads = grammar.IsQuestion(t.ask.Text)
 	if err := a.admit(j); err != nil {
 		return Result{}, err
 	}
@@ -244,17 +239,17 @@ func (a *Agent) admit(j *job) error {
 	switch {
 	case a.life.Err() != nil:
 		return devices.Errorf(devices.ErrBusy, "the gateway is shutting down")
-	case len(a.jobs.open) >= maxOpen || (running >= maxRunning && j.Outcome == ""):
+	case len(a.jobs.open) >= maxOpen || (running >= maxRunning && j.judged.Outcome == ""):
 		return devices.Errorf(devices.ErrBusy, "too many tasks are under way; try again shortly, or cancel one")
 	case a.jobs.open == nil:
 		a.jobs.open = map[string]*job{}
 	}
 	j.ctx, j.cancel = context.WithCancelCause(a.life)
-	if j.Outcome == "" {
-		j.Result = j.result(Running, "")
+	if j.judged.Outcome == "" {
+		j.judged = j.result(Running, "")
 	}
 	j.halted = a.house.Halted()
-	a.jobs.open[j.id], j.shown = j, j.record
+	a.jobs.open[j.id], j.shown = j, j.record()
 	a.working.Add(1)
 	return nil
 }

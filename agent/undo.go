@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"readback/agent/internal/grammar"
+	"readback/agent/internal/reply"
 	"readback/devices"
 )
 
@@ -27,12 +28,12 @@ func (a *Agent) concludeUndo(ctx context.Context, t *task) Result {
 		return t.result(Declined, refusal)
 	}
 	findings := a.gate(ctx, t)
-	return t.result(t.outcomeOf(findings), reply(t, findings))
+	return t.result(t.outcomeOf(findings), t.reply(findings))
 }
 
 // undo adds the restoring writes to the task, or says why it makes none. It restores all or nothing.
 func (a *Agent) undo(ctx context.Context, t *task) (refusal string) {
-	v := voice{grammar.Detect(t.ask.Text)}
+	v := reply.Voice{Language: grammar.Detect(t.ask.Text)}
 	recent, err := a.house.Recent(ctx, t.caller, undoReach)
 	if err != nil {
 		return v.Say("undo_history")
@@ -48,11 +49,11 @@ func (a *Agent) undo(ctx context.Context, t *task) (refusal string) {
 			continue
 		}
 		if s.Risk != devices.Reversible {
-			return v.Say("undo_irreversible", v.name(s.Device))
+			return v.Say("undo_irreversible", v.Name(s.Device))
 		}
 		set, known := earlierValues(s.Device, writes)
 		if !known {
-			return v.Say("undo_unknown", v.name(s.Device))
+			return v.Say("undo_unknown", v.Name(s.Device))
 		}
 		if len(set) > 0 {
 			requests = append(requests, devices.Request{Device: s.ID, Set: set})

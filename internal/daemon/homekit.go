@@ -44,8 +44,8 @@ func (d *Daemon) startHomeKit() error {
 	return nil
 }
 
-// AccessoryRequest names a HomeKit accessory to pair or unpair.
-type AccessoryRequest struct {
+// AccessoryRequest names a HomeKit accessory to pair or unpair. It has no name in the OpenAPI description.
+type AccessoryRequest = struct {
 	// Accessory is an id, or for pairing also a host and port.
 	Accessory string `json:"accessory"`
 	PIN       string `json:"pin,omitempty"`

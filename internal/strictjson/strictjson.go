@@ -27,7 +27,7 @@ func Decode[T any](data []byte) (value T, err error) {
 		field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
 		return value, devices.Errorf(devices.ErrInvalid, "%s must be %s, not %.40s", field, expected(mismatch.Type), mismatch.Value)
 	case err != nil:
-		return value, devices.Errorf(devices.ErrInvalid, "the JSON is not valid: %.200s", strings.TrimPrefix(err.Error(), "json: "))
+		return value, devices.Errorf(devices.ErrInvalid, "the body is not valid: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return value, devices.Errorf(devices.ErrInvalid, "the body goes on after its JSON object")

@@ -1,34 +1,34 @@
-package agent
+// Package reply words what the evidence shows, and nothing more, in the language of the sentence.
+package reply
 
 import (
 	"slices"
 	"strconv"
 	"strings"
 
-	"readback/agent/internal/grammar"
+	"readback/agent/internal/evidence"
 	"readback/devices"
 )
 
-// reply says what the evidence shows, and nothing more, in the language of the task's sentence.
-func reply(t *task, findings []finding) string {
-	v := voice{grammar.Detect(t.ask.Text)}
+// Report tells of the writes, and of the readings that they have not overtaken.
+func (v Voice) Report(findings []evidence.Finding, readings []devices.Status) string {
 	// Of each device, only the last reading counts, and none that a write has overtaken.
 	told := map[string]bool{}
 	for _, f := range findings {
-		told[f.receipt.Device] = f.receipt.Sent || f.standing == holds || told[f.receipt.Device]
+		told[f.Receipt.Device] = f.Receipt.Sent || f.Standing == evidence.Holds || told[f.Receipt.Device]
 	}
 	var latest []devices.Status
-	for _, s := range slices.Backward(t.readings) {
+	for _, s := range slices.Backward(readings) {
 		if !told[s.ID] {
 			told[s.ID], latest = true, append(latest, s)
 		}
 	}
 	slices.Reverse(latest)
-	sentences := slices.Concat(v.findings(t, findings), v.readings(latest, ""))
+	sentences := slices.Concat(v.Findings(findings), v.Readings(latest, ""))
 	if len(sentences) == 0 {
-		return v.sentences(v.Say("nothing"))
+		return v.Sentences(v.Say("nothing"))
 	}
-	return v.sentences(sentences...)
+	return v.Sentences(sentences...)
 }
 
 // buckets gathers the devices of which the same is said, in the order of first mention.
@@ -53,16 +53,16 @@ type saying struct{ reply, detail string }
 // namedUpTo is the largest number of successes that are named one by one. Failures are always named.
 const namedUpTo = 3
 
-// findings words the writes: "58 of 60 are off; Porch and Attic did not answer".
-func (v voice) findings(t *task, findings []finding) []string {
+// Findings words the writes: "58 of 60 are off; Porch and Attic did not answer".
+func (v Voice) Findings(findings []evidence.Finding) []string {
 	// Writes with one goal are counted together, and the state that they were found in stays with each.
 	var goals []string
-	byGoal := map[string][]finding{}
+	byGoal := map[string][]evidence.Finding{}
 	for _, f := range findings {
-		if f.status.ID == "" {
-			f.status.ID = f.receipt.Device
+		if f.Status.ID == "" {
+			f.Status.ID = f.Receipt.Device
 		}
-		goal := v.goal(f.status.Device, f.receipt.Request())
+		goal := v.goal(f.Status.Device, f.Receipt.Request())
 		if byGoal[goal] == nil {
 			goals = append(goals, goal)
 		}
@@ -71,32 +71,32 @@ func (v voice) findings(t *task, findings []finding) []string {
 	var sentences []string
 	for _, goal := range goals {
 		group := byGoal[goal]
-		counted := len(group) > namedUpTo && group[0].receipt.Action != devices.Dispense
+		counted := len(group) > namedUpTo && group[0].Receipt.Action != devices.Dispense
 		var said buckets[saying]
 		held := 0
 		for _, f := range group {
-			if counted && f.standing == holds && !ranOut(f) {
+			if counted && f.Standing == evidence.Holds && !ranOut(f) {
 				held++
 			} else {
-				said.add(v.saying(f, t.excused[f.receipt.Device]), f.status.Device)
+				said.add(v.saying(f), f.Status.Device)
 			}
 		}
 		var parts []string
 		if held > 0 {
 			parts = append(parts, v.count(held, len(group), goal))
 		}
-		sentences = append(sentences, v.clauses(append(parts, v.sayings(said)...)))
+		sentences = append(sentences, v.Clauses(append(parts, v.sayings(said)...)))
 	}
 	return sentences
 }
 
 // ranOut is true of a timed run that was over by the time of the finish gate.
-func ranOut(f finding) bool {
-	running, known := f.status.Running(f.status.State)
-	return f.receipt.For != 0 && known && !running
+func ranOut(f evidence.Finding) bool {
+	running, known := f.Status.Running(f.Status.State)
+	return f.Receipt.For != 0 && known && !running
 }
 
-func (v voice) count(n, of int, state string) string {
+func (v Voice) count(n, of int, state string) string {
 	switch n {
 	case of:
 		return v.Say("all_are", strconv.Itoa(of), state)
@@ -106,41 +106,41 @@ func (v voice) count(n, of int, state string) string {
 	return v.Say("count_are", strconv.Itoa(n), strconv.Itoa(of), state)
 }
 
-func (v voice) sayings(said buckets[saying]) []string {
+func (v Voice) sayings(said buckets[saying]) []string {
 	var parts []string
 	for _, key := range said.keys {
 		list, reply := said.devices[key], key.reply
-		name := v.name(list[0])
+		name := v.Name(list[0])
 		blinds := list[0].Kind == devices.Cover && v.Writes(name) && strings.HasSuffix(name, "s")
 		if plural := reply + "_plural"; (len(list) > 1 || blinds) && v.Replies[plural] != "" {
 			reply = plural
 		}
-		parts = append(parts, v.Say(reply, v.names(list), key.detail))
+		parts = append(parts, v.Say(reply, v.Names(list), key.detail))
 	}
 	return parts
 }
 
-func (v voice) saying(f finding, excused bool) saying {
-	r, d := f.receipt, f.status.Device
-	now := v.state(d, f.status.State, r.Set.Properties()...)
+func (v Voice) saying(f evidence.Finding) saying {
+	r, d := f.Receipt, f.Status.Device
+	now := v.State(d, f.Status.State, r.Set.Properties()...)
 	switch portions := v.portions(r.Portions); {
-	case f.standing == holds && r.Action == devices.Dispense:
+	case f.Standing == evidence.Holds && r.Action == devices.Dispense:
 		return saying{"did_dispense", portions}
-	case f.standing == holds && r.Action == devices.Stop:
+	case f.Standing == evidence.Holds && r.Action == devices.Stop:
 		return saying{"is", v.Say("detail", v.Say("stopped"), now)}
-	case f.standing == holds && ranOut(f):
-		return saying{"ran", v.duration(r.For.Std())}
-	case f.standing == holds && r.For != 0 && !proves(f.status):
+	case f.Standing == evidence.Holds && ranOut(f):
+		return saying{"ran", v.Duration(r.For.Std())}
+	case f.Standing == evidence.Holds && r.For != 0 && !evidence.Proves(f.Status):
 		return saying{reply: "unconfirmed"}
-	case f.standing == holds:
+	case f.Standing == evidence.Holds:
 		return saying{"is", v.timed(now, r.For)}
-	case f.standing == already:
+	case f.Standing == evidence.Already:
 		return saying{"already", now}
-	case f.standing == undone && f.status.Moving:
+	case f.Standing == evidence.Undone && f.Status.Moving:
 		return saying{"undone", v.Say("moving", now)}
-	case f.standing == undone:
+	case f.Standing == evidence.Undone:
 		return saying{"undone", now}
-	case f.standing == unconfirmed:
+	case f.Standing == evidence.Unconfirmed:
 		return saying{reply: "unconfirmed"}
 	case r.Outcome == devices.Planned && r.Action == devices.Dispense:
 		return saying{"planned_dispense", portions}
@@ -158,7 +158,7 @@ func (v voice) saying(f finding, excused bool) saying {
 		return saying{reply: "pending"}
 	case d.Traits.OneWay:
 		return saying{reply: "unverifiable"}
-	case excused:
+	case f.Excused:
 		return saying{reply: "silent_excused"}
 	case len(r.Observed) > 0:
 		return saying{"unknown", r.Reason}
@@ -168,14 +168,14 @@ func (v voice) saying(f finding, excused bool) saying {
 	return saying{reply: "silent"}
 }
 
-// readings words what the devices said, with one of their details if that is asked for.
-func (v voice) readings(statuses []devices.Status, detail devices.Property) []string {
+// Readings words what the devices said, with one of their details if that is asked for.
+func (v Voice) Readings(statuses []devices.Status, detail devices.Property) []string {
 	var said buckets[saying]
 	for _, s := range statuses {
-		switch state := v.state(s.Device, s.State, detail); {
-		case proves(s) && s.Moving:
+		switch state := v.State(s.Device, s.State, detail); {
+		case evidence.Proves(s) && s.Moving:
 			said.add(saying{"is", v.Say("moving", state)}, s.Device)
-		case proves(s):
+		case evidence.Proves(s):
 			said.add(saying{"is", state}, s.Device)
 		case s.Traits.OneWay:
 			said.add(saying{reply: "unverifiable"}, s.Device)
@@ -188,7 +188,8 @@ func (v voice) readings(statuses []devices.Status, detail devices.Property) []st
 	return v.sayings(said)
 }
 
-func (v voice) leftOut(list []devices.Device) []string {
+// LeftOut says why devices were not part of a group.
+func (v Voice) LeftOut(list []devices.Device) []string {
 	var said buckets[saying]
 	for _, d := range list {
 		if d.Essential {

@@ -1,4 +1,4 @@
-package agent
+package reply
 
 import (
 	"cmp"
@@ -12,13 +12,14 @@ import (
 	"readback/devices"
 )
 
-// voice words things in one language.
-type voice struct{ *grammar.Language }
+// Voice words things in one language.
+type Voice struct{ *grammar.Language }
 
 // maxListed is how many of a list are spelled out. The result's receipts and readings have them all.
 const maxListed = 12
 
-func (v voice) sentences(sentences ...string) string {
+// Sentences ends each one, and joins them.
+func (v Voice) Sentences(sentences ...string) string {
 	ended := make([]string, len(sentences))
 	for i, sentence := range sentences {
 		ended[i] = v.Say("sentence", strings.TrimSuffix(sentence, "."))
@@ -26,12 +27,13 @@ func (v voice) sentences(sentences ...string) string {
 	return strings.Join(ended, v.Say("space"))
 }
 
-func (v voice) clauses(parts []string) string {
+// Clauses joins the parts of one sentence.
+func (v Voice) Clauses(parts []string) string {
 	return strings.Join(parts, v.Say("semicolon", "", ""))
 }
 
-// list joins items with commas, and the last with "and" or "or".
-func (v voice) list(items []string, last string) string {
+// List joins items with commas, and the last with "and" or "or".
+func (v Voice) List(items []string, last string) string {
 	if len(items) > maxListed+1 {
 		items = append(slices.Clone(items[:maxListed]), v.Say("more", strconv.Itoa(len(items)-maxListed)))
 	}
@@ -41,8 +43,8 @@ func (v voice) list(items []string, last string) string {
 	return v.Say(last, strings.Join(items[:len(items)-1], v.Say("comma", "", "")), items[len(items)-1])
 }
 
-// name prefers a name or alias in the language's script.
-func (v voice) name(d devices.Device) string {
+// Name prefers a name or alias in the language's script.
+func (v Voice) Name(d devices.Device) string {
 	if at := slices.IndexFunc(d.Aliases, v.Writes); at >= 0 && !v.Writes(d.Name) {
 		return d.Aliases[at]
 	}
@@ -50,10 +52,10 @@ func (v voice) name(d devices.Device) string {
 }
 
 // labels are the devices' names, with the room where two are alike.
-func (v voice) labels(list []devices.Device) []string {
+func (v Voice) labels(list []devices.Device) []string {
 	labels, count := make([]string, len(list)), map[string]int{}
 	for i, d := range list {
-		labels[i] = v.name(d)
+		labels[i] = v.Name(d)
 		count[labels[i]]++
 	}
 	for i, d := range list {
@@ -64,9 +66,11 @@ func (v voice) labels(list []devices.Device) []string {
 	return labels
 }
 
-func (v voice) names(list []devices.Device) string { return v.list(v.labels(list), "and") }
+// Names lists devices.
+func (v Voice) Names(list []devices.Device) string { return v.List(v.labels(list), "and") }
 
-func (v voice) duration(d time.Duration) string {
+// Duration spells out a length of time.
+func (v Voice) Duration(d time.Duration) string {
 	var parts []string
 	for _, unit := range []struct {
 		name string
@@ -81,8 +85,8 @@ func (v voice) duration(d time.Duration) string {
 
 func figure(n float64) string { return strconv.FormatFloat(math.Round(n*1000)/1000, 'f', -1, 64) }
 
-// state words a state, with those of its details that are asked for.
-func (v voice) state(d devices.Device, s devices.State, details ...devices.Property) string {
+// State words a state, with those of its details that are asked for.
+func (v Voice) State(d devices.Device, s devices.State, details ...devices.Property) string {
 	either := func(p devices.Property, yes, no string) string {
 		if s[p].Bool() {
 			return v.Say(yes)
@@ -130,7 +134,7 @@ func (v voice) state(d devices.Device, s devices.State, details ...devices.Prope
 
 var plainColors = []string{"white", "red", "orange", "yellow", "green", "cyan", "blue", "purple", "pink"}
 
-func (v voice) color(hex string) string {
+func (v Voice) color(hex string) string {
 	rgb, _ := devices.ParseColor(hex)
 	for _, name := range plainColors {
 		if plain, _ := devices.ParseColor(name); plain.Full() == rgb.Full() {
@@ -140,7 +144,7 @@ func (v voice) color(hex string) string {
 	return hex
 }
 
-func (v voice) measurement(d devices.Device, s devices.State) string {
+func (v Voice) measurement(d devices.Device, s devices.State) string {
 	value := s[devices.Measured]
 	if value.Type() == devices.TypeBool {
 		words := [2]string{"clear", "detecting"}
@@ -165,31 +169,31 @@ func (v voice) measurement(d devices.Device, s devices.State) string {
 	return v.Say("at", v.Say("total", withUnit(devices.Measured), withUnit(devices.Total)))
 }
 
-// wish words a request that has not been carried out.
-func (v voice) wish(d devices.Device, req devices.Request) string {
+// Wish words a request that has not been carried out.
+func (v Voice) Wish(d devices.Device, req devices.Request) string {
 	if req.Action == devices.Dispense {
-		return v.Say("to_dispense", v.name(d), v.portions(req.Portions))
+		return v.Say("to_dispense", v.Name(d), v.portions(req.Portions))
 	}
-	return v.Say("to_be", v.name(d), v.goal(d, req))
+	return v.Say("to_be", v.Name(d), v.goal(d, req))
 }
 
 // goal words what a request asks for.
-func (v voice) goal(d devices.Device, req devices.Request) string {
+func (v Voice) goal(d devices.Device, req devices.Request) string {
 	if req.Action == devices.Stop {
 		return v.Say("stopped")
 	}
 	target, _ := d.Target(req.Set) // without one, the state reads as unknown
-	return v.timed(v.state(d, target, target.Properties()...), req.For)
+	return v.timed(v.State(d, target, target.Properties()...), req.For)
 }
 
-func (v voice) timed(state string, runFor devices.Duration) string {
+func (v Voice) timed(state string, runFor devices.Duration) string {
 	if runFor == 0 {
 		return state
 	}
-	return v.Say("for", state, v.duration(runFor.Std()))
+	return v.Say("for", state, v.Duration(runFor.Std()))
 }
 
-func (v voice) portions(count int) string {
+func (v Voice) portions(count int) string {
 	if count == 1 {
 		return v.Say("portion")
 	}

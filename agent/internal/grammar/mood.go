@@ -1,4 +1,4 @@
-package agent
+package grammar
 
 import (
 	"slices"
@@ -6,18 +6,18 @@ import (
 	"unicode"
 )
 
-// isQuestion reports whether a text, in English or Chinese, only asks how things are.
+// IsQuestion reports whether a text, in English or Chinese, only asks how things are.
 // "Can you dim the lamp?" and "Is it on? Then turn it off" do not.
-func isQuestion(text string) bool {
+func IsQuestion(text string) bool {
 	sentences := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune("?!？！。\n", r) })
-	return len(sentences) > 0 && !commands(text) && !slices.ContainsFunc(sentences, func(s string) bool { return !asks(s) })
+	return len(sentences) > 0 && !Commands(text) && !slices.ContainsFunc(sentences, func(s string) bool { return !asks(s) })
 }
 
 func asks(sentence string) bool {
 	if containsAny(sentence, "吗 是否 是不是 有没有 多少 什么状态 哪些") {
 		return true
 	}
-	words := wordsOf(sentence)
+	words := WordsOf(sentence)
 	for len(words) > 0 && among(words[0], "please hey ok okay and so can could would you") {
 		words = words[1:]
 	}
@@ -41,8 +41,8 @@ func asks(sentence string) bool {
 	return among(words[0], "is are was were isn aren does did has whats which who where") && !slices.Contains(words, "possible")
 }
 
-// commands reports whether a clause of the text begins with an order.
-func commands(text string) bool {
+// Commands reports whether a clause of the text begins with an order.
+func Commands(text string) bool {
 	const verbs = "turn switch set open close shut lock unlock start stop dim brighten make put run water feed dispense " +
 		"raise lower undo notify alert remember fix do"
 	text = strings.ToLower(text)
@@ -50,7 +50,7 @@ func commands(text string) bool {
 		return true
 	}
 	for i, clause := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("?!.,;:？！。，\n", r) }) {
-		words := wordsOf(clause)
+		words := WordsOf(clause)
 		for k, word := range words {
 			begins := (k == 0 && (i > 0 || word != "do")) || (k > 0 && among(words[k-1], "and then so not please you to"))
 			takesObject := k+1 < len(words) && !among(words[k+1], "i we you")
@@ -65,7 +65,8 @@ func commands(text string) bool {
 	return false
 }
 
-func wordsOf(text string) []string {
+// WordsOf splits a text into its words.
+func WordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 

@@ -14,7 +14,7 @@ import (
 const warnAt = 2
 
 // ruts counts what a model does again and again.
-type ruts struct {
+type repeatDetector struct {
 	// Calls and Errors are counted by a checksum, once a turn.
 	Calls  map[uint32]repeat `json:"calls,omitempty"`
 	Errors map[uint32]repeat `json:"errors,omitempty"`
@@ -34,8 +34,8 @@ func count(repeats *map[uint32]repeat, text string, turn int) int {
 	return (*repeats)[key].Count
 }
 
-// watchRuts returns a warning for a model that is getting stuck, and makes one that is stuck conclude.
-func (j *job) watchRuts(call chat.Call, result string, err error) (warning string) {
+// watchRepeats returns a warning for a model that is getting stuck, and makes one that is stuck conclude.
+func (j *job) watchRepeats(call chat.Call, result string, err error) (warning string) {
 	if call.Name == toolFinish && err == nil {
 		return ""
 	}
@@ -46,9 +46,9 @@ func (j *job) watchRuts(call chat.Call, result string, err error) (warning strin
 	if call.Name != toolRead && call.Name != toolGetWrite {
 		result = "" // only reading again is progress if the answer has changed
 	}
-	times, what := count(&j.Ruts.Calls, call.Name+call.Arguments+result, j.Usage.Turns), "repeats the same call"
+	times, what := count(&j.Repeats.Calls, call.Name+call.Arguments+result, j.usage.Turns), "repeats the same call"
 	if err != nil {
-		if n := count(&j.Ruts.Errors, err.Error(), j.Usage.Turns); n > times {
+		if n := count(&j.Repeats.Errors, err.Error(), j.usage.Turns); n > times {
 			times, what = n, "meets the same error again and again"
 		}
 	}
