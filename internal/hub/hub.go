@@ -76,7 +76,7 @@ type Hub struct {
 // OpenJournal opens the journal that a config names.
 func OpenJournal(cfg *config.Config, clock reconcile.Clock, opts journal.Options) (*journal.Journal, error) {
 	opts.Boot, _ = clock.Boot()
-	opts.Revocable = tokens.Revocable()
+	opts.Revocable, opts.Log = tokens.Revocable(), logqueue.Wrap(opts.Log)
 	opts.Keep, opts.MaxRows = cfg.Journal.Keep.Std(), int64(cfg.Journal.MaxWrites)
 	return journal.Open(cfg.DataDir, opts)
 }

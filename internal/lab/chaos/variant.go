@@ -2,15 +2,18 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
-	"sync"
-	"time"
+	"sync/atomic"
 
 	"readback/devices"
 	"readback/internal/lab/rig"
+	"readback/internal/store/journal"
 	"readback/reconcile"
-	"readback/simulators"
 )
 
 // Variant is the gateway with a part taken out, by wrapping its drivers and its journal.
@@ -30,11 +33,21 @@ const (
 	NoAtomicInterlock Variant = "no-atomic-interlock"
 	// NoSync sends without syncing the intent.
 	NoSync Variant = "no-sync"
+	// NoLogQueue writes a line to the log while it holds the engine's lock.
+	NoLogQueue Variant = "no-log-queue"
+	// NoMarker cannot tell that its journal was cut short.
+	NoMarker Variant = "no-marker"
+	// NoGaps takes a sensor's silence for news while its own link is down.
+	NoGaps Variant = "no-gaps"
+	// NoTrips has none.
+	NoTrips Variant = "no-trips"
+	// NoRecovery gives a device up for good once a read of it has failed.
+	NoRecovery Variant = "no-recovery"
 )
 
 // Variants lists every variant.
 func Variants() []Variant {
-	return []Variant{Whole, SendAndAssume, TrustTheAck, NoReread, NoAtomicInterlock, NoSync}
+	return []Variant{Whole, SendAndAssume, TrustTheAck, NoReread, NoAtomicInterlock, NoSync, NoLogQueue, NoMarker, NoGaps, NoTrips, NoRecovery}
 }
 
 // ParseVariant finds a variant by its name.
@@ -60,7 +73,7 @@ func (v Variant) Alter(r *rig.Rig) {
 		}
 	}
 	r.Options.Config = &cfg
-	stalled := r.Options.WrapDriver
+	stalled, outer := r.Options.WrapDriver, r.Options.WrapJournal
 	switch v {
 	case SendAndAssume, TrustTheAck, NoReread:
 		r.Options.WrapDriver = func(d devices.Device, inner devices.Driver) devices.Driver {
@@ -71,9 +84,51 @@ func (v Variant) Alter(r *rig.Rig) {
 			return checkThenSend{stalled(d, inner), d, units, r}
 		}
 	case NoSync:
-		outer := r.Options.WrapJournal
 		r.Options.WrapJournal = func(j reconcile.Journal) reconcile.Journal { return unsynced{outer(j)} }
+	case NoLogQueue:
+		r.Options.WrapJournal = func(j reconcile.Journal) reconcile.Journal { return logging{outer(j), r.Output} }
+	case NoMarker:
+		r.Options.WrapJournal = func(j reconcile.Journal) reconcile.Journal {
+			_ = os.Remove(filepath.Join(cfg.DataDir, journal.MarkerName)) // a broken disk has none
+			return outer(j)
+		}
+	case NoGaps:
+		r.HidesGaps = true
+	case NoTrips:
+		cfg.House.Trips = nil
+	case NoRecovery:
+		r.Options.WrapDriver = func(d devices.Device, inner devices.Driver) devices.Driver {
+			return &unforgiving{Driver: stalled(d, inner)}
+		}
 	}
+}
+
+type logging struct {
+	reconcile.Journal
+	log io.Writer
+}
+
+func (j logging) Append(entry reconcile.Entry) reconcile.Commit {
+	if len(entry.Records) > 0 {
+		_, _ = io.WriteString(j.log, "a write\n") // the simulated terminal never fails
+	}
+	return j.Journal.Append(entry)
+}
+
+type unforgiving struct {
+	devices.Driver
+	failed atomic.Bool
+}
+
+func (u *unforgiving) Read(ctx context.Context) (devices.Observation, error) {
+	obs, err := u.Driver.Read(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		u.failed.Store(true)
+	}
+	if u.failed.Load() {
+		return devices.Observation{}, context.DeadlineExceeded
+	}
+	return obs, err
 }
 
 type unsynced struct{ reconcile.Journal }
@@ -110,82 +165,4 @@ func (c checkThenSend) runs(id string) bool {
 	}
 	running, _ := body.Device.Running(body.Output())
 	return running
-}
-
-// believer answers the reads that follow a write with what it takes to have happened.
-type believer struct {
-	devices.Driver
-	unit reconcile.Unit
-	// acks is nil for a believer that needs no acknowledgement.
-	acks *acknowledgements
-
-	mu           sync.Mutex
-	known, hoped devices.State
-	sent, until  time.Time
-}
-
-// acknowledgements is what a simulated device last answered to a command, whatever its protocol.
-type acknowledgements struct {
-	mu   sync.Mutex
-	last simulators.Trace
-}
-
-func believe(inner devices.Driver, unit reconcile.Unit, r *rig.Rig, needsAck bool) devices.Driver {
-	body, err := r.House.Body(unit.Device.ID)
-	if err != nil {
-		return inner
-	}
-	b := &believer{Driver: inner, unit: unit}
-	if needsAck {
-		b.acks = &acknowledgements{}
-		body.Trace(func(t simulators.Trace) {
-			b.acks.mu.Lock()
-			defer b.acks.mu.Unlock()
-			if t.By == simulators.ByCommand {
-				b.acks.last = t
-			}
-		})
-	}
-	return b
-}
-
-func (b *believer) Write(ctx context.Context, cmd devices.Command) error {
-	sent := time.Now()
-	err := b.Driver.Write(ctx, cmd)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err == nil && (len(cmd.Set) > 0 || cmd.Portions > 0) {
-		b.hoped, b.sent, b.until = cmd.Set, sent, time.Now().Add(b.unit.Verify.Settle.Std()+time.Second)
-		if cmd.Portions > 0 {
-			b.hoped = devices.State{devices.Dispensed: devices.Number(b.known[devices.Dispensed].Number() + float64(cmd.Portions))}
-		}
-	}
-	return err
-}
-
-func (b *believer) Read(ctx context.Context) (devices.Observation, error) {
-	b.mu.Lock()
-	known, hoped, sent, believes := b.known, b.hoped, b.sent, time.Now().Before(b.until)
-	b.mu.Unlock()
-	if believes && b.acks == nil {
-		return devices.Observation{State: known.With(hoped), Evidence: devices.Reported, Time: time.Now(), TimerArmed: true}, nil
-	}
-	// An answer to this read stands for the acknowledgement getting through.
-	obs, err := b.Driver.Read(ctx)
-	if err != nil {
-		return obs, err
-	}
-	b.mu.Lock()
-	b.known = obs.State
-	b.mu.Unlock()
-	if believes && b.acks.accepted(b.unit.Device, hoped, sent) {
-		obs.State, obs.Moving = obs.State.With(hoped), false
-	}
-	return obs, nil
-}
-
-func (a *acknowledgements) accepted(d devices.Device, set devices.State, sent time.Time) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return !a.last.Time.Before(sent) && (a.last.Pulsed || d.Matches(set, a.last.Acknowledged))
 }

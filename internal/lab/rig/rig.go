@@ -4,6 +4,8 @@ package rig
 
 import (
 	"context"
+	"io"
+	"log/slog"
 	"sync/atomic"
 
 	"readback/devices"
@@ -12,6 +14,7 @@ import (
 	"readback/internal/hub"
 	"readback/internal/lab/membroker"
 	"readback/internal/lab/simhouse"
+	"readback/internal/logqueue"
 	"readback/internal/store/journal"
 	"readback/reconcile"
 )
@@ -27,6 +30,11 @@ type Rig struct {
 	Options hub.Options
 
 	// wired are the devices as they were built, whatever the config says later.
+	// Output takes the log of each life, if it is set.
+	Output io.Writer
+	// HidesGaps keeps it from the gateway that its link is down.
+	HidesGaps bool
+
 	wired   []reconcile.Unit
 	disk    atomic.Pointer[func(synced bool) error]
 	durable durability
@@ -47,6 +55,9 @@ func New(cfg *config.Config, initial map[string]devices.State) (*Rig, error) {
 // Start starts the gateway on what the last one left on disk.
 func (r *Rig) Start() (err error) {
 	opts := r.Options
+	if r.Output != nil {
+		opts.Log = logqueue.Wrap(slog.New(slog.NewTextHandler(r.Output, nil)))
+	}
 	opts.Journal, err = hub.OpenJournal(opts.Config, r.Clock, journal.Options{Log: opts.Log, BeforeCommit: func(synced bool) error {
 		if disk := r.disk.Load(); disk != nil && *disk != nil {
 			if err := (*disk)(synced); err != nil {
@@ -83,7 +94,7 @@ func (r *Rig) SetLinkDown(down bool) {
 }
 
 func (r *Rig) tellLink(down bool) {
-	if r.Hub != nil {
+	if r.Hub != nil && (!down || !r.HidesGaps) {
 		r.Hub.LinkChanged(!down)
 	}
 }

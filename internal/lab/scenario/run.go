@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"sync"
@@ -171,7 +170,7 @@ func (r *run) build(dir string) error {
 	r.rig.Clock.Sync()
 	r.rig.Options.OwnerToken = "scenario"
 	r.terminal.heldUp = r.record.HeldUp
-	r.rig.Options.Log = slog.New(slog.NewTextHandler(&r.terminal, nil))
+	r.rig.Output = &r.terminal
 	r.rig.Options.WrapJournal = func(j reconcile.Journal) reconcile.Journal { return stalledJournal{r.subscribe(j), &r.cpu} }
 	r.rig.Options.WrapDriver = func(_ devices.Device, d devices.Driver) devices.Driver { return stalledDriver{d, &r.cpu} }
 	if slices.ContainsFunc(r.Steps, func(s Step) bool { return len(s.Model) > 0 }) {

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 )
 
-// markerName exists once there has been a journal. It says how far that had come, so that one
+// MarkerName exists once there has been a journal. It says how far that had come, so that one
 // which is missing, empty or cut short is noticed.
-const markerName = "journal.exists"
+const MarkerName = "journal.exists"
 
 // progress is what the marker holds. It is written after each commit and never synced, so it may
 // lag behind the journal, and is never ahead of a whole one.
@@ -23,7 +23,7 @@ type progress struct {
 // The numbers have a fixed width, so that each form overwrites the last.
 const progressForm = "%020d %020d %q\n"
 
-func (j *Journal) markerPath() string { return filepath.Join(filepath.Dir(j.path), markerName) }
+func (j *Journal) markerPath() string { return filepath.Join(filepath.Dir(j.path), MarkerName) }
 
 // readMarker reports whether there is one. One that is empty or torn has no progress.
 func (j *Journal) readMarker() (p progress, exists bool) {
