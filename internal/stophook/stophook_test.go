@@ -172,3 +172,21 @@ func TestThePlanIsPrivateAndWrittenOnlyWhenItChanges(t *testing.T) {
 		}
 	})
 }
+
+func TestItTakesOverWhatAShutdownLeftOwed(t *testing.T) {
+	Run(t, `devices:
+  - {id: tap, kind: valve, driver: {type: tasmota, topic: tap, timer: false}, safety: {max_on: 10m}}
+  - {id: main, preset: main_shutoff, driver: {type: tasmota, topic: main}}`, func(t *testing.T, h *House) {
+		h.Write("tap open=true", devices.Verified)
+		h.Body("tap").SetFault(simulators.Deaf, true)
+		cfg, engine := h.Hub.Config(), h.Hub.Engine
+		h.Must(h.Stop())
+		h.Body("tap").Heal()
+		plan := stophook.NewPlan(cfg, engine.Owed()...).AfterCleanExit()
+		if got := outcomes(plan.Stop(t.Context(), &catalog.Env{Bus: h.Bus})); got != "tap=verified" {
+			t.Error(got)
+		}
+		h.Truly("tap open=false")
+		h.Truly("main open=true")
+	})
+}

@@ -23,6 +23,7 @@ devices:
 // requester returns a function that makes a request and checks its status and a part of its answer.
 func requester(h *House) func(token, request, body string, status int, part string) *httptest.ResponseRecorder {
 	server := api.New(h.Hub)
+	server.RoutineRoutes()
 	return func(token, request, body string, status int, part string) *httptest.ResponseRecorder {
 		h.T.Helper()
 		method, path, _ := strings.Cut(request, " ")

@@ -12,6 +12,7 @@ import (
 	"readback/internal/lab/rig/rigtest"
 	"readback/internal/store/journal"
 	"readback/internal/transport/mqttconn"
+	"readback/simulators"
 )
 
 const house = `
@@ -151,5 +152,23 @@ func TestHomeAssistantIsToldAgainAtItsBirthAndOfRemovals(t *testing.T) {
 	s.Await("home/devices/valve/availability", "")
 	if len(d.Hub.Engine.Devices(rigtest.Owner)) != 1 {
 		t.Error("the reload did not take")
+	}
+}
+
+func TestAStopGetsThroughRequestsThatWaitForADeadDevice(t *testing.T) {
+	d, s := start(t)
+	lamp, _ := d.House.Body("lamp")
+	lamp.SetFault(simulators.Mute, true)
+	for range 70 {
+		s.Say("home/devices/lamp/get", "")
+		s.Say("home/ask", `{"text": "is the lamp on"}`)
+	}
+	s.Say("home/ask", `{"id": "stop", "text": "close the valve"}`)
+	r := daemontest.Next[reply](s, "home/replies")
+	for r.ID != "stop" {
+		r = daemontest.Next[reply](s, "home/replies")
+	}
+	if r.Outcome != "done" {
+		t.Errorf("%+v", r)
 	}
 }

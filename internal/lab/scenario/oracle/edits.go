@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"readback/reconcile"
 	"readback/safety"
 )
 
@@ -85,4 +86,9 @@ func (j *judge) rateAt(d *device, from, to time.Time) safety.Rate {
 		return Tighten(d.Limits).Rate
 	}
 	return d.Limits.Rate
+}
+
+// drainsStandIn reports whether a write is the shut-off of what a rewired id reached until this instant.
+func (r *Record) drainsStandIn(d *device, record reconcile.Record, now time.Time) bool {
+	return record.Caller.Name == "safety" && r.spans[subject{Rewired, d.id}].overlap(now.Add(-time.Millisecond), now)
 }
