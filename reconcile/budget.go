@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"time"
+
 	"readback/devices"
 	"readback/reconcile/internal/steady"
 	"readback/safety"
@@ -22,6 +24,16 @@ func (s *state) accounts(u *unit) []safety.Account {
 		accounts = append(accounts, account)
 	}
 	return accounts
+}
+
+// keepTimeEvery is how often the time is synced while a budget is being used. A power cut
+// hides when it came, so a run that one has cut is charged this much more.
+const keepTimeEvery = 10 * time.Second
+
+func (t *tx) keepTimeOf(u *unit) {
+	if len(u.links.Budgets) > 0 && u.ledger.Wanted() && t.now().Sub(t.syncedAt) >= keepTimeEvery {
+		t.saveClock()
+	}
 }
 
 // readMeterAtStart notes where a new run's litres begin, unless the last run's are still being counted.

@@ -88,6 +88,9 @@ func (t *tx) applyObservation(u *unit, obs devices.Observation) {
 	if news.Outdated {
 		return
 	}
+	if u.Device.Traits.Sleepy && !obs.Moving {
+		u.outstanding.Heard(u.Device, observed.Usable(u.Device, obs.State), t.now())
+	}
 	cameBack := u.readings.SetAvailable(true, "")
 	t.announceIf(u, cameBack || news.Changed)
 	if news.Main {

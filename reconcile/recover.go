@@ -120,6 +120,9 @@ func (t *tx) restoreGuard(key string, saved savedGuard, leftovers map[string]*un
 		a.ledger.Load(saved.Stored)
 		a.essential = saved.Device != nil && saved.Device.Essential
 	}
+	if !t.time.Trusted() {
+		a.ledger.ChargeMore(keepTimeEvery)
+	}
 	if a.key != key {
 		a.ledger.Inherit(&other, t.now())
 	}

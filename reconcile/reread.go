@@ -118,8 +118,12 @@ func (s *search) note(found finding, began time.Time, attempts int) {
 // mayResend allows a retry only where it is harmless, and not against a person who halted a blind.
 func (s *search) mayResend(attempts int, sentAt time.Time) bool {
 	harmless := s.Move == safety.Stop || (s.Move == safety.Ordinary && !s.cfg.guarded() && !s.hasMoved)
-	if !harmless || s.cfg.Device.OneShot() || attempts >= maxAttempts {
+	if !harmless || s.cfg.Device.OneShot() {
 		return false
+	}
+	if attempts >= maxAttempts {
+		// Its time may be as long as a shutdown's whole wait, so a stop does not sit it out.
+		return s.Move == safety.Stop && s.last.contradicts && min(time.Since(sentAt), time.Until(s.deadline)) >= stopAgainEvery
 	}
 	wait := min(s.cfg.timeout()/5, longestPause)
 	if s.Move != safety.Stop {
@@ -202,6 +206,8 @@ func (t *tx) compare(w *write, obs devices.Observation) finding {
 		found.why = "its answer does not say"
 	case !d.Matches(target, obs.State):
 		found.contradicts, found.why = true, fmt.Sprintf("it reads %s, not %s", only(obs.State, target), target)
+	case w.unit.outstanding.Contradicts(d, target, t.now()):
+		found.why = "its report may answer an earlier command"
 	default:
 		found.reached = true
 		closeOnce(w.confirmed)

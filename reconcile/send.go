@@ -12,7 +12,11 @@ import (
 	"readback/safety"
 )
 
-const maxAttempts = 3
+const (
+	maxAttempts = 3
+	// stopAgainEvery paces a stop after those, while its device answers that it still runs.
+	stopAgainEvery = 2 * time.Second
+)
 
 // send makes the first attempt, and starts the write's time. It returns a result if there is nothing to read back.
 func (e *Engine) send(w *write) *result {
@@ -32,7 +36,7 @@ func (e *Engine) send(w *write) *result {
 func (e *Engine) attempt(ctx context.Context, w *write) error {
 	var cmd devices.Command
 	err := e.deliver(ctx, w.unit, w.Move, func(t *tx) (devices.Command, bool) {
-		if w.Receipt.Attempts >= maxAttempts {
+		if w.Receipt.Attempts >= maxAttempts && (w.Move != safety.Stop || time.Since(w.sentAt) < stopAgainEvery) {
 			return cmd, false
 		}
 		cmd = t.command(w)
@@ -82,6 +86,9 @@ func (t *tx) command(w *write) devices.Command {
 	}
 	if w.Receipt.Attempts == 0 {
 		t.beforeFirstSend(w)
+	}
+	if w.cfg.Device.Traits.Sleepy {
+		w.unit.outstanding.Sent(cmd.Set, t.now())
 	}
 	if w.activates() {
 		cmd.Timer = t.timerToSend(w.unit)
@@ -145,7 +152,10 @@ func (e *Engine) repeatStop(w *write) (cancel func()) {
 		defer close(done)
 		gap := min(w.cfg.timeout()/maxAttempts, time.Second)
 		for clock.Sleep(ctx, gap) == nil && !isClosed(w.confirmed) {
-			_, sentAt := e.attempts(w)
+			attempts, sentAt := e.attempts(w)
+			if attempts >= maxAttempts {
+				return
+			}
 			if time.Since(sentAt) >= gap/2 && e.attempt(ctx, w) != nil {
 				return
 			}

@@ -20,6 +20,8 @@ type state struct {
 	diskFault func() error
 	arrivals  *atomic.Uint64
 	time      *steady.Timeline
+	// syncedAt is the last anchor of the timeline that was synced.
+	syncedAt steady.Instant
 
 	location *time.Location
 	rules    *rules.House

@@ -131,6 +131,9 @@ func (t *tx) commit(journal Journal) Commit {
 	if c.latches {
 		t.save(saveOf(latchesKey, t.savedLatches()))
 	}
+	if c.Sync {
+		t.syncedAt = t.time.Anchored()
+	}
 	var commit Commit
 	if len(c.Records)+len(c.Notices)+len(c.Saves) > 0 {
 		commit = journal.Append(c.Entry)

@@ -42,6 +42,7 @@ func (t *tx) supervise() {
 	t.checkTrips()
 	now := t.now()
 	for _, u := range t.order {
+		t.keepTimeOf(u)
 		t.superviseRun(u)
 		t.shutForShutdown(u)
 		t.pursue(u)

@@ -14,9 +14,11 @@ type unit struct {
 	*actuator
 	links    *rules.Device
 	readings observed.Readings
-	events   eventTrail
-	reads    readCounter
-	polling  polling
+	// outstanding is kept only for a device that cannot be asked.
+	outstanding observed.Outstanding
+	events      eventTrail
+	reads       readCounter
+	polling     polling
 
 	driver devices.Driver
 	// readGate keeps one read in flight.

@@ -1,7 +1,9 @@
 package broker
 
 import (
+	"errors"
 	"fmt"
+	"log/slog"
 	"testing"
 
 	mochi "github.com/mochi-mqtt/server/v2"
@@ -9,14 +11,13 @@ import (
 )
 
 func TestAbandonedSessionsHaveATotalBound(t *testing.T) {
-	server := mochi.New(&mochi.Options{InlineClient: true})
+	server := mochi.New(&mochi.Options{InlineClient: true, Logger: slog.New(slog.DiscardHandler)})
 	hook := &absentees{server: server}
-	if err := server.AddHook(hook, nil); err != nil {
+	if err := errors.Join(server.AddHook(hook, nil), server.AddHook(&access{}, nil)); err != nil {
 		t.Fatal(err)
 	}
 	for i := range 50 {
 		client := server.NewClient(nil, "tcp", fmt.Sprint("gone", i), false)
-		client.State.Inflight.ResetSendQuota(8192)
 		server.Clients.Add(client)
 		subscription := packets.Subscription{Filter: "#", Qos: 1}
 		server.Topics.Subscribe(client.ID, subscription)

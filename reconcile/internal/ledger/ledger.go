@@ -148,6 +148,14 @@ func (l *Ledger) openUse() *safety.Use {
 	return nil
 }
 
+// ChargeMore lengthens the open use, if there is one.
+func (l *Ledger) ChargeMore(d time.Duration) {
+	if use := l.openUse(); use != nil {
+		use.From = use.From.Add(-d)
+		l.changed()
+	}
+}
+
 // CreditOutage ages the history from before a reboot, whose length is now known.
 func (l *Ledger) CreditOutage(outage steady.Outage) {
 	if len(l.starts) == 0 && len(l.uses) == 0 && l.lastStop.IsZero() {

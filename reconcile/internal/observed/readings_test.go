@@ -43,3 +43,18 @@ func TestEvidenceEndsAndTheLastWordStays(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportMayAnswerAnEarlierCommand(t *testing.T) {
+	lamp := devices.Device{Kind: devices.Light, Properties: devices.Light.Specs()}
+	on := func(is bool) devices.State { return devices.State{devices.On: devices.Bool(is)} }
+	var o Outstanding
+	for _, is := range []bool{true, false, true} {
+		o.Sent(on(is), noon)
+	}
+	for i, report := range []bool{true, true, false, true} {
+		o.Heard(lamp, on(report), noon)
+		if inDoubt := o.Contradicts(lamp, on(true), noon); inDoubt != (i < 2) {
+			t.Errorf("after report %d, in doubt: %v", i, inDoubt)
+		}
+	}
+}

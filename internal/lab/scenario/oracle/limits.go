@@ -160,6 +160,7 @@ func (j *judge) budgets() {
 }
 
 func (j *judge) used(b safety.SharedBudget, members []*device, window span) (used float64) {
+	var drawing spans
 	for _, d := range members {
 		for _, pulse := range d.pulses {
 			if between(pulse, window.from, window.to) && !j.spans[subject{Loosened, d.id}].overlap(pulse.Add(-verdictAge-j.flight()), pulse) {
@@ -168,15 +169,25 @@ func (j *judge) used(b safety.SharedBudget, members []*device, window span) (use
 		}
 		for _, run := range d.runs {
 			from, to := later(run.from, window.from), sooner(run.to, window.to)
-			switch meter := j.devices[b.Meter]; {
+			switch {
 			case !run.commanded || !from.Before(to):
 			case j.spans[subject{Loosened, d.id}].overlap(run.from.Add(-verdictAge-j.flight()), run.from) && b.Limit == d.Limits.Budget:
 			case j.unconfigured(d.id).overlap(from, to), j.lossAfter(run.from).Before(window.to):
 			case b.Limit.Unit == safety.UnitMinutes:
 				// Downtime is left out: it counts only with a good clock, for a device that is then seen running.
 				used += (to.Sub(from) - j.spans[subject{what: PowerOff}].within(from, to)).Minutes()
-			case meter != nil:
-				used += meter.litres(from, to)
+			default:
+				drawing = append(drawing, span{from, to})
+			}
+		}
+	}
+	if meter := j.devices[b.Meter]; meter != nil {
+		// Zones that are open together share what the meter counts.
+		slices.SortFunc(drawing, func(a, b span) int { return a.from.Compare(b.from) })
+		var counted time.Time
+		for _, s := range drawing {
+			if s.to.After(counted) {
+				used, counted = used+meter.litres(later(s.from, counted), s.to), s.to
 			}
 		}
 	}

@@ -1,0 +1,60 @@
+package observed
+
+import (
+	"slices"
+	"time"
+
+	"readback/devices"
+	"readback/reconcile/internal/steady"
+)
+
+const (
+	// reportDue is how long after a command its report may still come.
+	reportDue = 10 * time.Second
+	// maxOutstanding drops the oldest commands of a flood.
+	maxOutstanding = 64
+)
+
+// Outstanding follows the commands to a device that cannot be asked. After "on, off, on", a report
+// of "on" may answer the first, while the device is off. Reports come in the order of the commands.
+type Outstanding struct {
+	commands []command
+	last     devices.State
+}
+
+type command struct {
+	target devices.State
+	at     steady.Instant
+}
+
+// Sent notes a command.
+func (o *Outstanding) Sent(target devices.State, now steady.Instant) {
+	o.commands = append(o.commands[max(len(o.commands)+1-maxOutstanding, 0):], command{target, now})
+}
+
+// Heard takes a live report as the answer to the first command that it fits. Those before that
+// were lost, or changed nothing. A report that changes nothing may be a copy, and answers none.
+func (o *Outstanding) Heard(d devices.Device, report devices.State, now steady.Instant) {
+	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return now.Sub(c.at) > reportDue })
+	mayBeCopy := d.Matches(report, o.last)
+	o.last = o.last.With(report)
+	if !mayBeCopy {
+		answered := slices.IndexFunc(o.commands, func(c command) bool { return !conflict(d, c.target, o.last) })
+		o.commands = o.commands[answered+1:]
+	}
+}
+
+// Contradicts reports whether a command that may yet land would take the device away from the target.
+func (o *Outstanding) Contradicts(d devices.Device, target devices.State, now steady.Instant) bool {
+	return slices.ContainsFunc(o.commands, func(c command) bool { return now.Sub(c.at) <= reportDue && conflict(d, c.target, target) })
+}
+
+// conflict reports whether two states differ in a property that both have.
+func conflict(d devices.Device, want, other devices.State) bool {
+	for name, value := range want {
+		if spec, _ := d.Spec(name); !other[name].IsZero() && !spec.Matches(value, other[name]) {
+			return true
+		}
+	}
+	return false
+}
