@@ -36,6 +36,7 @@ func (t *tx) finish(w *write, res result) {
 	}
 	w.Receipt.Rule, w.Receipt.Already = res.rule, res.already
 	if res.already {
+		u.outstanding.ChangedNothing(w.cfg.Device, w.Target)
 		w.Receipt.Observed, w.Receipt.Evidence = only(u.readings.SinceGap(), w.Target), devices.Assumed
 	}
 	t.conclude(w, res.outcome, res.reason)

@@ -21,6 +21,7 @@ func (e *Engine) MissedReports() {
 		for _, u := range t.order {
 			if u.Device.Traits.Sleepy {
 				u.readings.Lapse()
+				u.outstanding.Reconnected()
 				t.announce(u)
 				t.react(u)
 			}
@@ -55,6 +56,7 @@ func (t *tx) noteLink(u *unit, link devices.Link) {
 	case devices.Online, devices.Rebooted:
 		if link == devices.Rebooted {
 			u.ledger.ForgetTimer()
+			u.outstanding.Reconnected()
 		}
 		if u.cannotBeAsked() {
 			t.announceIf(u, u.readings.Regain())

@@ -41,7 +41,8 @@ func (e *Engine) already(s *search) *result {
 	var stands bool
 	e.view(func(st *state) {
 		word = s.unit.readings.SinceGap()
-		stands = s.cfg.Device.Matches(s.Target, word) && !s.unit.readings.Missing() && st.testimonyOn(s.unit, word) != objects
+		stands = s.cfg.Device.Matches(s.Target, word) && !s.unit.readings.Missing() &&
+			!s.unit.outstanding.Contradicts(s.cfg.Device, s.Target, st.now()) && st.testimonyOn(s.unit, word) != objects
 	})
 	switch {
 	case !stands:

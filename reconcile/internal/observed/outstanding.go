@@ -36,12 +36,21 @@ func (o *Outstanding) Sent(target devices.State, now steady.Instant) {
 // were lost, or changed nothing. A report that changes nothing may be a copy, and answers none.
 func (o *Outstanding) Heard(d devices.Device, report devices.State, now steady.Instant) {
 	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return now.Sub(c.at) > reportDue })
-	mayBeCopy := d.Matches(report, o.last)
+	mayBeCopy, isFirst := d.Matches(report, o.last), o.last == nil
 	o.last = o.last.With(report)
-	if !mayBeCopy {
-		answered := slices.IndexFunc(o.commands, func(c command) bool { return !conflict(d, c.target, o.last) })
+	answered := slices.IndexFunc(o.commands, func(c command) bool { return !conflict(d, c.target, o.last) })
+	// The first word on a connection may be the device's greeting, from before every command.
+	if !mayBeCopy && (!isFirst || answered == 0) {
 		o.commands = o.commands[answered+1:]
 	}
+}
+
+// Reconnected notes that the device, or the gateway, has a new connection.
+func (o *Outstanding) Reconnected() { o.last = nil }
+
+// ChangedNothing drops the commands for a target that the device already had.
+func (o *Outstanding) ChangedNothing(d devices.Device, target devices.State) {
+	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return !conflict(d, c.target, target) })
 }
 
 // Contradicts reports whether a command that may yet land would take the device away from the target.

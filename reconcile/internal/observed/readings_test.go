@@ -58,3 +58,16 @@ func TestAReportMayAnswerAnEarlierCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestAGreetingAnswersNoLaterCommand(t *testing.T) {
+	lamp := devices.Device{Kind: devices.Light, Properties: devices.Light.Specs()}
+	on, off := devices.State{devices.On: devices.Bool(true)}, lamp.Off()
+	var o Outstanding
+	o.Heard(lamp, off, noon)
+	o.Reconnected()
+	o.Sent(off, noon)
+	o.Sent(on, noon)
+	if o.Heard(lamp, on, noon); !o.Contradicts(lamp, on, noon) {
+		t.Error("it was taken for the answer")
+	}
+}
