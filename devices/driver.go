@@ -81,7 +81,9 @@ type Observation struct {
 	Moving bool
 	// TimerArmed is true if the device has confirmed the timer that it was last given.
 	TimerArmed bool
-	Link       Link
+	// Garbled is true if a live report could not be read, apart from State. What was known before has ended.
+	Garbled bool
+	Link    Link
 	// Battery is the charge in percent, if the device told it.
 	Battery *float64
 }

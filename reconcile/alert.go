@@ -94,7 +94,7 @@ func (t *tx) amendAlert(kind devices.AlertKind, subject, sentence string) {
 		return
 	}
 	alert, _ := t.alerts.remove(kind, subject)
-	alert.Message += " " + sentence
+	alert.Message = sentence + " " + alert.Message // it may end in a command
 	t.publishAlert(alert)
 }
 

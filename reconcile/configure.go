@@ -222,6 +222,7 @@ func (e *Engine) startDrivers() {
 func (t *tx) noteDriverStart(u *unit, err error) {
 	if err == nil {
 		u.started = true
+		u.outstanding.Reconnected(t.now())
 		u.ledger.RetryNow()
 		return
 	}

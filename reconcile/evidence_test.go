@@ -138,12 +138,44 @@ func TestAlreadyDoesNotFollowAStartThatMayHaveLanded(t *testing.T) {
 }
 
 func TestAStuckLampFailsWithinTwoSeconds(t *testing.T) {
-	Run(t, noTap, func(t *testing.T, h *House) {
-		h.Body("lamp").SetFault(simulators.Stuck, true)
-		began := time.Now()
-		if r := h.Write("lamp on=true", devices.Failed); time.Since(began) > 2*time.Second || r.Attempts != 3 {
-			t.Errorf("%d attempts in %s", r.Attempts, time.Since(began))
-		}
+	for _, driver := range []string{
+		"type: tasmota, topic: a", "type: zigbee2mqtt, topic: a", "type: shelly, topic: shelly1-0A1B2C", "type: shelly, topic: shellyplus1-0a1b2c",
+		"type: mqtt, command_topic: a/set, state_topic: a/state, read: {topic: a/get}",
+	} {
+		Run(t, "devices: [{id: lamp, kind: light, driver: {"+driver+"}}]", func(t *testing.T, h *House) {
+			h.Body("lamp").SetFault(simulators.Stuck, true)
+			began := time.Now()
+			if r := h.Write("lamp on=true", devices.Failed); time.Since(began) > 1800*time.Millisecond || r.Attempts != 3 {
+				t.Errorf("%s: %d attempts in %s", driver, r.Attempts, time.Since(began))
+			}
+		})
+	}
+}
+
+func TestAReportThatCannotBeReadEndsWhatWasKnown(t *testing.T) {
+	for driver, say := range map[string][3]string{
+		"type: mqtt, state_topic: leak":  {"leak", "OFF", "unavailable"},
+		"type: zigbee2mqtt, topic: Leak": {"zigbee2mqtt/Leak", `{"water_leak": false}`, `{"water_leak": "WET!"}`},
+		"type: zigbee2mqtt, topic: Cut":  {"zigbee2mqtt/Cut", `{"water_leak": false}`, `{"water_leak": tr`},
+	} {
+		Run(t, "devices: [{id: leak, kind: sensor, class: leak, driver: {"+driver+"}}]", func(t *testing.T, h *House) {
+			for i, want := range []devices.Evidence{devices.Reported, devices.Assumed} {
+				h.Must(h.Bus.Send(say[0], []byte(say[i+1]), false))
+				if h.Pass(time.Second); shown(h, "leak").Evidence != want {
+					t.Errorf("after %s it is not %s", say[i+1], want)
+				}
+			}
+		})
+	}
+}
+
+func TestAQuietValveThatWasNeverHeardRunningStaysUsable(t *testing.T) {
+	Run(t, quietTap, func(t *testing.T, h *House) {
+		h.Must(h.Bus.Send("tap/state", nil, true))
+		h.Crash()
+		h.Write("tap open=false", devices.Unknown)
+		h.Pass(100 * time.Millisecond)
+		h.Write("tap open=true for=1m", devices.Verified)
 	})
 }
 

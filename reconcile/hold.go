@@ -45,6 +45,8 @@ type placedHold struct {
 	Actuators []string       `json:"actuators,omitempty"`
 	Began     steady.Instant `json:"began"`
 	Ends      steady.Instant `json:"ends,omitzero"`
+	// unsaved is true from a commit that failed until storage works again.
+	unsaved bool
 }
 
 // over is never true while the clock cannot be believed.
@@ -101,6 +103,12 @@ func (all *holds) on(a *actuator, timeline *steady.Timeline) (longest *safety.Ho
 	return longest
 }
 
+func (all *holds) markUnsaved(is func(placedHold) bool) {
+	for i, h := range all.placed {
+		all.placed[i].unsaved = is(h)
+	}
+}
+
 func (all *holds) follow(next succession) {
 	for i, h := range all.placed {
 		followed := next.follow(reach{h.Devices, h.Actuators})
@@ -119,10 +127,13 @@ func (all *holds) creditOutage(outage steady.Outage) {
 // Hold places a hold. Any caller that may write can, since it only makes the house safer.
 func (e *Engine) Hold(c devices.Caller, req HoldRequest) (placed Hold, err error) {
 	commit := e.update(func(t *tx) { placed, err = t.placeHold(c, req) })
-	if err == nil {
-		placed.Durable = e.stored(commit)
+	if err != nil {
+		return placed, err
 	}
-	return placed, err
+	if placed.Durable = e.stored(commit); !placed.Durable {
+		e.update(func(t *tx) { t.holds.markUnsaved(func(h placedHold) bool { return h.unsaved || h.ID == placed.ID }) })
+	}
+	return placed, nil
 }
 
 func (t *tx) placeHold(c devices.Caller, req HoldRequest) (Hold, error) {
@@ -192,7 +203,10 @@ func (e *Engine) Holds(c devices.Caller) []Hold {
 
 func (s *state) showHold(c devices.Caller, h placedHold) Hold {
 	h.Devices = slices.DeleteFunc(slices.Clone(h.Devices), func(id string) bool { return !s.sees(c, id) })
-	h.Durable = s.diskFault() == nil
+	h.Durable = !h.unsaved
+	if !h.Until.IsZero() {
+		h.Until = h.Until.In(s.location)
+	}
 	return h.Hold
 }
 

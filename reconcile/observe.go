@@ -21,7 +21,7 @@ func (e *Engine) MissedReports() {
 		for _, u := range t.order {
 			if u.Device.Traits.Sleepy {
 				u.readings.Lapse()
-				u.outstanding.Reconnected()
+				u.outstanding.Reconnected(t.now())
 				t.announce(u)
 				t.react(u)
 			}
@@ -36,12 +36,19 @@ func (t *tx) report(u *unit, obs devices.Observation) {
 	}
 	t.noteLink(u, obs.Link)
 	t.noteBattery(u, obs.Battery)
+	if obs.Garbled && u.Device.Traits.Sleepy {
+		u.readings.Lapse()
+	}
 	switch {
 	case obs.Evidence.Verifies():
 		t.applyObservation(u, obs)
 	case obs.Evidence == devices.Assumed:
 		t.assume(u, obs.State)
 		t.poll(u)
+	case obs.Garbled:
+		t.announce(u)
+		t.react(u)
+		t.poll(u) // one that can be asked settles it so
 	}
 	select {
 	case u.nudge <- struct{}{}:
@@ -56,7 +63,7 @@ func (t *tx) noteLink(u *unit, link devices.Link) {
 	case devices.Online, devices.Rebooted:
 		if link == devices.Rebooted {
 			u.ledger.ForgetTimer()
-			u.outstanding.Reconnected()
+			u.outstanding.Reconnected(t.now())
 		}
 		if u.cannotBeAsked() {
 			t.announceIf(u, u.readings.Regain())

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"readback/devices"
 	"readback/internal/clock"
@@ -13,33 +12,6 @@ import (
 	"readback/reconcile/internal/steady"
 	"readback/safety"
 )
-
-// upgrade fills in what the first release did not store. It kept guards by id, so they
-// are taken to belong to whatever that id reaches now, unless a run says otherwise.
-func (e *Engine) upgrade(s *stored, house House) {
-	if s.entries == nil {
-		s.entries, s.entriesUnsaved = entries{}.follow(house.Units, e.identifyAll(house.Units)).entries, true
-	}
-	for key, saved := range s.guards {
-		if saved.Actuator != "" {
-			continue
-		}
-		id, _, wasDraining := strings.Cut(strings.TrimPrefix(key, guardPrefix), "/")
-		reached, configured := s.entries[id]
-		switch {
-		case saved.Device != nil:
-			u := Unit{Device: *saved.Device, Wiring: saved.Wiring}
-			reached = entryOf(u, e.identify(u))
-		case !configured:
-			reached = entry{Actuator: "entry " + id}
-		}
-		if !wasDraining && s.entriesUnsaved {
-			s.entries[id] = reached
-		}
-		saved.Actuator, saved.ID = reached.Actuator, id
-		s.guards[key] = saved
-	}
-}
 
 // openLeftovers returns a unit for each stored run whose actuator is no longer in the config, by its name.
 func (e *Engine) openLeftovers(s stored, next nextHouse) map[string]*unit {
@@ -84,6 +56,9 @@ func (t *tx) restore(s stored, next nextHouse, leftovers map[string]*unit, journ
 		if state, known := s.states[next.was[id]]; known && !u.Volatile {
 			u.recall(state, t.time)
 		}
+	}
+	if s.entriesUnsaved {
+		t.latchUnmatched(s, next)
 	}
 	t.adopt(next)
 	if s.entriesUnsaved {

@@ -20,6 +20,8 @@ const (
 	haltGap = time.Second
 	// lastChance is how long after its last retry a harmless device may still contradict, and then obey.
 	lastChance = 400 * time.Millisecond
+	// quickRetry spaces such a device's retries, so that bad news comes within two seconds.
+	quickRetry = 300 * time.Millisecond
 )
 
 // finding is what one look at the device and its witness showed.
@@ -103,8 +105,11 @@ func (e *Engine) look(s *search) *result {
 // retriesAreSpent lets bad news come before the time is up. A timeout in the config is the
 // owner's word that the device may be slow, and is waited out.
 func (s *search) retriesAreSpent(attempts int, sinceSent time.Duration) bool {
-	quick := s.Move == safety.Ordinary && s.cfg.switches() && s.cfg.Verify.Timeout == 0
-	return quick && attempts >= maxAttempts && sinceSent >= max(lastChance, s.cfg.Verify.Settle.Std())
+	return s.isQuick() && attempts >= maxAttempts && sinceSent >= max(lastChance, s.cfg.Verify.Settle.Std())
+}
+
+func (s *search) isQuick() bool {
+	return s.Move == safety.Ordinary && s.cfg.switches() && s.cfg.Verify.Timeout == 0
 }
 
 func (s *search) note(found finding, began time.Time, attempts int) {
@@ -126,6 +131,9 @@ func (s *search) mayResend(attempts int, sentAt time.Time) bool {
 		return s.Move == safety.Stop && s.last.contradicts && min(time.Since(sentAt), time.Until(s.deadline)) >= stopAgainEvery
 	}
 	wait := min(s.cfg.timeout()/5, longestPause)
+	if s.isQuick() {
+		wait = min(wait, quickRetry)
+	}
 	if s.Move != safety.Stop {
 		wait = max(wait, s.cfg.Verify.Settle.Std())
 	}
@@ -139,7 +147,7 @@ func (s *search) rest(pause time.Duration) {
 		return
 	}
 	pause = min(pause, time.Until(s.deadline))
-	if s.mayBeAlready {
+	if s.mayBeAlready || (s.isQuick() && s.last.contradicts) {
 		pause = min(pause, quietWait/4)
 	}
 	if clock.Sleep(s.ctx, min(pause, firstPause)) != nil {

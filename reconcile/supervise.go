@@ -177,6 +177,7 @@ func (t *tx) watchStorage() {
 		t.raise(devices.AlertStorage, "", "Starts are denied, while stops and lights still work: "+fault+".")
 	} else {
 		t.clearAlert(devices.AlertStorage, "")
+		t.holds.markUnsaved(func(placedHold) bool { return false })
 	}
 }
 

@@ -98,7 +98,7 @@ func (s *state) situation(u *unit, plan safety.Write) safety.Situation {
 		World: s.worldOf(u), Local: s.localTime(), ClockTrusted: s.time.Trusted(),
 		Starts: l.Starts(), RunningSince: l.Since().Time(), LastStop: l.LastStop().Time(), Accounts: s.accounts(u),
 		EmergencyStop: s.latches.emergencyStop != nil, Trip: s.tripOf(u), Hold: s.holds.on(u.actuator, s.time),
-		LockedOut: l.LockedOut(), InDoubt: l.InDoubt(), ShutOffOwed: l.Owed(), StorageFault: s.storageFault(), Rival: s.rival,
+		LockedOut: l.LockedOut(), InDoubt: l.InDoubt(), ShutOffOwed: l.Owed() && !u.neverHeardRunning(), StorageFault: s.storageFault(), Rival: s.rival,
 		Interrupted: s.interruptedSince(u, plan.Caller.Began), ExcludedBy: s.excludedBy(u, plan.Target),
 	}
 	situation.Read = s.presentReading

@@ -36,11 +36,13 @@ func (a *app) stopPlan(fallbackDir string) (stophook.Plan, error) {
 		dataDir = located.DataDir
 	}
 	plan, listErr := stophook.Load(os.Getenv(stophook.RunDirVariable), dataDir, fallbackDir)
-	if listErr == nil {
-		return plan, nil
-	}
 	cfg, err := a.loadConfig(config.Options{})
-	if err != nil {
+	switch {
+	case listErr == nil && err == nil:
+		return plan.SparingEssential(cfg), nil
+	case listErr == nil:
+		return plan, nil
+	case err != nil:
 		return plan, fmt.Errorf("nothing was stopped, for want of a list of outputs (%w) and of a sound config:\n%w", listErr, err)
 	}
 	return stophook.NewPlan(cfg), nil

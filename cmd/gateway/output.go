@@ -102,6 +102,14 @@ func clockTime(t time.Time) string {
 	return t.Local().Format(time.DateTime)
 }
 
+// homeTime is clockTime for a time in the home's zone, which it names if this machine's differs.
+func homeTime(t time.Time) string {
+	if at := t.Format(time.DateTime); !t.IsZero() && at != clockTime(t) {
+		return at + " at home"
+	}
+	return clockTime(t)
+}
+
 func age(t time.Time) string {
 	if t.IsZero() {
 		return "never"

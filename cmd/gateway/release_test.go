@@ -193,6 +193,22 @@ func TestTheDataOfEachReleaseCarriesOn(t *testing.T) {
 	})
 }
 
+func TestARenameDuringAnUpgradeLiftsNoGuard(t *testing.T) {
+	eachRelease(t, func(t *testing.T, dir string) {
+		s := newReleaseSite(t)
+		var facts releaseFacts
+		s.must(json.Unmarshal([]byte(s.read(filepath.Join(dir, "facts.json"))), &facts))
+		s.must(os.CopyFS(s.cfg.DataDir, os.DirFS(filepath.Join(dir, "kept"))))
+		s.write("gateway.yaml", strings.Replace(s.read(s.path), "id: beds", "id: borders", 1))
+		cfg, err := config.Load(s.path, config.Options{})
+		s.must(err)
+		d, err := daemon.Start(daemon.Options{Config: cfg, Clock: afterKill{facts, time.Now()}})
+		s.must(err)
+		defer d.Stop()
+		s.run(exitDenied, "beds", "set", "borders", "open=true")
+	})
+}
+
 func (s releaseSite) checkGuards(facts releaseFacts) {
 	s.run(exitDenied, "rate: ", "set", "lawn", "open=true")
 	s.run(exitDenied, "new seed", "set", "beds", "open=true")

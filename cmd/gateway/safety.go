@@ -54,7 +54,11 @@ func (a *app) resetCommand() *cobra.Command {
 		Use: "reset TRIP_OR_DEVICE", Short: "Lift a trip or a device's lockout", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeDevice,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
 			id := args[0]
-			if err := a.done(id + " is reset. Nothing was started.")(client.Post[api.OK](ctx, c, "/v1/trips/"+segment(id)+"/reset", req)); err != nil {
+			message := id + " is reset. Nothing was started."
+			if req.WriteOff {
+				message += " The gateway no longer pursues any shut-off of it."
+			}
+			if err := a.done(message)(client.Post[api.OK](ctx, c, "/v1/trips/"+segment(id)+"/reset", req)); err != nil {
 				return err
 			}
 			alerts, _ := client.Get[[]devices.Alert](ctx, c, "/v1/alerts") // the reset is done all the same
@@ -159,7 +163,7 @@ func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
 func (a *app) printHold(h reconcile.Hold) {
 	until := "it is released"
 	if !h.Until.IsZero() {
-		until = clockTime(h.Until)
+		until = homeTime(h.Until)
 	}
 	a.printf("Hold %s: no starts of %s until %s. %s\n", h.ID, strings.Join(h.Devices, ", "), until, h.Reason)
 	if !h.Durable {
@@ -176,7 +180,7 @@ func (a *app) holdCommand() *cobra.Command {
 			return err
 		}
 		return list(a, holds, "There are no holds.", []string{"HOLD", "DEVICES", "UNTIL", "BY", "REASON"}, func(h reconcile.Hold) []string {
-			return []string{h.ID, strings.Join(h.Devices, ","), clockTime(h.Until), h.By, h.Reason}
+			return []string{h.ID, strings.Join(h.Devices, ","), homeTime(h.Until), h.By, h.Reason}
 		})
 	}
 	cmd := &cobra.Command{

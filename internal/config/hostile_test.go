@@ -45,6 +45,7 @@ func TestOnlyTheFirstUnknownNamesGetASuggestion(t *testing.T) {
 func TestContradictionsAreRefused(t *testing.T) {
 	const tap = "devices:\n  - {id: tap, kind: valve, driver: {type: tasmota, topic: a}, safety: {max_on: 1m}}\n"
 	for more, want := range map[string]string{
+		"  - {id: freezer, kind: switch, essential: true, driver: {type: tasmota, topic: a}}":                                      "would switch that off",
 		"  - {id: raw, kind: switch, driver: {type: tasmota, topic: a, invert: true}}":                                             "the other way round",
 		"  - {id: s, kind: sensor, driver: {type: virtual}}\ntrips: [{id: t, when: {device: s, above: 5, below: 1}, stop: [tap]}]": "above",
 	} {

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"slices"
+
 	"readback/devices"
 	"readback/internal/catalog"
 	"readback/internal/config/yamlfile"
@@ -31,7 +33,21 @@ func (c *checker) twins() {
 		}
 	}
 	for _, group := range groups {
+		c.checkEssential(group)
 		shareStanding(group)
+	}
+}
+
+// checkEssential refuses an entry whose limits would switch off what another calls essential.
+func (c *checker) checkEssential(twins []*reconcile.Unit) {
+	i := slices.IndexFunc(twins, func(u *reconcile.Unit) bool { return u.Device.Essential })
+	for _, u := range twins {
+		l := u.Limits
+		shuts := l.MaxOn.Limit() > 0 || l.Budget.Amount > 0 || len(l.Requires)+len(l.Excludes) > 0
+		if i >= 0 && !u.Device.Essential && shuts {
+			c.Errorf(yamlfile.At(c.nodes[c.index[u.Device.ID]], "driver"),
+				"%s reaches the same output as %s, which is essential, and its limits would switch that off; remove one of them", u.Device.ID, twins[i].Device.ID)
+		}
 	}
 }
 

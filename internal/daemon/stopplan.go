@@ -20,12 +20,9 @@ type stopPlan struct {
 	owed   []string
 }
 
-// planForCrash adds what has left the config and is not yet shut. The hook stops the rest anyway,
-// apart from what is essential, which a list that lags by a second must not name.
+// planForCrash adds what is owed and would not be stopped anyway: what has left the config, or is essential.
 func (d *Daemon) planForCrash() {
-	owed := slices.DeleteFunc(d.Hub.Engine.Owed(), func(u reconcile.Unit) bool {
-		return u.Device.Essential || d.isConfigured(u)
-	})
+	owed := slices.DeleteFunc(d.Hub.Engine.Owed(), func(u reconcile.Unit) bool { return !u.Device.Essential && d.isConfigured(u) })
 	d.logError("saving the stop hook's list of outputs", d.savePlan(owed))
 }
 

@@ -188,3 +188,19 @@ func Load(dirs ...string) (Plan, error) {
 	}
 	return Plan{}, cmp.Or(errors.Join(errs...), os.ErrNotExist)
 }
+
+// SparingEssential returns the plan without what a config makes essential. The list may be older
+// than that config, as on a full disk. What is owed as essential, after a trip, stays.
+func (p Plan) SparingEssential(cfg *config.Config) Plan {
+	essential := map[string]bool{}
+	for _, u := range cfg.House.Units {
+		if name := catalog.Identify(u.Device, u.Wiring); name != "" && u.Device.Essential {
+			essential[name] = true
+		}
+	}
+	p.Outputs = slices.DeleteFunc(slices.Clone(p.Outputs), func(o Output) bool {
+		moves := len(o.Set) > 0 || o.Action != ""
+		return moves && !o.Device.Essential && essential[catalog.Identify(o.Device, o.Wiring)]
+	})
+	return p
+}

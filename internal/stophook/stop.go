@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"readback/devices"
@@ -62,9 +63,15 @@ func (p Plan) Stop(ctx context.Context, env *catalog.Env) []Result {
 }
 
 func (o Output) stop(ctx context.Context, env *catalog.Env) (devices.Outcome, string) {
+	// reported is the live word of a device that cannot be asked.
+	var reported atomic.Pointer[devices.Observation]
 	driver, err := env.Open(o.Device, o.Wiring)
 	if err == nil {
-		err = driver.Start(func(devices.Observation) {})
+		err = driver.Start(func(obs devices.Observation) {
+			if obs.Evidence.Verifies() {
+				reported.Store(&obs)
+			}
+		})
 	}
 	if err != nil {
 		return devices.Unknown, err.Error()
@@ -86,6 +93,9 @@ func (o Output) stop(ctx context.Context, env *catalog.Env) (devices.Outcome, st
 			sent++
 		}
 		obs, readErr := o.watch(ctx, driver)
+		if live := reported.Load(); errors.Is(readErr, devices.ErrNoRead) && live != nil {
+			obs, readErr = *live, nil
+		}
 		switch failure := cmp.Or(err, readErr); {
 		case readErr == nil && o.shownBy(obs):
 			return devices.Verified, "it reads " + obs.State.String()

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -188,5 +189,27 @@ func TestItTakesOverWhatAShutdownLeftOwed(t *testing.T) {
 		}
 		h.Truly("tap open=false")
 		h.Truly("main open=true")
+	})
+}
+
+func TestAnOldListSparesWhatIsEssentialNow(t *testing.T) {
+	Run(t, house, func(t *testing.T, h *House) {
+		edited := h.Config(`devices: [{id: sump, kind: switch, essential: true, driver: {type: tasmota, topic: pump}}]`)
+		old := stophook.NewPlan(h.Hub.Config())
+		plan := old.SparingEssential(edited)
+		if len(plan.Outputs) != len(old.Outputs)-1 || slices.ContainsFunc(plan.Outputs, func(o stophook.Output) bool { return o.Device.ID == "pump" }) {
+			t.Errorf("%+v", plan.Outputs)
+		}
+	})
+}
+
+func TestALiveReportVerifiesTheStopOfAQuietValve(t *testing.T) {
+	Run(t, `devices: [{id: tap, preset: irrigation_zone, driver: {type: mqtt, command_topic: t/set, state_topic: t/state}}]`, func(t *testing.T, h *House) {
+		h.Write("tap open=true", devices.Verified)
+		plan := stophook.NewPlan(h.Hub.Config())
+		h.Must(h.Kill())
+		if got := outcomes(plan.Stop(t.Context(), &catalog.Env{Bus: h.Bus})); got != "tap=verified" {
+			t.Error(got)
+		}
 	})
 }

@@ -16,6 +16,8 @@ type Listener struct {
 	mu      sync.Mutex
 	report  func(devices.Observation)
 	cancels []func()
+	// read is what has been reported of the message in hand.
+	read devices.Observation
 }
 
 // Open has observations go to report until Close.
@@ -26,13 +28,26 @@ func (l *Listener) Open(report func(devices.Observation)) {
 }
 
 // Listen subscribes until Close. A message that is huge, or that handle does not understand,
-// is counted. An empty one only clears what was retained.
+// is counted, and ends what was known. An empty one only clears what was retained.
 func (l *Listener) Listen(bus drivers.Bus, filter string, handle func(drivers.Message) (understood bool)) {
 	l.OnClose(bus.Subscribe(filter, func(m drivers.Message) {
-		if len(m.Payload) > drivers.MaxPayload || (len(m.Payload) > 0 && !handle(m)) {
-			bus.Ignored(m.Topic)
+		l.takeRead()
+		if len(m.Payload) == 0 || (len(m.Payload) <= drivers.MaxPayload && handle(m)) {
+			return
+		}
+		bus.Ignored(m.Topic)
+		if obs := l.takeRead(); !m.Retained {
+			obs.Garbled = true
+			l.Report(obs)
 		}
 	}))
+}
+
+func (l *Listener) takeRead() (obs devices.Observation) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	obs, l.read = l.read, obs
+	return obs
 }
 
 // OnClose has Close call cancel.
@@ -46,8 +61,9 @@ func (l *Listener) OnClose(cancel func()) {
 func (l *Listener) Report(obs devices.Observation) {
 	l.mu.Lock()
 	report := l.report
+	l.read = obs
 	l.mu.Unlock()
-	if report != nil && (obs.Link != "" || obs.Evidence != "" || obs.Battery != nil) {
+	if report != nil && (obs.Link != "" || obs.Evidence != "" || obs.Battery != nil || obs.Garbled) {
 		obs.Time = time.Now()
 		report(obs)
 	}

@@ -49,6 +49,7 @@ func (f *Front) watchRivals() {
 		case <-gone:
 			again, gone = nil, nil
 			f.hub.Engine.SetRival("")
+			f.askResync() // its goodbye has replaced our retained messages
 			continue
 		case <-f.rivals.heard:
 			known := gone != nil

@@ -11,6 +11,8 @@ import (
 const (
 	// reportDue is how long after a command its report may still come.
 	reportDue = 10 * time.Second
+	// greetingDue is how long after a connection a device's greeting may come.
+	greetingDue = 3 * time.Second
 	// maxOutstanding drops the oldest commands of a flood.
 	maxOutstanding = 64
 )
@@ -18,8 +20,9 @@ const (
 // Outstanding follows the commands to a device that cannot be asked. After "on, off, on", a report
 // of "on" may answer the first, while the device is off. Reports come in the order of the commands.
 type Outstanding struct {
-	commands []command
-	last     devices.State
+	commands  []command
+	last      devices.State
+	connected steady.Instant
 }
 
 type command struct {
@@ -36,17 +39,18 @@ func (o *Outstanding) Sent(target devices.State, now steady.Instant) {
 // were lost, or changed nothing. A report that changes nothing may be a copy, and answers none.
 func (o *Outstanding) Heard(d devices.Device, report devices.State, now steady.Instant) {
 	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return now.Sub(c.at) > reportDue })
-	mayBeCopy, isFirst := d.Matches(report, o.last), o.last == nil
+	mayBeCopy := d.Matches(report, o.last)
+	mayBeGreeting := o.last == nil && now.Sub(o.connected) < greetingDue
 	o.last = o.last.With(report)
 	answered := slices.IndexFunc(o.commands, func(c command) bool { return !conflict(d, c.target, o.last) })
 	// The first word on a connection may be the device's greeting, from before every command.
-	if !mayBeCopy && (!isFirst || answered == 0) {
+	if !mayBeCopy && (!mayBeGreeting || answered == 0) {
 		o.commands = o.commands[answered+1:]
 	}
 }
 
 // Reconnected notes that the device, or the gateway, has a new connection.
-func (o *Outstanding) Reconnected() { o.last = nil }
+func (o *Outstanding) Reconnected(now steady.Instant) { o.last, o.connected = nil, now }
 
 // ChangedNothing drops the commands for a target that the device already had.
 func (o *Outstanding) ChangedNothing(d devices.Device, target devices.State) {

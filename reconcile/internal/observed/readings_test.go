@@ -64,7 +64,7 @@ func TestAGreetingAnswersNoLaterCommand(t *testing.T) {
 	on, off := devices.State{devices.On: devices.Bool(true)}, lamp.Off()
 	var o Outstanding
 	o.Heard(lamp, off, noon)
-	o.Reconnected()
+	o.Reconnected(noon)
 	o.Sent(off, noon)
 	o.Sent(on, noon)
 	if o.Heard(lamp, on, noon); !o.Contradicts(lamp, on, noon) {
