@@ -48,12 +48,17 @@ type Caller struct {
 	// Automation is the routine or standing order that is asking, if one is.
 	Automation string `json:"automation,omitempty"`
 	Task       string `json:"task,omitempty"`
+	// Language is that of the plain sentences for this caller: en or zh. Empty is the home's.
+	Language string `json:"language,omitempty"`
 	// Began marks when the caller's task or routine began.
 	Began Mark `json:"began,omitzero"`
 }
 
 // IsPerson reports whether the request is a person's own command.
 func (c Caller) IsPerson() bool { return c.Role == Person || c.Role == Remote }
+
+// IsAgent reports whether a model chose the request.
+func (c Caller) IsAgent() bool { return !c.IsPerson() && c.Role != Routine }
 
 // InMode returns the caller in the requested mode, which can only be stricter than its own.
 func (c Caller) InMode(mode Mode) (Caller, error) {

@@ -42,6 +42,9 @@ type Device struct {
 	Actions    []Action `json:"actions,omitempty"`
 	// Essential devices are left alone by the emergency stop, shutdown, lockouts and "all".
 	Essential bool `json:"essential,omitempty"`
+	// Undecided devices may be a pump, a door or a freezer, and no person has said which. They are left
+	// out of groups, an agent's write waits for a person, and only what the gateway has started is stopped.
+	Undecided bool `json:"undecided,omitempty"`
 	// OftenUnpowered devices do not spoil "everything off" by being unreachable.
 	OftenUnpowered bool `json:"often_unpowered,omitempty"`
 	// Unverified is the owner's word that this irreversible device can give no evidence.
@@ -61,6 +64,8 @@ type Traits struct {
 	Timer bool `json:"timer,omitempty"`
 	// ReportsMotion means Observation.Moving can be trusted.
 	ReportsMotion bool `json:"reports_motion,omitempty"`
+	// StopMayStart means that a cover's stop is not known to do nothing at rest.
+	StopMayStart bool `json:"-"`
 	// CountsAnew means a meter's total begins at zero with each start of the gateway.
 	CountsAnew bool `json:"-"`
 	// EndsDoses means a dispenser's driver takes the action Stop as the end of the dose under way.

@@ -49,6 +49,9 @@ type Receipt struct {
 	Sent     bool     `json:"sent"`
 	Attempts int      `json:"attempts"`
 	Reason   string   `json:"reason"`
+	// Say is Reason for people, in the caller's or the home's language. It is made from Facts and the other fields.
+	Say   string `json:"say,omitempty"`
+	Facts *Facts `json:"facts,omitempty"`
 	// Already goes with Unknown. The device says nothing about a command that changes nothing,
 	// and its last word already matched. That is no proof, and no failure.
 	Already bool `json:"already,omitempty"`
@@ -146,6 +149,9 @@ type Alert struct {
 	Device  string    `json:"device,omitempty"`
 	Write   string    `json:"write,omitempty"`
 	Message string    `json:"message"`
+	// Say is Message for people, in the caller's or the home's language. It is made from Facts and the other fields.
+	Say     string    `json:"say,omitempty"`
+	Facts   *Facts    `json:"facts,omitempty"`
 	Cleared bool      `json:"cleared"`
 	Time    time.Time `json:"time"`
 	Durable bool      `json:"durable"`

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,7 +51,11 @@ func (a *alerts) list() []devices.Alert { return slices.Clone(a.standing) }
 
 // raise publishes an alert about a device, a trip or the house, unless it stands already.
 func (t *tx) raise(kind devices.AlertKind, subject, message string) {
-	alert := devices.Alert{ID: alertID(kind, subject), Kind: kind, Device: subject, Message: message}
+	t.raiseWith(kind, subject, message, nil)
+}
+
+func (t *tx) raiseWith(kind devices.AlertKind, subject, message string, facts *devices.Facts) {
+	alert := devices.Alert{ID: alertID(kind, subject), Kind: kind, Device: subject, Message: message, Facts: facts}
 	if t.alerts.index(alert.ID) >= 0 {
 		return
 	}
@@ -62,6 +67,7 @@ func (t *tx) raise(kind devices.AlertKind, subject, message string) {
 
 func (t *tx) publishAlert(alert devices.Alert) {
 	alert.Time, alert.Message = t.time.Wall(), plaintext.OneLine(alert.Message)
+	alert.Say = t.speaker(devices.Caller{}).Alert(alert)
 	if t.alerts.add(alert) {
 		t.changes.latches = true
 		t.notify(Notice{Alert: &alert})
@@ -83,18 +89,21 @@ func (t *tx) endAlert(kind devices.AlertKind, subject, how string) {
 	}
 	alert := removed
 	alert.Cleared, alert.Time, alert.Message = true, t.time.Wall(), how+": "+alert.Message
+	alert.Say = t.speaker(devices.Caller{}).Alert(alert)
 	t.changes.latches = true
 	t.notify(Notice{Alert: &alert})
 	t.log.Info("alert cleared", "id", alert.ID)
 }
 
-// amendAlert adds a sentence to a standing alert, and sends it again.
+// amendAlert tells that a stop which a standing alert announced is not confirmed, and sends it again.
 func (t *tx) amendAlert(kind devices.AlertKind, subject, sentence string) {
 	if i := t.alerts.index(alertID(kind, subject)); i < 0 || strings.Contains(t.alerts.standing[i].Message, sentence) {
 		return
 	}
 	alert, _ := t.alerts.remove(kind, subject)
 	alert.Message = sentence + " " + alert.Message // it may end in a command
+	facts := *cmp.Or(alert.Facts, &devices.Facts{})
+	facts.Case, alert.Facts = devices.CaseNoReading, &facts
 	t.publishAlert(alert)
 }
 
@@ -136,16 +145,27 @@ func (e *Engine) Alerts(c devices.Caller) []devices.Alert {
 }
 
 // Notify sends a person a message, as an alert that needs no all-clear.
-func (e *Engine) Notify(c devices.Caller, message string) error {
+func (e *Engine) Notify(c devices.Caller, message string) error { return e.Announce(c, message, "") }
+
+// Announce is Notify with the same news in plain words, in the home's language.
+func (e *Engine) Announce(c devices.Caller, message, say string) error {
 	message = plaintext.OneLine(message)
 	if message == "" || len(message) > MaxNotice {
 		return devices.Errorf(devices.ErrInvalid, "a message must have 1 to %d bytes", MaxNotice)
 	}
-	e.update(func(t *tx) { t.tell(c.Name + ": " + message) })
+	say = plaintext.Shorten(plaintext.OneLine(say), MaxNotice)
+	e.update(func(t *tx) { t.tell(c.Name+": "+message, say) })
 	return nil
 }
 
-func (t *tx) tell(message string) {
+// tell takes the message itself if there is nothing plainer to say.
+func (t *tx) tell(message, say string) {
 	id := alertID(devices.AlertNotice, ulid.Make().String())
-	t.notify(Notice{Alert: &devices.Alert{ID: id, Kind: devices.AlertNotice, Message: message, Time: t.time.Wall()}})
+	t.notify(Notice{Alert: &devices.Alert{ID: id, Kind: devices.AlertNotice, Message: message, Say: cmp.Or(say, message), Time: t.time.Wall()}})
+}
+
+// tellOf is tell for a sentence about one device, which stands for {1}.
+func (t *tx) tellOf(u *unit, english, chinese string) {
+	s := t.speaker(devices.Caller{})
+	t.tell(strings.ReplaceAll(english, "{1}", u.Device.Name), s.Say(english, chinese, s.Name(u.Device.ID)))
 }

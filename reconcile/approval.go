@@ -68,6 +68,7 @@ func (t *tx) awaitApproval(w *write, why string) {
 	t.journal(w)
 	t.publishAlert(devices.Alert{
 		ID: alertID(devices.AlertApproval, r.ID), Kind: devices.AlertApproval, Device: r.Device, Write: r.ID,
+		Facts:   &devices.Facts{By: r.By, Request: new(r.Request())},
 		Message: fmt.Sprintf("%s asks to set %s: %s. It waits for a person's approval.", r.By, w.unit.Device.Name, r.Request()),
 	})
 }

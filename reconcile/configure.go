@@ -128,6 +128,7 @@ func (t *tx) adopt(next nextHouse) (left []*unit) {
 		u.units = nil
 	}
 	next.rules.KeepTimers(t.rules, next.was)
+	t.language = next.Language
 	t.location, t.rules, t.units, t.order = next.Location, next.rules, next.units, nil
 	for _, cfg := range next.Units {
 		t.bind(cfg.Device.ID, next, before)

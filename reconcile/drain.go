@@ -11,7 +11,9 @@ import (
 const leftTheConfig = "it was removed or rewired in the config while it ran"
 
 // mustBeShut reports whether the run may not outlast its entry, or the gateway.
-func (u *unit) mustBeShut() bool { return u.ledger.Owed() || (u.ledger.Timed() && !u.Device.Essential) }
+func (u *unit) mustBeShut() bool {
+	return u.ledger.Owed() || ((u.ledger.Timed() || u.Device.Undecided) && u.hasRun() && !u.leftAlone())
+}
 
 // windUp ends what goes on through an entry that is about to leave, and stops what depends on its run.
 func (t *tx) windUp(u *unit, next nextHouse, claimed bool) {
@@ -118,13 +120,16 @@ func (t *tx) takeOverGuards(u *unit) {
 	hadEnd := a.ledger.Owed() || a.ledger.Timed()
 	switch {
 	case a.hasRun() && a.switcher() == nil:
-		t.dropRun(u, hadEnd, " can no longer be switched off through its entry, so the shut-off that was due is dropped.")
+		t.dropRun(u, hadEnd, "{1} can no longer be switched off through its entry, so the shut-off that was due is dropped.",
+			"{1}改了设置后无法再关闭，原定的关闭已取消。")
 	case a.hasRun() && becameEssential:
-		t.dropRun(u, hadEnd, " is essential now, so the shut-off that was due is dropped. It stays as it is.")
+		t.dropRun(u, hadEnd, "{1} is essential now, so the shut-off that was due is dropped. It stays as it is.",
+			"{1}现在是必须常开的设备，原定的关闭已取消，它会保持现状。")
 	}
 	if becameEssential && a.ledger.HoldsTimer() {
-		t.tell(u.Device.Name + " may still hold its own timer from before, which would switch it off. " +
-			"The gateway clears that where it can. It cannot on Zigbee, or with timer: false; restart such a device, and check it.")
+		t.tellOf(u, "{1} may still hold its own timer from before, which would switch it off. "+
+			"The gateway clears that where it can. It cannot on Zigbee, or with timer: false; restart such a device, and check it.",
+			"{1}可能还留着之前的定时，到时会自己关闭。有些设备的定时网关清除不了，请重启它并检查。")
 	}
 	a.limitRun()
 	if a.hasRun() {
@@ -132,22 +137,24 @@ func (t *tx) takeOverGuards(u *unit) {
 	}
 }
 
-func (t *tx) dropRun(u *unit, hadEnd bool, why string) {
+func (t *tx) dropRun(u *unit, hadEnd bool, english, chinese string) {
 	u.abandonWrite("the device's config changed during this write")
 	u.ledger.End(t.now())
 	u.stopsAfter = nil
 	t.clearAlerts(u.actuator, runAlerts...)
 	t.poll(u) // it may be on, under its new limits
 	if hadEnd {
-		t.tell(u.Device.Name + why)
+		t.tellOf(u, english, chinese)
 	}
 }
 
-// Owed lists the devices whose shut-off is owed, also those that have left the config. It answers after Shutdown too.
+// Owed lists the devices whose shut-off is owed, also those that have left the config, and the undecided
+// ones that run on the gateway's start. It answers after Shutdown too.
 func (e *Engine) Owed() (units []Unit) {
 	e.view(func(s *state) {
 		for _, u := range s.order {
-			if u.ledger.Owed() && u == u.switcher() {
+			owed := u.ledger.Owed() || (u.Device.Undecided && u.mustBeShut())
+			if owed && u == u.switcher() {
 				units = append(units, *u.Unit)
 			}
 		}

@@ -25,6 +25,7 @@ func (t *tx) finish(w *write, res result) {
 		t.saveLedger(u.actuator)
 	}
 	if settled && last {
+		u.travel = travel{}
 		t.rememberWanted(w)
 		if w.deactivates() && u.hasRun() {
 			t.endRun(u)
@@ -34,7 +35,7 @@ func (t *tx) finish(w *write, res result) {
 	if settled && last {
 		u.events.expected = expectation{}
 	}
-	w.Receipt.Rule, w.Receipt.Already = res.rule, res.already
+	w.Receipt.Rule, w.Receipt.Already, w.Receipt.Facts = res.rule, res.already, res.facts
 	if res.already {
 		u.outstanding.ChangedNothing(w.cfg.Device, w.Target)
 		w.Receipt.Observed, w.Receipt.Evidence = only(u.readings.SinceGap(), w.Target), devices.Assumed
@@ -62,7 +63,7 @@ func (t *tx) finalResult(w *write, res result) result {
 		r.Observed, r.Evidence = next.Receipt.Observed, next.Receipt.Evidence
 		r.Sent, r.Attempts = r.Sent || next.Receipt.Sent, max(r.Attempts, next.Receipt.Attempts)
 		t.step(w, StageWaited, "stop "+next.Receipt.ID+" took over, and its outcome holds for both")
-		return result{outcome: next.Receipt.Outcome, reason: next.Receipt.Reason, already: next.Receipt.Already}
+		return result{outcome: next.Receipt.Outcome, reason: next.Receipt.Reason, already: next.Receipt.Already, facts: next.Receipt.Facts}
 	case w.ending != nil && res.outcome != devices.Verified:
 		return *w.ending
 	}

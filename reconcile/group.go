@@ -115,7 +115,7 @@ func (s *state) choose(c devices.Caller, group devices.Group) ([]*unit, error) {
 		}
 	}
 	if len(units) == 0 {
-		return nil, devices.Errorf(devices.ErrNotFound, "no device is in this group; essential devices must be named by id")
+		return nil, devices.Errorf(devices.ErrNotFound, "no device is in this group; essential and undecided devices must be named by id")
 	}
 	return units, nil
 }

@@ -15,6 +15,8 @@ type House struct {
 	Budgets  []safety.SharedBudget
 	Trips    []safety.Trip
 	Location *time.Location
+	// Language is that of the plain sentences: zh for Chinese, and otherwise English.
+	Language string
 }
 
 // Unit is one device with its rules.

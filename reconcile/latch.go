@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"readback/devices"
@@ -69,12 +70,16 @@ func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {
 	close(t.halted)
 	t.halted = make(chan struct{})
 	t.saveLatches()
-	t.raise(devices.AlertEStop, "", "The emergency stop was pressed by "+c.Name+". Starts are denied until a person resumes.")
+	message, left := "The emergency stop was pressed by "+c.Name+". Starts are denied until a person resumes.", t.undecidedLeftAlone()
+	if len(left) > 0 {
+		message += " These are undecided, and were left alone: " + strings.Join(left, ", ") + "."
+	}
+	t.raiseWith(devices.AlertEStop, "", message, &devices.Facts{By: c.Name, Devices: left})
 	t.cancelApprovals(nil, cancelled)
 	for _, u := range t.order {
 		switch {
-		case u.Device.Essential:
-		case (u.switches() && u.guarded()) || u.Device.Can(devices.Stop):
+		case u.leftAlone() && (u.Device.Essential || u.switches() || u.Device.Can(devices.Stop)):
+		case (u.switches() && (u.guarded() || u.Device.Undecided)) || u.Device.Can(devices.Stop):
 			wasIdle := u.seenIdle()
 			if u.hasRun() {
 				u.ledger.RequireShutoff(pressed)

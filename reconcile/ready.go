@@ -11,16 +11,14 @@ import (
 	"readback/safety"
 )
 
-const (
-	defaultReverse = time.Second
-)
+const defaultReverse = time.Second
 
 // getReady does what must precede the send. It returns a result if nothing is to be sent.
 // A stop waits for its dependants alone, and never for the disk.
 func (e *Engine) getReady(w *write) *result {
 	e.awaitDependants(w)
 	if w.Move == safety.Stop {
-		return nil
+		return e.spareRestingCover(w)
 	}
 	if w.cfg.Device.OneShot() {
 		if res := e.lookBeforePulse(w); res != nil {
@@ -113,7 +111,8 @@ func (e *Engine) lookBeforePulse(w *write) *result {
 	if weight := w.cfg.Verify.Weight; weight != nil {
 		before, err := e.weigh(weight, func(scale *unit) (devices.Observation, error) { return e.current(w.ctx, scale) })
 		if err != nil {
-			return denied(safety.Deny(safety.RuleFreshRead, "a dose needs a fresh reading of %s; lifts when it answers", weight.Device))
+			return denied(safety.Deny(safety.RuleFreshRead, "a dose needs a fresh reading of %s; lifts when it answers", weight.Device).
+				With(*blame(devices.CaseNoReading, weight.Device)))
 		}
 		w.weightBefore = &before
 	}

@@ -147,7 +147,7 @@ func (t *tx) latchLostJournal(why string) {
 	t.latches.journalLost = why
 	t.saveLatches()
 	for _, u := range t.order {
-		if u.Limits.MaxOn.Limit() > 0 && !u.Device.Essential {
+		if u.Limits.MaxOn.Limit() > 0 && !u.leftAlone() {
 			t.requireShutoff(u, "the journal was lost, so it may have been left running")
 		}
 	}
@@ -217,6 +217,7 @@ func (e *Engine) rereadAfterCrash(w *write) (found finding) {
 func (t *tx) finishAfterCrash(w *write, found finding) {
 	const crashed = "the gateway stopped during this write and did not send it again"
 	u := w.unit
+	w.Receipt.Facts = &devices.Facts{Case: devices.CaseInterrupted}
 	untouched := !u.written && u.active == nil
 	switch {
 	case found.holds:

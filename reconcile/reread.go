@@ -32,7 +32,9 @@ type finding struct {
 	moving         bool
 	position       devices.Value
 	why            string
-	err            error
+	// facts blame the witness, if it is what keeps the write from holding.
+	facts *devices.Facts
+	err   error
 }
 
 // search is one write's search for evidence. Only the write's own goroutine uses it.
@@ -51,7 +53,7 @@ type search struct {
 
 // reread reads until the evidence matches or the time is up, and sends again where that is harmless.
 func (e *Engine) reread(w *write) *result {
-	if w.Move == safety.Stop {
+	if w.Move == safety.Stop && !w.haltsWithCare() {
 		defer e.repeatStop(w)()
 	}
 	s := &search{write: w, began: time.Now(), settled: time.Now().Add(w.cfg.Verify.Settle.Std()), stillSince: time.Now()}
@@ -95,9 +97,9 @@ func (e *Engine) look(s *search) *result {
 		_ = e.attempt(ctx, s.write) // the first send stands
 		s.stillSince = time.Now()
 	case found.contradicts && stalled:
-		return &result{outcome: devices.Failed, reason: found.why + ", and it is not moving"}
+		return &result{outcome: devices.Failed, reason: found.why + ", and it is not moving", facts: found.facts}
 	case found.contradicts && unchanged && s.retriesAreSpent(attempts, began.Sub(sentAt)):
-		return &result{outcome: devices.Failed, reason: found.why}
+		return &result{outcome: devices.Failed, reason: found.why, facts: found.facts}
 	}
 	return nil
 }
@@ -123,7 +125,7 @@ func (s *search) note(found finding, began time.Time, attempts int) {
 // mayResend allows a retry only where it is harmless, and not against a person who halted a blind.
 func (s *search) mayResend(attempts int, sentAt time.Time) bool {
 	harmless := s.Move == safety.Stop || (s.Move == safety.Ordinary && !s.cfg.guarded() && !s.hasMoved)
-	if !harmless || s.cfg.Device.OneShot() {
+	if !harmless || s.cfg.Device.OneShot() || (s.haltsWithCare() && !s.last.moving) {
 		return false
 	}
 	if attempts >= maxAttempts {
@@ -166,7 +168,7 @@ func (e *Engine) timeIsUp(s *search) *result {
 	attempts, _ := e.attempts(s.write)
 	recent := !s.lastAt.IsZero() && s.deadline.Sub(s.lastAt) <= max(timeout/2, 2*longestPause)
 	if recent && s.last.contradicts && s.lastAttempt == attempts {
-		return &result{outcome: devices.Failed, reason: why}
+		return &result{outcome: devices.Failed, reason: why, facts: s.last.facts}
 	}
 	if !recent {
 		why = cmp.Or(s.problem, errNoAnswer).Error()
@@ -177,7 +179,7 @@ func (e *Engine) timeIsUp(s *search) *result {
 		})
 	}
 	reason := fmt.Sprintf("not confirmed within %s: %s; it may have happened", devices.Duration(timeout), why)
-	return &result{outcome: devices.Unknown, reason: reason}
+	return &result{outcome: devices.Unknown, reason: reason, facts: s.last.facts}
 }
 
 // examine reads the device, and its witness if the device agrees, and compares them with the target.
@@ -193,6 +195,9 @@ func (e *Engine) examine(ctx context.Context, w *write) (found finding) {
 	})
 	if found.reached && !waitsForPump {
 		e.askWitness(ctx, w, &found)
+		if !found.holds {
+			found.facts = blame(devices.CaseWitness, w.cfg.witnessID())
+		}
 	}
 	return found
 }

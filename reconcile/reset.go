@@ -85,7 +85,8 @@ func (t *tx) resetActuator(c devices.Caller, a *actuator, writeOff bool) {
 		t.announce(u)
 	}
 	if u := a.switcher(); writeOff && u != nil && a.ledger.Owed() {
-		t.tell(c.Name + " wrote off the shut-off of " + u.Device.Name + ". The gateway no longer tries, and it may still be on.")
+		t.tellOf(u, c.Name+" wrote off the shut-off of {1}. The gateway no longer tries, and it may still be on.",
+			c.Name+"放弃了对{1}的关闭。网关不再尝试，它可能还开着。")
 		a.abandonWrite(c.Name + " wrote it off")
 		a.ledger.SetUnanswered(false)
 		t.endRun(u)

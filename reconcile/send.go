@@ -110,6 +110,10 @@ func (t *tx) beforeFirstSend(w *write) {
 	if w.activates() && u.ledger.Overran(t.now(), 0, 0) {
 		t.saveLedger(u.actuator) // sets the deadline again, which passed while the run was only reserved
 	}
+	u.travel = travel{}
+	if w.Move != safety.Stop {
+		u.travel.lastsUntil(t.now().Add(w.cfg.timeout()))
+	}
 	t.noteQuietSend(w)
 	t.expect(w)
 }

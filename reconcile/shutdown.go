@@ -46,6 +46,9 @@ func (e *Engine) Shutdown(ctx context.Context) {
 }
 
 func (t *tx) shutDown(to stage) {
+	if left := t.undecidedLeftAlone(); t.stage == serving && len(left) > 0 {
+		t.log.Warn("these devices are undecided, so the shutdown leaves them as they are", "devices", left)
+	}
 	t.stage = max(t.stage, to)
 	for _, u := range t.order {
 		if w := u.active; w != nil && t.refuses(w.Move) {

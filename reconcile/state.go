@@ -24,6 +24,7 @@ type state struct {
 	syncedAt steady.Instant
 
 	location *time.Location
+	language string
 	rules    *rules.House
 	units    map[string]*unit
 	// order has the units in config order, and then those that are draining.

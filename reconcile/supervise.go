@@ -99,7 +99,7 @@ func (t *tx) superviseRun(u *unit) {
 	switch trip := t.tripOf(u); {
 	case trip != "":
 		t.requireShutoff(u, "the trip "+trip+" is latched")
-	case t.latches.emergencyStop != nil && u.guarded() && !u.Device.Essential:
+	case t.latches.emergencyStop != nil && (u.guarded() || u.Device.Undecided) && !u.leftAlone():
 		t.requireShutoff(u, "the emergency stop is latched")
 	case u.ledger.Overran(t.now(), u.Limits.MaxOn.Limit(), superviseEvery): // the second line of defence, behind the deadline
 		t.requireShutoff(u, "it has run as long as its limits allow")
@@ -174,7 +174,7 @@ func (s *state) storageFault() string {
 
 func (t *tx) watchStorage() {
 	if fault := t.storageFault(); fault != "" {
-		t.raise(devices.AlertStorage, "", "Starts are denied, while stops and lights still work: "+fault+".")
+		t.raiseWith(devices.AlertStorage, "", "Starts are denied, while stops and lights still work: "+fault+".", t.storageFacts())
 	} else {
 		t.clearAlert(devices.AlertStorage, "")
 		t.holds.markUnsaved(func(placedHold) bool { return false })

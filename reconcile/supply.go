@@ -38,9 +38,12 @@ func (s *state) checkSupply(zone *write, pump *unit) *safety.Denial {
 	situation := s.situation(pump, plan)
 	situation.World = supposing(situation.World, zone.unit.Device.ID, zone.Target)
 	_, denial := safety.Check(plan, situation)
-	if denial != nil {
-		denial.Reason += " (for its supply " + pump.Device.ID + ")"
+	if denial == nil {
+		return nil
 	}
+	denial.Reason += " (for its supply " + pump.Device.ID + ")"
+	s.explain(denial, pump)
+	denial.Facts.Supply = pump.Device.ID
 	return denial
 }
 
@@ -89,6 +92,7 @@ func (t *tx) noteSupply(zone *write, pump *unit, start *write) *result {
 	if start != nil && !start.wentThrough() {
 		zone.blameless = true
 		res := &result{outcome: devices.Failed, reason: "its supply " + pump.Device.ID + " did not start, so it is shut again: " + start.Receipt.Reason}
+		res.facts = blame(devices.CaseSupply, pump.Device.ID)
 		if start.Receipt.Outcome == devices.Unknown {
 			res.outcome = devices.Unknown
 		}

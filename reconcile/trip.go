@@ -112,8 +112,8 @@ func (t *tx) latchTrip(trip safety.Trip) {
 	}
 	t.latches.trips[trip.ID] = latched
 	t.saveLatches()
-	t.raise(devices.AlertTrip, trip.ID, fmt.Sprintf("Trip %s: %s. Stopping %s until a person runs: gateway reset %s",
-		trip.ID, trip.When, strings.Join(trip.Stop, ", "), trip.ID))
+	t.raiseWith(devices.AlertTrip, trip.ID, fmt.Sprintf("Trip %s: %s. Stopping %s until a person runs: gateway reset %s",
+		trip.ID, trip.When, strings.Join(trip.Stop, ", "), trip.ID), &devices.Facts{When: &trip.When, Devices: trip.Stop})
 	reason := "the trip " + trip.ID + " latched"
 	for u := range t.each(trip.Stop) {
 		switch {

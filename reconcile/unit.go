@@ -16,6 +16,7 @@ type unit struct {
 	readings observed.Readings
 	// outstanding is kept only for a device that cannot be asked.
 	outstanding observed.Outstanding
+	travel      travel
 	events      eventTrail
 	reads       readCounter
 	polling     polling
@@ -58,7 +59,7 @@ func newUnit(cfg *Unit, driver devices.Driver) *unit {
 
 // tracksRuns reports whether it matters for safety that the device is on.
 func (u *unit) tracksRuns() bool {
-	limited := u.guarded() || u.Limits.MaxOn.Limit() > 0 || u.Limits.MinOff > 0
+	limited := u.guarded() || u.Device.Undecided || u.Limits.MaxOn.Limit() > 0 || u.Limits.MinOff > 0
 	linked := len(u.links.Budgets)+len(u.links.Needs)+len(u.links.StoppedBy)+len(u.links.Zones) > 0
 	return u.switches() && (limited || linked)
 }

@@ -28,6 +28,9 @@ func (s *state) permitAndCheck(w *write) (v verdict) {
 	plan := safety.Write{Device: u.Device, Limits: u.Limits, Caller: w.Caller, Request: w.Receipt.Request(), Target: w.Target, Move: w.Move}
 	if w.Move == safety.Stop {
 		v.denial, v.ask = safety.Permit(plan, safety.Situation{}) // only the caller's rights matter
+		if v.denial == nil && w.asksBeforeStopping() {
+			v.ask = "nobody has decided yet what this device is, and the gateway did not start it"
+		}
 		return v
 	}
 	v = s.judge(u, plan)
@@ -53,6 +56,9 @@ func (s *state) judge(u *unit, plan safety.Write) (v verdict) {
 	v.denial, v.ask = safety.Permit(plan, situation)
 	if v.denial == nil {
 		v.grant, v.denial = safety.Check(plan, situation)
+	}
+	if v.denial != nil {
+		s.explain(v.denial, u)
 	}
 	return v
 }

@@ -36,7 +36,7 @@ func (s *state) sees(c devices.Caller, id string) bool {
 // Show returns a notice as the caller may see it, or false if it is not for the caller.
 func (e *Engine) Show(c devices.Caller, n Notice) (Notice, bool) {
 	switch {
-	case c.Rights.SeesAll() || n.House:
+	case n.House || (c.Rights.SeesAll() && c.Language == ""):
 		return n, true
 	case n.Event != nil:
 		return n, e.Sees(c, n.Event.Device)
@@ -47,8 +47,11 @@ func (e *Engine) Show(c devices.Caller, n Notice) (Notice, bool) {
 		// Other alerts' texts may name any device.
 		alert := *n.Alert
 		houseWide := alert.Kind == devices.AlertEStop || alert.Kind == devices.AlertStorage || alert.Kind == devices.AlertRival
-		e.view(func(s *state) { alert.Message = s.redact(c, alert.Message) })
-		return Notice{Alert: &alert}, houseWide || (alert.Kind != devices.AlertInterlock && e.Sees(c, alert.Device))
+		e.view(func(s *state) {
+			alert.Message, alert.Facts = s.redact(c, alert.Message), s.visibleFacts(c, alert.Facts)
+			alert.Say = s.speaker(c).Alert(alert)
+		})
+		return Notice{Alert: &alert}, houseWide || c.Rights.SeesAll() || (alert.Kind != devices.AlertInterlock && e.Sees(c, alert.Device))
 	}
 	return n, e.Sees(c, n.Status)
 }
@@ -57,6 +60,9 @@ var idPattern = regexp.MustCompile(`[a-z0-9_]+`)
 
 // redact takes the ids of devices and trips that the caller may not see out of a text.
 func (s *state) redact(c devices.Caller, text string) string {
+	if c.Rights.SeesAll() {
+		return text
+	}
 	return idPattern.ReplaceAllStringFunc(text, func(word string) string {
 		isDevice := s.units[cmp.Or(s.currentIDs[word], word)] != nil
 		switch {
@@ -71,13 +77,17 @@ func (s *state) redact(c devices.Caller, text string) string {
 }
 
 func (e *Engine) redactRecord(c devices.Caller, record Record) Record {
-	if c.Rights.SeesAll() {
+	if c.Rights.SeesAll() && (c.Language == "" || record.Receipt.Outcome == devices.Verified) {
 		return record
 	}
-	record.Caller.Rights, record.Body = devices.Rights{}, ""
+	if !c.Rights.SeesAll() {
+		record.Caller.Rights, record.Body = devices.Rights{}, ""
+	}
 	record.Steps = slices.Clone(record.Steps)
 	e.view(func(s *state) {
 		record.Receipt.Reason = s.redact(c, record.Receipt.Reason)
+		record.Receipt.Facts = s.visibleFacts(c, record.Receipt.Facts)
+		s.word(c, &record.Receipt)
 		for i, step := range record.Steps {
 			record.Steps[i].Detail = s.redact(c, step.Detail)
 		}

@@ -71,6 +71,7 @@ type result struct {
 	reason  string
 	rule    string
 	already bool
+	facts   *devices.Facts
 }
 
 // arrival is a request's place among all, taken before it waits for the lock.
@@ -83,7 +84,7 @@ type arrival struct {
 }
 
 func denied(denial *safety.Denial) *result {
-	return &result{outcome: devices.Denied, rule: denial.Rule, reason: denial.Reason}
+	return &result{outcome: devices.Denied, rule: denial.Rule, reason: denial.Reason, facts: denial.Facts}
 }
 
 func (t *tx) newWrite(c devices.Caller, u *unit, req devices.Request, target devices.State, move safety.Move) *write {
@@ -136,6 +137,7 @@ func (t *tx) step(w *write, stage Stage, detail string) {
 
 // journal stores the write's record, and gives subscribers its receipt unless it is only pending.
 func (t *tx) journal(w *write) {
+	t.word(devices.Caller{}, &w.Receipt)
 	closeOnce(w.decided)
 	if w.Receipt.DryRun {
 		return
@@ -170,13 +172,14 @@ func (t *tx) conclude(w *write, outcome devices.Outcome, reason string) {
 
 func (t *tx) refuse(w *write, denial *safety.Denial) {
 	w.Receipt.Rule, w.Receipt.RetryAfter = denial.Rule, devices.Duration(denial.RetryAfter)
+	w.Receipt.Facts = denial.Facts
 	t.conclude(w, devices.Denied, denial.Reason)
 }
 
 // interrupt cuts an admitted write short. The first reason stands.
 func (w *write) interrupt(outcome devices.Outcome, reason string) {
 	if w.ending == nil {
-		w.ending = &result{outcome: outcome, reason: reason}
+		w.ending = &result{outcome: outcome, reason: reason, facts: &devices.Facts{Case: devices.CaseInterrupted}}
 	}
 	w.cancel()
 }

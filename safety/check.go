@@ -75,6 +75,8 @@ type Denial struct {
 	Reason string
 	// RetryAfter is zero unless time alone lifts it.
 	RetryAfter time.Duration
+	// Facts is nil if the rule says it all.
+	Facts *devices.Facts
 }
 
 // Deny makes a denial whose reason begins with its rule.
@@ -82,11 +84,19 @@ func Deny(rule, format string, args ...any) *Denial {
 	return &Denial{Rule: rule, Reason: rule + ": " + fmt.Sprintf(format, args...)}
 }
 
+// With gives the denial its facts.
+func (d *Denial) With(facts devices.Facts) *Denial {
+	d.Facts = &facts
+	return d
+}
+
+// liftsIn must follow With.
 func (d *Denial) liftsIn(wait time.Duration, s Situation) *Denial {
 	d.RetryAfter = (wait + time.Second - 1).Truncate(time.Second)
 	d.Reason += "; lifts in " + span(d.RetryAfter)
 	if s.ClockTrusted {
 		d.Reason += ", at " + s.Local.Add(d.RetryAfter).Format(time.RFC3339)
+		d.Facts.Lifts = s.Local.Add(wait).Round(time.Second)
 	}
 	return d
 }
@@ -133,7 +143,7 @@ func latches(w Write, s Situation) *Denial {
 	switch {
 	case s.Trip != "" && (running || !switches):
 		return Deny(RuleTrip, "%s has tripped; lifts when a person resets it", s.Trip)
-	case s.EmergencyStop && (guarded || (w.Device.Kind == devices.Cover && !person)):
+	case s.EmergencyStop && (guarded || (w.Device.Undecided && running) || (w.Device.Kind == devices.Cover && !person)):
 		return Deny(RuleEStop, "the emergency stop is latched; lifts when a person resumes")
 	case s.LockedOut && guarded:
 		return Deny(RuleLockout, "%d starts in a row were not verified; lifts when a person resets %s",
@@ -143,7 +153,8 @@ func latches(w Write, s Situation) *Denial {
 	case s.Rival != "" && (guarded || (w.Move == Start && !person)):
 		return Deny(RuleRival, "%s; lifts when only one is left", s.Rival)
 	case s.Hold != nil && (running || !switches):
-		denial := Deny(RuleHold, "on hold %s (%s)", s.Hold.ID, cmp.Or(s.Hold.Reason, "no reason given"))
+		denial := Deny(RuleHold, "on hold %s (%s)", s.Hold.ID, cmp.Or(s.Hold.Reason, "no reason given")).
+			With(devices.Facts{Note: s.Hold.Reason})
 		if s.Hold.Left > 0 {
 			return denial.liftsIn(s.Hold.Left, s)
 		}
@@ -164,7 +175,8 @@ func envelope(w Write, s Situation) *Denial {
 	for _, name := range asked.Properties() {
 		want := asked[name].Number()
 		if r, ok := w.Limits.Range[name]; ok && (want < r[0] || want > r[1]) {
-			return Deny(RuleRange, "%s %g is outside %g to %g; ask for a value within it", name, want, r[0], r[1])
+			return Deny(RuleRange, "%s %g is outside %g to %g; ask for a value within it", name, want, r[0], r[1]).
+				With(devices.Facts{Property: name, Least: r[0], Limit: r[1]})
 		}
 		if denial := step(w, s, name, want); denial != nil {
 			return denial
@@ -180,7 +192,8 @@ func step(w Write, s Situation, name devices.Property, want float64) *Denial {
 	}
 	r := s.Read(w.Device.ID)
 	if r.State[name].IsZero() || r.oldest(name) > r.MaxAge {
-		return Deny(RuleMaxStep, "the present %s is not known; lifts with a fresh reading", name)
+		return Deny(RuleMaxStep, "the present %s is not known; lifts with a fresh reading", name).
+			With(devices.Facts{Case: devices.CaseNoReading})
 	}
 	from := r.State[name].Number()
 	if running, known := w.Device.Running(r.State); known && !running && name == w.Device.Kind.Level() {
@@ -193,7 +206,8 @@ func step(w Write, s Situation, name devices.Property, want float64) *Denial {
 		}
 	}
 	if math.Abs(want-from) > limit {
-		return Deny(RuleMaxStep, "%s from %g to %g is more than %g at once; go in smaller steps", name, from, want, limit)
+		return Deny(RuleMaxStep, "%s from %g to %g is more than %g at once; go in smaller steps", name, from, want, limit).
+			With(devices.Facts{Property: name, Limit: limit})
 	}
 	return nil
 }
@@ -212,7 +226,8 @@ func unstatedLevel(w Write, s Situation) *Denial {
 	}
 	if ranged && (resumes < bounds[0] || resumes > bounds[1]) {
 		return Deny(RuleRange, "it would start at %s %g, outside %g to %g; state a %s within it",
-			level, resumes, bounds[0], bounds[1], level)
+			level, resumes, bounds[0], bounds[1], level).
+			With(devices.Facts{Property: level, Least: bounds[0], Limit: bounds[1]})
 	}
 	return step(w, s, level, resumes)
 }
@@ -223,10 +238,12 @@ func hours(w Write, s Situation) *Denial {
 	case h == Hours{} || w.Move == Restore:
 		return nil
 	case !s.ClockTrusted:
-		return Deny(RuleHours, "starts are allowed %s, and the clock is not set since the reboot; lifts when it is", h)
+		return Deny(RuleHours, "starts are allowed %s, and the clock is not set since the reboot; lifts when it is", h).
+			With(devices.Facts{Case: devices.CaseNoClock})
 	}
 	if wait := h.wait(s.Local); wait > 0 {
-		return Deny(RuleHours, "starts are allowed %s, and it is %s", h, s.Local.Format("15:04")).liftsIn(wait, s)
+		return Deny(RuleHours, "starts are allowed %s, and it is %s", h, s.Local.Format("15:04")).
+			With(devices.Facts{Hours: h.String()}).liftsIn(wait, s)
 	}
 	return nil
 }
@@ -237,7 +254,8 @@ func rate(w Write, s Situation) *Denial {
 		return nil
 	}
 	if wait := s.Starts[len(s.Starts)-r.Count].Add(r.Window).Sub(s.Now); wait > 0 {
-		return Deny(RuleRate, "the limit is %s, and %d starts are used", r, r.Count).liftsIn(wait, s)
+		return Deny(RuleRate, "the limit is %s, and %d starts are used", r, r.Count).
+			With(devices.Facts{Limit: float64(r.Count), Span: devices.Duration(r.Window)}).liftsIn(wait, s)
 	}
 	return nil
 }
@@ -251,7 +269,8 @@ func rest(w Write, s Situation) *Denial {
 	}
 	if wait := s.LastStop.Add(w.Limits.MinOff.Std()).Sub(s.Now); wait > 0 {
 		return Deny(RuleMinOff, "it must rest %s, and stopped %s ago",
-			w.Limits.MinOff, span(s.Now.Sub(s.LastStop))).liftsIn(wait, s)
+			w.Limits.MinOff, span(s.Now.Sub(s.LastStop))).
+			With(devices.Facts{Span: w.Limits.MinOff}).liftsIn(wait, s)
 	}
 	return nil
 }
@@ -261,7 +280,8 @@ func interlocks(w Write, s Situation) *Denial {
 		return nil
 	}
 	if s.ExcludedBy != "" {
-		return Deny(RuleExcludes, "it may not run together with %s; lifts when that stops", s.ExcludedBy)
+		return Deny(RuleExcludes, "it may not run together with %s; lifts when that stops", s.ExcludedBy).
+			With(devices.Facts{Devices: []string{s.ExcludedBy}})
 	}
 	return s.Interlocks(w.Limits)
 }
@@ -272,14 +292,16 @@ func runTime(w Write, s Situation) (time.Duration, *Denial) {
 		return asked, nil
 	}
 	if asked > limit {
-		return 0, Deny(RuleMaxOn, "%s is longer than the limit of %s; ask for less", span(asked), span(limit))
+		return 0, Deny(RuleMaxOn, "%s is longer than the limit of %s; ask for less", span(asked), span(limit)).
+			With(devices.Facts{Span: devices.Duration(limit)})
 	}
 	left := limit
 	if !s.RunningSince.IsZero() {
 		left -= s.Now.Sub(s.RunningSince)
 	}
 	if left <= 0 {
-		return 0, Deny(RuleMaxOn, "it has run for its limit of %s; lifts once it has stopped", span(limit))
+		return 0, Deny(RuleMaxOn, "it has run for its limit of %s; lifts once it has stopped", span(limit)).
+			With(devices.Facts{Case: devices.CaseSpent, Span: devices.Duration(limit)})
 	}
 	return min(cmp.Or(asked, left), left), nil
 }
@@ -304,7 +326,8 @@ func budgets(w Write, s Situation, runFor time.Duration) (time.Duration, *Denial
 			}
 		case UnitLitres:
 			if r := s.Read(a.Meter); r.State[devices.Total].IsZero() || r.oldest(devices.Total) > r.MaxAge {
-				return 0, Deny(RuleBudget, "the meter %s has no fresh reading; lifts when it answers", a.Meter)
+				return 0, Deny(RuleBudget, "the meter %s has no fresh reading; lifts when it answers", a.Meter).
+					With(devices.Facts{Case: devices.CaseNoReading, Devices: []string{a.Meter}})
 			}
 			need = min(1, a.Budget.Amount/100)
 		}
@@ -317,7 +340,8 @@ func budgets(w Write, s Situation, runFor time.Duration) (time.Duration, *Denial
 
 func overBudget(a Account, s Situation, left, need float64) *Denial {
 	b := a.Budget
-	denial := Deny(RuleBudget, "the limit is %s, %s is left and this needs %s", b, b.format(left), b.format(need))
+	denial := Deny(RuleBudget, "the limit is %s, %s is left and this needs %s", b, b.format(left), b.format(need)).
+		With(devices.Facts{Unit: string(b.Unit), Limit: b.Amount, Left: left, Span: devices.Duration(b.Window)})
 	if a.Promised > 0 && a.Left(s.Now) >= need {
 		denial.Reason += "; lifts when the other devices on this budget stop"
 	} else if wait := a.wait(s.Now, need); wait > 0 {

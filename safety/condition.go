@@ -171,22 +171,38 @@ func (w World) doubt(c devices.Condition) string {
 	return "there is no reading of " + c.Device
 }
 
+// unread lists the devices whose readings keep the condition from being judged.
+func (w World) unread(c devices.Condition) devices.Facts {
+	facts := devices.Facts{Case: devices.CaseNoReading}
+	for _, part := range slices.Concat(c.Any, c.All) {
+		facts.Devices = append(facts.Devices, w.unread(part).Devices...)
+	}
+	if c.Device != "" && w.judgeDevice(c, AsObserved) == Unsure {
+		facts.Devices = append(facts.Devices, c.Device)
+	}
+	return facts
+}
+
 // Interlocks returns the denial that the device's requires and excludes call for, or nil.
 func (w World) Interlocks(l Limits) *Denial {
 	for _, c := range l.Requires {
 		switch w.Judge(c, Surely) {
 		case No:
-			return Deny(RuleRequires, "it may run only while %s; lifts when that holds", c)
+			return Deny(RuleRequires, "it may run only while %s; lifts when that holds", c).
+				With(devices.Facts{When: &c})
 		case Unsure:
-			return Deny(RuleRequires, "it may run only while %s, and %s; lifts with a fresh reading", c, w.doubt(c))
+			return Deny(RuleRequires, "it may run only while %s, and %s; lifts with a fresh reading", c, w.doubt(c)).
+				With(w.unread(c))
 		}
 	}
 	for _, c := range l.Excludes {
 		switch w.Judge(c, Possibly) {
 		case Yes:
-			return Deny(RuleExcludes, "it may not run while %s; lifts when that ends", c)
+			return Deny(RuleExcludes, "it may not run while %s; lifts when that ends", c).
+				With(devices.Facts{When: &c})
 		case Unsure:
-			return Deny(RuleExcludes, "it may not run while %s, and %s; lifts with a fresh reading", c, w.doubt(c))
+			return Deny(RuleExcludes, "it may not run while %s, and %s; lifts with a fresh reading", c, w.doubt(c)).
+				With(w.unread(c))
 		}
 	}
 	return nil

@@ -8,7 +8,8 @@ func Permit(w Write, s Situation) (denial *Denial, ask string) {
 	c := w.Caller
 	switch {
 	case c.Rights.ReadOnly:
-		return Deny(RuleRights, "%s may only read; lifts with a token that may write", c.Name), ""
+		return Deny(RuleRights, "%s may only read; lifts with a token that may write", c.Name).
+			With(devices.Facts{Case: devices.CaseReadOnly}), ""
 	case w.Move == Stop:
 		return nil, ""
 	case !c.Rights.Covers(w.Device) && c.Rights.AskBeyond:
@@ -17,14 +18,18 @@ func Permit(w Write, s Situation) (denial *Denial, ask string) {
 		return Deny(RuleRights, "%s may not start irreversible devices; lifts with wider rights", c.Name), ""
 	}
 	starts := w.Move == Start || w.Move == Restore
-	if why := onlyAPerson(w, s); starts && why != "" && !c.IsPerson() {
+	if reason := onlyAPerson(w, s); starts && reason != "" && !c.IsPerson() {
+		why := personReasons[reason]
 		if c.Role == devices.Routine {
-			return Deny(RulePerson, "%s; lifts with a person's own request", why), ""
+			return Deny(RulePerson, "%s; lifts with a person's own request", why).
+				With(devices.Facts{Case: reason}), ""
 		}
 		return nil, why
 	}
-	agent := !c.IsPerson() && c.Role != devices.Routine
+	agent := c.IsAgent()
 	switch {
+	case agent && w.Device.Undecided:
+		return nil, "nobody has decided yet what this device is"
 	case c.Mode == devices.ModeAsk:
 		return nil, "every write asks in mode ask"
 	case w.Limits.Approve == ApproveAlways && w.activates():
@@ -35,15 +40,21 @@ func Permit(w Write, s Situation) (denial *Denial, ask string) {
 	return nil, ""
 }
 
+var personReasons = map[devices.Case]string{
+	devices.CaseDoor:    "only a person closes a door that has no obstruction sensor",
+	devices.CaseStopped: "it was stopped, or the gateway restarted, after this work began",
+	devices.CaseDoubt:   "its last pulse or dose was not verified, so only a person may repeat it",
+}
+
 // onlyAPerson gives the reason, if any, that no mode or setting can waive.
-func onlyAPerson(w Write, s Situation) string {
+func onlyAPerson(w Write, s Situation) devices.Case {
 	switch {
 	case isDoor(w.Device) && !LetsPeopleThrough(w.Device, w.Target) && !w.Limits.ObstructionSensor:
-		return "only a person closes a door that has no obstruction sensor"
+		return devices.CaseDoor
 	case s.Interrupted:
-		return "it was stopped, or the gateway restarted, after this work began"
+		return devices.CaseStopped
 	case s.InDoubt && w.Caller.Role != devices.Routine:
-		return "its last pulse or dose was not verified, so only a person may repeat it"
+		return devices.CaseDoubt
 	}
 	return ""
 }

@@ -99,7 +99,7 @@ func (a *app) watch(ctx context.Context, c *client.Client, after string) error {
 				after = strconv.FormatInt(event.Seq, 10)
 				a.printEvent(event, data)
 			} else if json.Unmarshal(data, &alert) == nil {
-				a.printf("%s  ALERT  %s\n", clockTime(alert.Time), alert.Message)
+				a.printAlert("ALERT  ", alert)
 			}
 		})
 		var refused *client.Error

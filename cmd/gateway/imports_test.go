@@ -25,7 +25,7 @@ var mayImport = map[string][]string{
 var knowDrivers = []string{"internal/catalog", "internal/config", "internal/setup/discover", "internal/lab/eval", "internal/setup/doctor", "internal/front/panel", "internal/stophook"}
 
 // plumbing are the small packages that any other may use. They import none of ours but devices.
-var plumbing = []string{"internal/clock", "internal/logqueue", "internal/parallel", "internal/share", "internal/strictjson", "internal/plaintext"}
+var plumbing = []string{"internal/clock", "internal/logqueue", "internal/parallel", "internal/share", "internal/strictjson", "internal/plaintext", "internal/words"}
 
 // forbidden says why a package may not import another, if it may not.
 func forbidden(pkg, imported string) string {

@@ -146,6 +146,9 @@ func (a *app) showReceipt(r devices.Receipt) error {
 
 func (a *app) printReceipt(r devices.Receipt) {
 	a.printf("%s\n", receiptLine(r))
+	if r.Say != "" {
+		a.printf("  %s\n", r.Say)
+	}
 	switch r.Outcome {
 	case devices.AwaitingApproval:
 		a.printf("  decide with: gateway approve %s\n", r.ID)
@@ -154,5 +157,13 @@ func (a *app) printReceipt(r devices.Receipt) {
 	}
 	if !r.Durable && !r.DryRun && r.ID != "" {
 		a.printf("  this could not be stored in the journal\n")
+	}
+}
+
+// printAlert puts the plain sentence first. The message after it has the ids and the command to run.
+func (a *app) printAlert(mark string, alert devices.Alert) {
+	a.printf("%s  %s%s\n", clockTime(alert.Time), mark, cmp.Or(alert.Say, alert.Message))
+	if alert.Say != "" && alert.Say != alert.Message {
+		a.printf("  %s\n", alert.Message)
 	}
 }

@@ -93,7 +93,11 @@ func (a *app) estop(ctx context.Context, c *client.Client, _ []string) error {
 			a.printf("It could not be stored (%s), so a restart would lift it.\n", answer.Storage)
 		}
 		for i, stop := range answer.Stops {
-			a.printStop(stop, answer.Writes[i])
+			if stop.Status == api.Undecided {
+				a.printf("%-18s %s is undecided and was not started here, so check it yourself\n", "LEFT ALONE", stop.Device)
+			} else {
+				a.printStop(stop, answer.Writes[i])
+			}
 		}
 	}), exitFor(answer.Outcome))
 }
@@ -149,7 +153,7 @@ func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
 			a.printf("The clock has not been set since the reboot, so hours deny and schedules wait.\n")
 		}
 		for _, alert := range report.Alerts {
-			a.printf("%s  %s\n", clockTime(alert.Time), alert.Message)
+			a.printAlert("", alert)
 		}
 		for _, hold := range report.Holds {
 			a.printHold(hold)

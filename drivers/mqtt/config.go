@@ -143,7 +143,7 @@ func (c Config) Describe(d *devices.Device) error {
 	d.Traits.Sleepy = !d.Traits.OneWay && c.Read == nil
 	d.Traits.Timer, d.Traits.ReportsMotion = c.Timer != nil, c.Motion != nil
 	if c.Stop != nil {
-		d.Actions = append(d.Actions, devices.Stop)
+		d.Actions, d.Traits.StopMayStart = append(d.Actions, devices.Stop), true
 	}
 	if d.Risk == devices.Irreversible && d.Kind.Power() != "" && len(d.Properties) > 1 {
 		d.Traits.Timeout = 6 * time.Second // a start reads it twice

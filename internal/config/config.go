@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 	_ "time/tzdata" // a small Pi image may have no zone files
@@ -13,6 +14,7 @@ import (
 
 	"readback/devices"
 	"readback/internal/config/yamlfile"
+	"readback/internal/words"
 	"readback/reconcile"
 	"readback/safety"
 )
@@ -42,7 +44,9 @@ type Config struct {
 
 // Home says where the house is.
 type Home struct {
-	Timezone  string   `json:"timezone"`
+	Timezone string `json:"timezone"`
+	// Language is that of alerts, and of sentences for a caller that has named none.
+	Language  word     `json:"language"`
 	Latitude  *float64 `json:"latitude"`
 	Longitude *float64 `json:"longitude"`
 	// TrustClock believes the clock after a reboot even if nothing has synchronised it.
@@ -140,6 +144,10 @@ type checker struct {
 func (c *checker) at(keys ...string) *yaml.Node { return yamlfile.At(c.Root, keys...) }
 
 func (c *checker) home() {
+	c.cfg.House.Language = string(c.cfg.Home.Language)
+	if !slices.Contains([]string{"", words.English, words.Chinese}, c.cfg.House.Language) {
+		c.Errorf(c.at("home", "language"), "language must be en or zh, not %.40q", c.cfg.Home.Language)
+	}
 	home := c.cfg.Home
 	c.cfg.House.Location = time.Local
 	if home.Timezone != "" {

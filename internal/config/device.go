@@ -40,6 +40,7 @@ type deviceEntry struct {
 	SuppliedBy string             `json:"supplied_by"`
 
 	Essential         bool `json:"essential"`
+	Undecided         bool `json:"undecided"`
 	OftenUnpowered    bool `json:"often_unpowered"`
 	Unverified        bool `json:"unverified"`
 	ObstructionSensor bool `json:"obstruction_sensor"`
@@ -139,7 +140,7 @@ func (c *checker) describe(entry deviceEntry, node *yaml.Node) devices.Device {
 	d := devices.Device{
 		ID: strings.TrimSpace(entry.ID), Name: clean("name", entry.Name), Area: clean("area", entry.Area), Floor: clean("floor", entry.Floor),
 		Kind: entry.Kind, Class: clean("class", string(entry.Class)),
-		Essential: entry.Essential, OftenUnpowered: entry.OftenUnpowered, Unverified: entry.Unverified,
+		Essential: entry.Essential, Undecided: entry.Undecided, OftenUnpowered: entry.OftenUnpowered, Unverified: entry.Unverified,
 	}
 	if d.Name == "" && d.ID != "" {
 		d.Name = strings.ToUpper(d.ID[:1]) + strings.ReplaceAll(d.ID[1:], "_", " ")

@@ -56,13 +56,14 @@ func hasStop(u *reconcile.Unit) bool {
 }
 
 func shareStanding(twins []*reconcile.Unit) {
-	var essential, irreversible bool
+	var essential, undecided, irreversible bool
 	for _, u := range twins {
 		essential = essential || u.Device.Essential
+		undecided = undecided || u.Device.Undecided
 		irreversible = irreversible || u.Device.Risk == devices.Irreversible
 	}
 	for _, u := range twins {
-		u.Device.Essential = essential
+		u.Device.Essential, u.Device.Undecided = essential, undecided
 		if irreversible {
 			u.Device.Risk = devices.Irreversible
 		}

@@ -20,9 +20,11 @@ type stopPlan struct {
 	owed   []string
 }
 
-// planForCrash adds what is owed and would not be stopped anyway: what has left the config, or is essential.
+// planForCrash adds what is owed and would not be stopped anyway: what has left the config, or is essential or undecided.
 func (d *Daemon) planForCrash() {
-	owed := slices.DeleteFunc(d.Hub.Engine.Owed(), func(u reconcile.Unit) bool { return !u.Device.Essential && d.isConfigured(u) })
+	owed := slices.DeleteFunc(d.Hub.Engine.Owed(), func(u reconcile.Unit) bool {
+		return !u.Device.Essential && !u.Device.Undecided && d.isConfigured(u)
+	})
 	d.logError("saving the stop hook's list of outputs", d.savePlan(owed))
 }
 

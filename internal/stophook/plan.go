@@ -126,15 +126,16 @@ func outputOf(u reconcile.Unit) (out Output, needed bool) {
 	pins, wired := catalog.GPIO(u.Wiring)
 	timed := wired && slices.ContainsFunc(pins.Uses(d.Kind), func(use gpio.Use) bool { return use.Role == gpio.Momentary })
 	guarded := safety.Guarded(d, u.Limits) || u.Limits.MaxOn.Limit() > 0
+	spared := d.Essential || d.Undecided
 	switch {
 	case u.Volatile:
 		return out, false
-	case off != nil && !d.Essential && (guarded || wired):
+	case off != nil && !spared && (guarded || wired):
 		// A pin has no timer of its own, so a valve or motor on one must not outlast even a clean exit.
 		out.Set, out.Always = off, wired && guarded
 	case timed:
 		out.Always = true // a pulse always ends, also on a door or an essential valve
-	case d.Can(devices.Stop) && !d.Essential && !d.Traits.Pulsed:
+	case d.Can(devices.Stop) && !spared && !d.Traits.Pulsed && !d.Traits.StopMayStart:
 		out.Action = devices.Stop
 	default:
 		return out, false

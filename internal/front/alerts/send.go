@@ -16,6 +16,8 @@ import (
 
 	"readback/devices"
 	"readback/internal/config"
+	"readback/internal/plaintext"
+	"readback/internal/words"
 )
 
 const (
@@ -109,9 +111,10 @@ func (c *courier) send(ctx context.Context, alert devices.Alert) error {
 
 // ntfyText says when a late alert happened, since the phone shows only when it came.
 func (c *courier) ntfyText(alert devices.Alert) string {
-	text := strings.ToValidUTF8(alert.Message[:min(len(alert.Message), maxNtfyText)], "")
+	text := plaintext.Shorten(cmp.Or(alert.Say, alert.Message), maxNtfyText) // one that an older version stored has no Say
 	if now, _ := c.hub.Engine.Now(); now.Sub(alert.Time) > time.Minute {
-		text += alert.Time.In(c.hub.Config().House.Location).Format(" (at 15:04 on 2 Jan)")
+		speaker := words.Speaker{Language: c.hub.Config().House.Language}
+		text += alert.Time.In(now.Location()).Format(speaker.Say(" (at 15:04 on 2 Jan)", "（1月2日15:04）"))
 	}
 	return text
 }

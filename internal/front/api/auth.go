@@ -4,7 +4,10 @@ import (
 	"net/http"
 	"strings"
 
+	"golang.org/x/text/language"
+
 	"readback/devices"
+	"readback/internal/words"
 	"readback/reconcile"
 	"readback/safety"
 )
@@ -18,10 +21,22 @@ func (s *Server) authenticated(handle func(*Call) error) http.Handler {
 		if !s.identify(call) {
 			return
 		}
+		call.Caller.Language = languageOf(r)
 		if err := handle(call); err != nil {
 			s.fail(call, err)
 		}
 	})
+}
+
+// languageOf is empty unless the caller asks for a language that the gateway speaks.
+func languageOf(r *http.Request) string {
+	wanted, _, _ := language.ParseAcceptLanguage(r.Header.Get("Accept-Language")) // a faulty header asks for none
+	for _, tag := range wanted {
+		if base, _ := tag.Base(); base.String() == words.English || base.String() == words.Chinese {
+			return base.String()
+		}
+	}
+	return ""
 }
 
 // identify fills in the caller, or else answers the request.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"reflect"
+	"slices"
 
 	"readback/devices"
 	"readback/reconcile"
@@ -19,7 +20,7 @@ type Stop struct {
 	Status StopStatus `json:"status"`
 }
 
-// StopStatus is stopped, was_not_running or not_confirmed.
+// StopStatus is stopped, was_not_running, not_confirmed or undecided.
 type StopStatus string
 
 // The statuses of a Stop. The gateway goes on with one that is not confirmed.
@@ -27,6 +28,8 @@ const (
 	Stopped       StopStatus = "stopped"
 	WasNotRunning StopStatus = "was_not_running"
 	NotConfirmed  StopStatus = "not_confirmed"
+	// Undecided is left alone, since the gateway did not start it. It has no receipt.
+	Undecided StopStatus = "undecided"
 )
 
 // ResetRequest is the optional body of a reset.
@@ -73,6 +76,12 @@ func (s *Server) emergencyStop(call *Call) (Receipts, error) {
 	answer := Receipts{Outcome: devices.Worst(receipts), Writes: receipts}
 	for _, r := range receipts {
 		answer.Stops = append(answer.Stops, Stop{r.Device, stopStatus(r)})
+	}
+	for _, d := range s.hub.Engine.Devices(call.Caller) {
+		stopped := slices.ContainsFunc(receipts, func(r devices.Receipt) bool { return r.Device == d.ID })
+		if err == nil && d.Undecided && d.Kind != devices.Sensor && !stopped {
+			answer.Stops = append(answer.Stops, Stop{d.ID, Undecided})
+		}
 	}
 	if fault := s.hub.Journal.Fault(); fault != nil {
 		answer.Storage = fault.Error()

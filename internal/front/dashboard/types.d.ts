@@ -69,6 +69,7 @@ interface Receipt extends Write {
   evidence: Evidence;
   sent: boolean;
   reason: string;
+  say?: string;
   expires?: string;
   dry_run?: boolean;
   time: string;
@@ -96,6 +97,7 @@ interface Alert {
   kind: string;
   device?: string;
   message: string;
+  say?: string;
   cleared: boolean;
   time: string;
 }

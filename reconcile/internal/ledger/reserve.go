@@ -81,7 +81,7 @@ func (l *Ledger) reserveRun(now steady.Instant, claim Claim) (untilBefore steady
 	switch run.phase {
 	case Idle:
 		l.begin(Reserved, now)
-		run.forZones = claim.ForZones
+		run.forZones, run.commanded = claim.ForZones, true
 	case Owed:
 		run.phase, run.tries = max(run.before, Reserved), 0
 	}

@@ -34,6 +34,8 @@ type run struct {
 	since, until steady.Instant
 	// asked is true if until is the caller's own "for", and not a limit.
 	asked bool
+	// commanded is true if the gateway's own start began it.
+	commanded bool
 	// forZones is true for a pump that its zones started, and supplied for a zone whose pump has started.
 	forZones, supplied bool
 	// excused is the time after until in which the gateway was away, and takes the timer's word that the run was over.
@@ -84,6 +86,9 @@ func (l *Ledger) Timed() bool { return !l.run.until.IsZero() }
 
 // Asked reports whether the run ends at its caller's own "for", and not at a limit.
 func (l *Ledger) Asked() bool { return l.run.asked }
+
+// Commanded reports whether the gateway's own start began the run.
+func (l *Ledger) Commanded() bool { return l.run.commanded }
 
 // ForZones reports whether this is a pump that its zones started.
 func (l *Ledger) ForZones() bool { return l.run.forZones }

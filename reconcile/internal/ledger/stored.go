@@ -29,13 +29,14 @@ type Stored struct {
 
 // StoredRun is a run as the journal keeps it.
 type StoredRun struct {
-	Since    steady.Instant `json:"since,omitzero"`
-	Until    steady.Instant `json:"until,omitzero"`
-	Owed     bool           `json:"owed,omitempty"`
-	Reason   string         `json:"reason,omitempty"`
-	Armed    bool           `json:"armed,omitempty"`
-	Excused  time.Duration  `json:"excused,omitempty"`
-	ForZones bool           `json:"for_zones,omitempty"`
+	Since     steady.Instant `json:"since,omitzero"`
+	Until     steady.Instant `json:"until,omitzero"`
+	Owed      bool           `json:"owed,omitempty"`
+	Reason    string         `json:"reason,omitempty"`
+	Armed     bool           `json:"armed,omitempty"`
+	Excused   time.Duration  `json:"excused,omitempty"`
+	ForZones  bool           `json:"for_zones,omitempty"`
+	Commanded bool           `json:"commanded,omitempty"`
 }
 
 // Store returns the ledger's stored form, which is good until the ledger next changes.
@@ -49,7 +50,7 @@ func (l *Ledger) Store(now steady.Instant) Stored {
 	if r := l.run; !l.Idle() {
 		s.Run = &StoredRun{
 			Since: r.since, Until: r.until, Owed: l.Owed(), Reason: r.reason,
-			Armed: r.timer.Armed, Excused: r.excused, ForZones: r.forZones,
+			Armed: r.timer.Armed, Excused: r.excused, ForZones: r.forZones, Commanded: r.commanded,
 		}
 	}
 	return s
@@ -68,6 +69,7 @@ func (l *Ledger) Load(s Stored) {
 		return
 	}
 	l.run = run{phase: Resumed, since: r.Since, until: r.Until, excused: r.Excused, forZones: r.ForZones, timer: Timer{Armed: r.Armed}}
+	l.run.commanded = r.Commanded
 	if r.Owed {
 		l.run.phase, l.run.before, l.run.reason = Owed, Resumed, r.Reason
 	}

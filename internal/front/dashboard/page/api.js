@@ -1,6 +1,6 @@
 // Talks to the gateway's public API. The cookie goes along by itself.
 
-import { t } from "./i18n.js";
+import { language, t } from "./i18n.js";
 
 /** A request that got no answer must say so, and not go on trying to arrive. */
 const timeout = 15_000;
@@ -25,7 +25,7 @@ export const open = (method, path, { body, headers, signal } = {}) =>
     signal,
     cache: "no-store",
     body: JSON.stringify(body),
-    headers: { ...(body && { "Content-Type": "application/json" }), ...headers },
+    headers: { "Accept-Language": language, ...(body && { "Content-Type": "application/json" }), ...headers },
   });
 
 /**

@@ -214,7 +214,7 @@ function alertCard(alert) {
   else if (kind === "storage" && !state.status?.emergency_stop) action = liftButton(t("Resume"), "POST", "v1/resume");
   else if (state.notices.includes(alert)) action = dismissButton(forget);
   const title = device ? t("{0}: {1}", named(alertTitles, kind), nameOf(device)) : named(alertTitles, kind);
-  const body = h("p", {}, english(alert.message), " ", h("small", { "aria-live": "off" }, age(alert.time)));
+  const body = h("p", {}, alert.say ?? english(alert.message), " ", h("small", { "aria-live": "off" }, age(alert.time)));
   return card(id, isGrave(alert) ? "bad" : "warn", "warning", title, body, action);
 }
 

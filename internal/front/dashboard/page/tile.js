@@ -40,7 +40,7 @@ function trouble(device) {
 /** @param {Receipt} receipt */
 export function writeNote(receipt) {
   const [tone, shape] = outcomes[receipt.outcome] ?? outcomes.pending;
-  const reason = receipt.outcome !== "verified" && receipt.reason && h("small", {}, english(receipt.reason));
+  const reason = receipt.outcome !== "verified" && receipt.reason && h("small", {}, receipt.say ?? english(receipt.reason));
   const text = h("span", {}, h("b", {}, t("{0}: {1}", verb(receipt), outcomeText(receipt.outcome))), ` · ${clock(receipt.time)}`, reason);
   return h("a.line.note", { class: tone, href: linkTo("write", receipt.id) }, icon(shape), text);
 }

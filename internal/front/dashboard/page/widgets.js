@@ -91,7 +91,7 @@ export const heading = (title, ...children) => h("div.heading", {}, h("h1", { ta
 /** @param {Receipt} receipt */
 export function receiptRow(receipt) {
   const facts = [clock(receipt.time), receipt.by, receipt.sent && latency(receipt.millis)].filter(Boolean).join(" · ");
-  const reason = receipt.outcome !== "verified" && receipt.reason && h("small", {}, english(receipt.reason));
+  const reason = receipt.outcome !== "verified" && receipt.reason && h("small", {}, receipt.say ?? english(receipt.reason));
   const what = h("span", {}, h("b", {}, writeText(receipt.device, receipt)), reason);
   const href = receipt.id && !receipt.dry_run ? linkTo("write", receipt.id) : undefined;
   return h("li", { key: receipt.id || undefined }, h("a.row", { href }, outcomeBadge(receipt.outcome), what, h("small", {}, facts)));
