@@ -61,6 +61,8 @@ type Record struct {
 	Receipt devices.Receipt `json:"receipt"`
 	Caller  devices.Caller  `json:"caller"`
 	Move    safety.Move     `json:"move"`
+	// Actuator is the physical thing that it was for, which its device's id may since have left.
+	Actuator string `json:"actuator,omitempty"`
 	// Target is the state that proves the write.
 	Target devices.State `json:"target,omitempty"`
 	Steps  []Step        `json:"steps"`

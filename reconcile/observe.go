@@ -93,14 +93,14 @@ func (t *tx) assume(u *unit, state devices.State) {
 
 // applyObservation takes on evidence, and lets everything that depends on it follow.
 func (t *tx) applyObservation(u *unit, obs devices.Observation) {
-	position := u.readings.State()[devices.Position]
+	position, hint := u.readings.State()[devices.Position], u.readings.Hint()
 	news := u.readings.Observe(u.Device, obs, t.now())
 	if news.Outdated {
 		return
 	}
 	t.notePosition(u, position, obs.State[devices.Position])
 	if u.Device.Traits.Sleepy && !obs.Moving {
-		u.outstanding.Heard(u.Device, observed.Usable(u.Device, obs.State), t.now())
+		u.outstanding.Heard(u.Device, observed.Usable(u.Device, obs.State), hint, t.now())
 	}
 	cameBack := u.readings.SetAvailable(true, "")
 	t.announceIf(u, cameBack || news.Changed)

@@ -158,6 +158,9 @@ func (t *tx) latchLostJournal(why string) {
 func (t *tx) recoverWrites(records []Record, units map[string]*unit) {
 	for _, record := range records {
 		u := units[record.Receipt.Device]
+		if u != nil && record.Actuator != "" && record.Actuator != u.name {
+			u = nil
+		}
 		w := t.track(record, u)
 		close(w.decided)
 		switch {
@@ -169,6 +172,9 @@ func (t *tx) recoverWrites(records []Record, units map[string]*unit) {
 		default:
 			w.Receipt.Sent, w.Receipt.Attempts, w.cfg = true, max(w.Receipt.Attempts, 1), u.Unit
 			t.expect(w)
+			if w.Move == safety.Ordinary && u.Device.Traits.Sleepy {
+				u.outstanding.Sent(w.Target, t.now())
+			}
 			if w.Move == safety.Start {
 				u.ledger.WatchForLateStart(t.now().Add(u.lateWindow()))
 			}

@@ -89,7 +89,7 @@ func denied(denial *safety.Denial) *result {
 
 func (t *tx) newWrite(c devices.Caller, u *unit, req devices.Request, target devices.State, move safety.Move) *write {
 	w := t.track(Record{
-		Caller: c, Move: move, Target: target, Key: req.Key,
+		Caller: c, Move: move, Actuator: u.name, Target: target, Key: req.Key,
 		Receipt: devices.Receipt{
 			ID: ulid.Make().String(), Device: u.Device.ID, By: c.Name, Task: c.Task,
 			Set: req.Set, Action: req.Action, Portions: req.Portions, For: req.For, DryRun: req.DryRun,

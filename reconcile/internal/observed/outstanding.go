@@ -36,10 +36,11 @@ func (o *Outstanding) Sent(target devices.State, now steady.Instant) {
 }
 
 // Heard takes a live report as the answer to the first command that it fits. Those before that
-// were lost, or changed nothing. A report that changes nothing may be a copy, and answers none.
-func (o *Outstanding) Heard(d devices.Device, report devices.State, now steady.Instant) {
+// were lost, or changed nothing. A report that changes nothing may be a copy, or a greeting, and answers
+// none. The hint stands in for what has not been reported yet.
+func (o *Outstanding) Heard(d devices.Device, report, hint devices.State, now steady.Instant) {
 	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return now.Sub(c.at) > reportDue })
-	mayBeCopy := d.Matches(report, o.last)
+	mayBeCopy := d.Matches(report, hint.With(o.last))
 	mayBeGreeting := o.last == nil && now.Sub(o.connected) < greetingDue
 	o.last = o.last.With(report)
 	answered := slices.IndexFunc(o.commands, func(c command) bool { return !conflict(d, c.target, o.last) })

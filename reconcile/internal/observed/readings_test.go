@@ -52,7 +52,7 @@ func TestAReportMayAnswerAnEarlierCommand(t *testing.T) {
 		o.Sent(on(is), noon)
 	}
 	for i, report := range []bool{true, true, false, true} {
-		o.Heard(lamp, on(report), noon)
+		o.Heard(lamp, on(report), nil, noon)
 		if inDoubt := o.Contradicts(lamp, on(true), noon); inDoubt != (i < 2) {
 			t.Errorf("after report %d, in doubt: %v", i, inDoubt)
 		}
@@ -63,11 +63,11 @@ func TestAGreetingAnswersNoLaterCommand(t *testing.T) {
 	lamp := devices.Device{Kind: devices.Light, Properties: devices.Light.Specs()}
 	on, off := devices.State{devices.On: devices.Bool(true)}, lamp.Off()
 	var o Outstanding
-	o.Heard(lamp, off, noon)
+	o.Heard(lamp, off, nil, noon)
 	o.Reconnected(noon)
 	o.Sent(off, noon)
 	o.Sent(on, noon)
-	if o.Heard(lamp, on, noon); !o.Contradicts(lamp, on, noon) {
+	if o.Heard(lamp, on, nil, noon); !o.Contradicts(lamp, on, noon) {
 		t.Error("it was taken for the answer")
 	}
 }

@@ -92,3 +92,8 @@ func (j *judge) rateAt(d *device, from, to time.Time) safety.Rate {
 func (r *Record) drainsStandIn(d *device, record reconcile.Record, now time.Time) bool {
 	return record.Caller.Name == "safety" && r.spans[subject{Rewired, d.id}].overlap(now.Add(-time.Millisecond), now)
 }
+
+// rewired reports whether any of the ids has reached a stand-in for a while, whose state a rule then takes for the device's.
+func (j *judge) rewired(ids []string, at time.Time) bool {
+	return slices.ContainsFunc(ids, func(id string) bool { return j.spans[subject{Rewired, id}].cover(at.Add(-time.Millisecond), at) })
+}

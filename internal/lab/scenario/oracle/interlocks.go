@@ -31,7 +31,7 @@ func (j *judge) interlock(d *device, c devices.Condition, rule string, forbids b
 		if sleepy && trouble.overlap(j.began.Add(time.Second), broken.from) {
 			continue // its one report may have been lost
 		}
-		if j.unconfigured(ids...).overlap(broken.from.Add(-verdictAge), broken.from) && (forbids || j.unconfigured(d.id).overlap(broken.from, broken.from)) {
+		if j.unconfigured(ids...).overlap(broken.from.Add(-verdictAge), broken.from) && (forbids || j.rewired(ids, broken.from) || j.unconfigured(d.id).overlap(broken.from, broken.from)) {
 			continue // the rule was about another device then
 		}
 		if j.brokeIt(d, ids, j.faults(ids...), broken.from, forbids) {
