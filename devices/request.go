@@ -45,6 +45,8 @@ type Request struct {
 	// For switches the device off again after this time.
 	For    Duration `json:"for,omitempty"`
 	DryRun bool     `json:"dry_run,omitempty"`
+	// DeviceTimer sets the device's own timer shorter than For, to see that it works.
+	DeviceTimer Duration `json:"device_timer,omitempty"`
 	// Key makes a repeat of this request, by the same caller, return the first receipt.
 	Key string `json:"key,omitempty"`
 }
@@ -71,6 +73,8 @@ func (r Request) validate(d Device) (State, error) {
 		return nil, errors.New("portions goes only with the action dispense")
 	case r.For != 0 && r.For.Std() < 100*time.Millisecond:
 		return nil, errors.New("for must be at least 100ms")
+	case r.DeviceTimer != 0 && (!d.Traits.Timer || r.DeviceTimer.Std() < time.Second || r.DeviceTimer >= r.For):
+		return nil, errors.New("device_timer needs a device with a timer, and is at least 1s and shorter than for")
 	}
 	target := State{}
 	if r.Action == "" {

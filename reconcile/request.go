@@ -74,6 +74,9 @@ func (t *tx) accept(c devices.Caller, req devices.Request, group string) (w *wri
 	if err != nil {
 		return nil, false, err
 	}
+	if req.DeviceTimer != 0 && (u.SuppliedBy != "" || t.some(u.dependants(), (*unit).hasRun)) {
+		return nil, false, devices.Errorf(devices.ErrInvalid, "its own timer cannot be tried, since a pump would run against it once it has shut")
+	}
 	if group == "" && len(req.Key) > MaxKeyLength {
 		return nil, false, errLongKey
 	}

@@ -107,6 +107,9 @@ func (t *tx) beforeFirstSend(w *write) {
 		u.reads.awaitRead(w)
 	}
 	u.ledger.Sending(t.now(), &w.reservation)
+	if w.activates() {
+		u.ledger.TryTimer(t.now(), w.deviceTimer)
+	}
 	if w.activates() && u.ledger.Overran(t.now(), 0, 0) {
 		t.saveLedger(u.actuator) // sets the deadline again, which passed while the run was only reserved
 	}

@@ -21,7 +21,8 @@ func (s *state) timerDeadline(u *unit) steady.Instant {
 	if !u.hasRun() || !u.usesTimer() {
 		return steady.Instant{}
 	}
-	return steady.Earlier(s.plannedEnd(u), s.supportEnds(s.worldOf(u), devices.Condition{All: u.Limits.Requires}))
+	end := steady.Earlier(s.plannedEnd(u), u.ledger.TimerTrialEnds())
+	return steady.Earlier(end, s.supportEnds(s.worldOf(u), devices.Condition{All: u.Limits.Requires}))
 }
 
 // plannedEnd is when a run will end, which for a pump that its zones started is with the last of them.

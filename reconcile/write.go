@@ -59,6 +59,8 @@ type write struct {
 	witnessSpoke        bool
 	// mayBeAlready is true if a device that cannot be asked last said that it is where the write wants it.
 	mayBeAlready bool
+	// deviceTimer is the request's. It is not stored, since no restart continues a run.
+	deviceTimer time.Duration
 	// forZone is true for a pump's start on behalf of its zone.
 	forZone bool
 	// supplied is true once the zone's pump runs, and blameless if it was the pump that failed.
@@ -96,6 +98,7 @@ func (t *tx) newWrite(c devices.Caller, u *unit, req devices.Request, target dev
 			Outcome: devices.Pending, Observed: devices.State{}, Evidence: devices.Assumed, Time: t.time.Wall(),
 		},
 	}, u)
+	w.deviceTimer = req.DeviceTimer.Std()
 	who := strings.TrimSuffix(string(cmp.Or(c.Role, devices.Agent))+", "+c.Via, ", ")
 	t.step(w, StageAsked, c.Name+" ("+who+") asked for "+req.String())
 	return w

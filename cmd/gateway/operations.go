@@ -25,7 +25,7 @@ func (a *app) operationCommands() []*cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.stopOutputs(cmd.Context(), dataDir) },
 	}
 	hook.Flags().StringVar(&dataDir, "data-dir", "", "where to look for the list of outputs if the config does not lead to one")
-	return []*cobra.Command{a.doctorCommand(), hook}
+	return []*cobra.Command{a.doctorCommand(), a.proveCommand(), hook}
 }
 
 // stopPlan prefers the list of the last daemon, since the config may have been edited without being taken on.

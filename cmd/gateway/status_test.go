@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"reflect"
 	"testing"
 
 	"readback/devices"
@@ -33,7 +34,7 @@ func TestStatusTellsOfARefusedReloadUntilOneSucceeds(t *testing.T) {
 	s.must(err)
 	expect := func(c *client.Client, want hub.Trouble) {
 		t.Helper()
-		if got, err := client.Get[api.Status](t.Context(), c, "/v1/status"); err != nil || got.Trouble != want {
+		if got, err := client.Get[api.Status](t.Context(), c, "/v1/status"); err != nil || !reflect.DeepEqual(got.Trouble, want) {
 			t.Errorf("got %+v, %v; want %+v", got.Trouble, err, want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -196,6 +197,10 @@ func (d *Daemon) trouble() (t hub.Trouble) {
 	}
 	if reason := d.refusal.Load(); reason != nil {
 		t.ReloadError = *reason
+	}
+	counts := d.bus.IgnoredByTopic()
+	for _, topic := range slices.Sorted(maps.Keys(counts)) {
+		t.Ignored = append(t.Ignored, hub.IgnoredTopic{Topic: topic, Count: counts[topic]})
 	}
 	return t
 }

@@ -54,6 +54,14 @@ type Trouble struct {
 	BrokerError string `json:"broker_error,omitempty"`
 	// ReloadError is why the last reload was refused.
 	ReloadError string `json:"reload_error,omitempty"`
+	// Ignored are the topics on which devices said what no driver could read.
+	Ignored []IgnoredTopic `json:"ignored,omitempty"`
+}
+
+// IgnoredTopic counts the messages on one topic that made no sense.
+type IgnoredTopic struct {
+	Topic string `json:"topic"`
+	Count int64  `json:"count"`
 }
 
 // Hub is a running gateway without its front ends.
@@ -188,8 +196,12 @@ func (h *Hub) Trouble(c devices.Caller) Trouble {
 		return Trouble{}
 	}
 	t := h.opts.Trouble()
+	if tokens.MustAdminister(c) == nil {
+		return t
+	}
+	t.Ignored = nil
 	for _, reason := range []*string{&t.BrokerError, &t.ReloadError} {
-		if *reason != "" && (c.Role != devices.Person || !c.Rights.Full()) {
+		if *reason != "" {
 			*reason = "the owner can see why"
 		}
 	}

@@ -161,7 +161,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 	d := describe(t, &client.Client{URL: gateway.URL, Token: gateway.Hub.OwnerToken})
 	// Each list is fetched while it is empty, and again when it is full.
 	lists := func() {
-		for list := range strings.FieldsSeq("status devices history writes approvals alerts trips holds tokens sim/devices tasks routines triggers drafts tree homekit") {
+		for list := range strings.FieldsSeq("status devices history writes approvals alerts trips holds tokens sim/devices tasks routines triggers drafts tree homekit proofs") {
 			d.try("GET /v1/"+list, "", 200)
 		}
 	}
@@ -170,6 +170,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 	d.tryTasks()
 	d.tryRoutines()
 	d.tryAdministration()
+	d.try("POST /v1/devices/valve/proof", `{"checks": [{"name": "move", "result": "passed", "detail": "it moved"}]}`, 200)
 	waiting := d.try("POST /v1/devices/valve/writes", `{"set": {"open": true}, "for": "1m", "mode": "ask"}`, 202)("id")
 	hold := d.try("POST /v1/holds", `{"devices": ["valve"], "for": "1h", "reason": "rain"}`, 200)("id")
 	lists()

@@ -26,6 +26,8 @@ type Write struct {
 	DryRun bool              `json:"dry_run,omitempty"`
 	Wait   *bool             `json:"wait,omitempty"`
 	Mode   devices.Mode      `json:"mode,omitempty"`
+	// DeviceTimer sets the device's own timer shorter than For, to see that it works.
+	DeviceTimer devices.Duration `json:"device_timer,omitempty"`
 	// Expires is when it is too late to begin. A stop is never too late.
 	Expires time.Time `json:"expires,omitzero"`
 }
@@ -56,7 +58,7 @@ type Story struct {
 
 // Request is what the body asks of a device. A dose is one portion unless it says otherwise.
 func (w Write) Request(device, key string) (devices.Request, error) {
-	req := devices.Request{Device: device, Set: w.Set, Action: w.Action, DryRun: w.DryRun, Key: key}
+	req := devices.Request{Device: device, Set: w.Set, Action: w.Action, DryRun: w.DryRun, Key: key, DeviceTimer: w.DeviceTimer}
 	if w.Portions != nil {
 		req.Portions = *w.Portions
 	} else if w.Action == devices.Dispense {

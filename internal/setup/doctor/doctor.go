@@ -61,7 +61,7 @@ func Examine(ctx context.Context, p Patient) Report {
 	e := &exam{Patient: p}
 	findings := slices.Concat(e.config(), e.gateway(ctx), e.clock())
 	if e.Config != nil {
-		findings = slices.Concat(findings, e.disk(), e.certificate(), e.networks(), e.models(ctx), e.pins(), e.house(ctx))
+		findings = slices.Concat(findings, e.disk(), e.certificate(), e.networks(), e.models(ctx), e.pins(), e.house(ctx), e.decisions(ctx))
 	}
 	failed := slices.ContainsFunc(findings, func(f Finding) bool { return f.Level == Fail })
 	return Report{OK: !failed, Findings: findings}
@@ -96,6 +96,7 @@ func (e *exam) gateway(ctx context.Context) []Finding {
 	if status.Storage != "" {
 		findings = append(findings, Finding{Fail, "journal", status.Storage, "free or replace the card; if the journal was lost, look at the house and run: gateway resume"})
 	}
+	findings = append(findings, unreadable(status)...)
 	if status.EmergencyStop != nil {
 		findings = append(findings, Finding{Warn, "gateway", "the emergency stop is latched", "when it is safe, run: gateway resume"})
 	}

@@ -62,7 +62,7 @@ type Conn struct {
 	kept func(drivers.Message)
 	// delivering keeps messages one at a time, also those from a CatchUp.
 	delivering sync.Mutex
-	ignored    atomic.Int64
+	ignored    ignored
 	cancel     context.CancelFunc
 	done       chan struct{}
 	tried      chan struct{}
@@ -337,17 +337,6 @@ func (c *Conn) Send(topic string, payload []byte, retain bool) error {
 func (c *Conn) Listen(filter string, handle func(topic string, payload []byte)) (cancel func()) {
 	return c.Subscribe(filter, func(m drivers.Message) { handle(m.Topic, m.Payload) })
 }
-
-// Ignored implements drivers.Bus.
-func (c *Conn) Ignored(topic string) {
-	// Ever more rarely, so that a babbling device cannot fill the log.
-	if count := c.ignored.Add(1); count&(count-1) == 0 {
-		c.opts.Log.Warn("a message made no sense and was ignored", "topic", topic, "so_far", count)
-	}
-}
-
-// IgnoredCount is the number of messages that drivers could not make sense of.
-func (c *Conn) IgnoredCount() int64 { return c.ignored.Load() }
 
 // Flush waits until the broker has taken everything sent and subscribed so far.
 func (c *Conn) Flush() error {

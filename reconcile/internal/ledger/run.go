@@ -41,7 +41,9 @@ type run struct {
 	// excused is the time after until in which the gateway was away, and takes the timer's word that the run was over.
 	excused time.Duration
 	timer   Timer
-	synced  bool
+	// trialEnds is when a timer that is being tried should end the run, or zero.
+	trialEnds steady.Instant
+	synced    bool
 
 	// reason, tries and nextTry belong to Owed.
 	reason  string

@@ -1,6 +1,10 @@
 package ledger
 
-import "readback/reconcile/internal/steady"
+import (
+	"time"
+
+	"readback/reconcile/internal/steady"
+)
 
 // Timer is what is known of the device's own timer during a run.
 type Timer struct {
@@ -49,3 +53,14 @@ func (l *Ledger) CountTimerTry() { l.run.timer.Tries++ }
 
 // ForgetTimer notes that the run's timer never arrived, or is gone.
 func (l *Ledger) ForgetTimer() { l.run.timer = Timer{} }
+
+// TryTimer has the device's own timer end the run sooner than the gateway would. Zero ends the trial.
+func (l *Ledger) TryTimer(now steady.Instant, after time.Duration) {
+	l.run.trialEnds = steady.Instant{}
+	if after > 0 && !l.Idle() {
+		l.run.trialEnds = now.Add(after)
+	}
+}
+
+// TimerTrialEnds is zero unless the timer is being tried.
+func (l *Ledger) TimerTrialEnds() steady.Instant { return l.run.trialEnds }
