@@ -61,7 +61,7 @@ func (j *job) assemble(last bool) ([]chat.Message, []chat.Tool) {
 func likeliest(tools []chat.Tool, ranked []devices.Status, tokens int) []chat.Tool {
 	var spare []string
 	for _, s := range ranked {
-		if name := writeToolName(s.Kind); s.Kind != devices.Sensor && !slices.Contains(spare, name) {
+		if name := writeToolName(s.Kind); !s.Kind.ReadOnly() && !slices.Contains(spare, name) {
 			spare = append(spare, name)
 		}
 	}

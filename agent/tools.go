@@ -119,7 +119,7 @@ func (extra Tool) runIn(ctx context.Context, t *task, arguments json.RawMessage)
 
 // writable lists the devices of a kind that the caller can start or stop.
 func writable(c devices.Caller, house []devices.Status, kind devices.Kind) (members []devices.Status) {
-	if c.Rights.ReadOnly || kind == devices.Sensor {
+	if c.Rights.ReadOnly || kind.ReadOnly() {
 		return nil
 	}
 	for _, s := range house {
@@ -135,7 +135,7 @@ func writeToolName(kind devices.Kind) string {
 	switch kind {
 	case devices.Dispenser:
 		return toolDispense
-	case devices.Sensor:
+	case devices.Sensor, devices.Button:
 		return toolRead
 	}
 	return "set_" + string(kind)
@@ -175,6 +175,9 @@ func (a *Agent) writeTool(kind devices.Kind, members []devices.Status) tool {
 		} else if s.Can(devices.Dispense) {
 			widen("portions", "integer", 1, devices.MaxPortions)
 		}
+	}
+	if kind == devices.Thermostat {
+		properties["for"] = field("string", "like 1h; the old target comes back then")
 	}
 	if kind.Power() != "" {
 		properties["for"] = field("string", "like 10m")

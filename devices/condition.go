@@ -13,7 +13,7 @@ type Condition struct {
 	Is     State    `json:"is,omitempty"`
 	Above  *float64 `json:"above,omitempty"`
 	Below  *float64 `json:"below,omitempty"`
-	// Property is what Above and Below compare. It defaults to the device's first number.
+	// Property is what Above and Below compare. It defaults to the device's first number, or a thermostat's temperature.
 	Property Property `json:"property,omitempty"`
 	// MaxAge is the oldest evidence that counts.
 	MaxAge Duration `json:"max_age,omitempty"`
@@ -65,6 +65,10 @@ func (c Condition) Reads(d Device) []Property {
 }
 
 func (c Condition) compared(d Device) Property {
+	if c.Property == "" && d.Kind == Thermostat { // "the bedroom is below 18" never means its target
+		spec, _ := d.Spec(Temperature)
+		return spec.Name
+	}
 	for _, spec := range d.Properties {
 		if spec.Type == TypeNumber && (c.Property == "" || c.Property == spec.Name) {
 			return spec.Name

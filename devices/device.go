@@ -110,6 +110,9 @@ func (d *Device) Add(name Property) error {
 		}
 		names = append(names, string(spec.Name))
 	}
+	if len(names) == 0 {
+		return fmt.Errorf("a %s has no properties", d.Kind)
+	}
 	return fmt.Errorf("a %s has no property %.40q; it can have %s", d.Kind, name, strings.Join(names, ", "))
 }
 
@@ -155,6 +158,7 @@ func (d Device) Matches(want, got State) bool {
 
 // Target checks a requested set of values and returns the state that would prove it.
 // A level above zero or a colour implies on, and a level of zero is plain off.
+// A thermostat's target is rounded to its step.
 func (d Device) Target(set State) (State, error) {
 	target := make(State, len(set)+1)
 	for _, name := range set.Properties() {
@@ -165,6 +169,9 @@ func (d Device) Target(set State) (State, error) {
 		value, err := spec.Check(set[name])
 		if err != nil {
 			return nil, err
+		}
+		if name == Target {
+			value = Number(min(max(spec.nearest(value.Number()), spec.Min), spec.Max))
 		}
 		target[name] = value
 	}
@@ -227,6 +234,10 @@ func (d Device) Resting() State {
 			state[Color] = Text("#ffffff")
 		case spec.Name == Direction:
 			state[Direction] = Text(Forward)
+		case spec.Name == HVACMode:
+			state[HVACMode] = Text(spec.Choices[min(1, len(spec.Choices)-1)]) // the first after off
+		case spec.Name == Target || spec.Name == Temperature:
+			state[spec.Name] = Number(18)
 		case spec.Name == ColorTemp:
 			state[ColorTemp] = Number(min(max(3000, spec.Min), spec.Max))
 		case spec.Name == Brightness || spec.Name == Speed:

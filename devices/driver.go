@@ -60,6 +60,15 @@ const (
 // Verifies reports whether evidence of this grade can verify a write.
 func (e Evidence) Verifies() bool { return e == Reported || e == Witnessed }
 
+// The presses that drivers agree on. A remote with several buttons has its own words besides, such as "left_single".
+const (
+	PressSingle  = "single"
+	PressDouble  = "double"
+	PressTriple  = "triple"
+	PressHold    = "hold"
+	PressRelease = "release"
+)
+
 // Link is news about the connection to a device.
 type Link string
 
@@ -83,7 +92,9 @@ type Observation struct {
 	TimerArmed bool
 	// Garbled is true if a live report could not be read, apart from State. What was known before has ended.
 	Garbled bool
-	Link    Link
+	// Press is one live press of a button, such as PressSingle. A retained, cached or repeated message is none.
+	Press string
+	Link  Link
 	// Battery is the charge in percent, if the device told it.
 	Battery *float64
 }

@@ -18,12 +18,16 @@ const (
 	Lock      Kind = "lock"
 	Dispenser Kind = "dispenser"
 	Sensor    Kind = "sensor"
+	// A Thermostat's verified target says nothing about how warm its room is.
+	Thermostat Kind = "thermostat"
+	// A Button has presses, and no state.
+	Button Kind = "button"
 )
 
 // kindInfo is all that the core knows of a kind.
 type kindInfo struct {
 	kind Kind
-	// specs are the properties that it can have. Every such device has the first.
+	// specs are the properties that it can have. Every such device has the first, if there is one.
 	specs []Spec
 	// power says whether it runs, and level is the property whose zero means off.
 	power, level Property
@@ -38,16 +42,22 @@ var kinds = []kindInfo{
 	{Fan, []Spec{flag(On), percent(Speed, 1)}, On, Speed, Reversible},
 	{Valve, []Spec{flag(Open), percent(Position, 2)}, Open, Position, Irreversible},
 	{Motor, []Spec{flag(On), percent(Speed, 1), direction}, On, Speed, Irreversible},
-	{Cover, []Spec{percent(Position, 2)}, "", "", Reversible},
+	{Cover, []Spec{percent(Position, 2), percent(Tilt, 2)}, "", "", Reversible},
 	{Lock, []Spec{flag(Locked)}, "", "", Irreversible},
 	{Dispenser, []Spec{{Name: Dispensed, Type: TypeNumber, Unit: "portions"}}, "", "", Irreversible},
 	{Sensor, []Spec{{Name: Measured, Type: TypeNumber}, {Name: Total, Type: TypeNumber}}, "", "", Reversible},
+	{Thermostat, []Spec{target, mode, temperature}, "", "", Reversible},
+	{Button, nil, "", "", Reversible},
 }
 
 var (
 	colorTemp = Spec{Name: ColorTemp, Type: TypeNumber, Writable: true, Unit: "K", Min: 2000, Max: 6535, Tolerance: 2}
 	color     = Spec{Name: Color, Type: TypeText, Writable: true, Tolerance: 12}
 	direction = Spec{Name: Direction, Type: TypeText, Writable: true, Choices: []string{Forward, Reverse}}
+
+	target      = Spec{Name: Target, Type: TypeNumber, Writable: true, Unit: "°C", Min: 4, Max: 40, Tolerance: 0.05, Step: 0.5}
+	mode        = Spec{Name: HVACMode, Type: TypeText, Writable: true, Choices: []string{HVACOff, HVACHeat, HVACCool, HVACAuto}}
+	temperature = Spec{Name: Temperature, Type: TypeNumber, Unit: "°C"}
 )
 
 func flag(name Property) Spec { return Spec{Name: name, Type: TypeBool, Writable: true} }
@@ -85,3 +95,6 @@ func (k Kind) Power() Property { return k.info().power }
 
 // Level names the property whose zero means off, or "" if the kind has none.
 func (k Kind) Level() Property { return k.info().level }
+
+// ReadOnly reports whether nothing is ever written to a device of this kind.
+func (k Kind) ReadOnly() bool { return k == Sensor || k == Button }

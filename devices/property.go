@@ -24,6 +24,19 @@ const (
 	Dispensed  Property = "dispensed"
 	Measured   Property = "value"
 	Total      Property = "total"
+
+	Tilt        Property = "tilt"
+	Target      Property = "target"
+	HVACMode    Property = "mode"
+	Temperature Property = "temperature"
+)
+
+// The values of HVACMode.
+const (
+	HVACOff  = "off"
+	HVACHeat = "heat"
+	HVACCool = "cool"
+	HVACAuto = "auto"
 )
 
 // The values of Direction.
@@ -44,6 +57,8 @@ type Spec struct {
 	Choices []string `json:"choices,omitempty"`
 	// Tolerance is in the device's own unit: mireds for color_temp, steps of 255 for color.
 	Tolerance float64 `json:"tolerance,omitempty"`
+	// Step is the distance between the device's own levels, where that is coarse: 33.3 for three speeds.
+	Step float64 `json:"step,omitempty"`
 }
 
 // Check returns v in its canonical form, or says why it is not a value of this property.
@@ -67,6 +82,14 @@ func (s Spec) Check(v Value) (Value, error) {
 		}
 	}
 	return v, nil
+}
+
+// nearest is the setpoint that the device can hold.
+func (s Spec) nearest(n float64) float64 {
+	if s.Step == 0 {
+		return n
+	}
+	return math.Round(math.Round(n/s.Step)*s.Step*100) / 100
 }
 
 func (s Spec) expects() string {
@@ -94,6 +117,10 @@ func (s Spec) Matches(want, got Value) bool {
 		a, okA := ParseColor(want.String())
 		b, okB := ParseColor(got.String())
 		return okA && okB && a.distance(b) <= s.Tolerance
+	case s.Name == Target: // the device may hold what was asked, or that to its own step
+		return min(math.Abs(want.Number()-got.Number()), math.Abs(s.nearest(want.Number())-got.Number())) <= s.Tolerance
+	case s.Name == Temperature:
+		return math.Abs(want.Number()-got.Number()) < 0.05
 	case s.Name == ColorTemp:
 		return got.Number() > 0 && math.Abs(1e6/want.Number()-1e6/got.Number()) <= s.Tolerance
 	case s.Name == Position && (want.Number() == 0 || got.Number() == 0):

@@ -62,7 +62,7 @@ type Receipt struct {
 	RetryAfter Duration  `json:"retry_after,omitempty"`
 	ApprovedBy string    `json:"approved_by,omitempty"`
 	Expires    time.Time `json:"expires,omitzero"`
-	// Until is when the gateway will switch the device off again.
+	// Until is when the gateway will switch the device off again, or end its boost.
 	Until  time.Time `json:"until,omitzero"`
 	DryRun bool      `json:"dry_run,omitempty"`
 	Time   time.Time `json:"time"`
@@ -108,7 +108,7 @@ type Change struct {
 	To   Value `json:"to"`
 }
 
-// Event is one verified change of a device's state.
+// Event is one verified change of a device's state, or one press of a button.
 type Event struct {
 	// Seq rises by one per event. Epoch changes whenever that continuity may have been lost.
 	Epoch    string              `json:"epoch"`
@@ -116,6 +116,7 @@ type Event struct {
 	Time     time.Time           `json:"time"`
 	Device   string              `json:"device"`
 	Changes  map[Property]Change `json:"changes"`
+	Press    string              `json:"press,omitempty"`
 	Evidence Evidence            `json:"evidence"`
 	Cause    Cause               `json:"cause"`
 	Write    string              `json:"write,omitempty"`
@@ -140,6 +141,8 @@ const (
 	AlertOneShot   AlertKind = "one_shot"
 	AlertNotice    AlertKind = "notice"
 	AlertRival     AlertKind = "rival"
+	// AlertAlarm outranks every other kind, and comes again until a person acknowledges it.
+	AlertAlarm AlertKind = "alarm"
 )
 
 // Alert is something a person must look at. The same ID comes again with Cleared when it is over.

@@ -42,7 +42,7 @@ type Request struct {
 	Set      State  `json:"set,omitempty"`
 	Action   Action `json:"action,omitempty"`
 	Portions int    `json:"portions,omitempty"`
-	// For switches the device off again after this time.
+	// For switches the device off again after this time, or puts a thermostat's old target back.
 	For    Duration `json:"for,omitempty"`
 	DryRun bool     `json:"dry_run,omitempty"`
 	// DeviceTimer sets the device's own timer shorter than For, to see that it works.
@@ -83,8 +83,10 @@ func (r Request) validate(d Device) (State, error) {
 			return nil, err
 		}
 	}
-	if running, _ := d.Running(target); r.For != 0 && !running {
-		return nil, errors.New("for goes only with switching on or opening a valve")
+	running, _ := d.Running(target)
+	boosts := len(target) == 1 && !target[Target].IsZero()
+	if r.For != 0 && !running && !boosts {
+		return nil, errors.New("for goes only with switching on, opening a valve, or a thermostat's target alone")
 	}
 	if at := target[Position].Number(); d.Traits.Pulsed && d.Kind == Cover && at != 0 && at != 100 {
 		return nil, fmt.Errorf("%s has one button, so its position can only be 0 or 100", d.ID)

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/oklog/ulid/v2"
@@ -22,6 +23,8 @@ type actuator struct {
 	essential bool
 
 	ledger ledger.Ledger
+	// boost is nil unless a thermostat's old target is owed.
+	boost *boost
 	// unsaved is true while the ledger waits for the end of the update.
 	unsaved  bool
 	deadline deadline
@@ -61,6 +64,9 @@ func (t *tx) forgetIdleActuators() {
 	for name, a := range t.actuators {
 		if len(a.units) > 0 || a.unsaved || !a.ledger.Blank(t.now()) {
 			continue
+		}
+		if a.boost != nil {
+			t.tell(fmt.Sprintf("%s left the config during a boost, so its target may stay at %s °C.", a.lastID, a.boost.To), "")
 		}
 		a.ledger.OnChange = nil
 		t.unlistOrphan(a)

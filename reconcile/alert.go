@@ -9,13 +9,18 @@ import (
 
 	"readback/devices"
 	"readback/internal/plaintext"
+	"readback/reconcile/internal/steady"
 )
 
 // MaxNotice bounds the text of a notice.
 const MaxNotice = 2000
 
 // alerts are those that stand, oldest first. No two have one id.
-type alerts struct{ standing []devices.Alert }
+type alerts struct {
+	standing []devices.Alert
+	// soundedAt is when the alarms among them were last sent.
+	soundedAt steady.Instant
+}
 
 func alertID(kind devices.AlertKind, subject string) string {
 	return strings.TrimSuffix(string(kind)+"/"+subject, "/")

@@ -37,13 +37,26 @@ func (t *tx) expect(w *write) {
 	}
 }
 
-// measures reports whether the device is a sensor with a number.
+// measures reports whether the device tells a number that drifts: a sensor's, or a room's temperature.
 func (u *Unit) measures() bool {
 	spec, isSensor := u.Device.Spec(devices.Measured)
-	return isSensor && spec.Type != devices.TypeBool
+	return (isSensor && spec.Type != devices.TypeBool) || u.Device.Has(devices.Temperature)
 }
 
-// eventIsDue reports whether a sensor has a change that was held back and may now go out.
+// withoutMeasurements is the part of a state whose changes never wait.
+func (u *Unit) withoutMeasurements(state devices.State) devices.State {
+	switch {
+	case !u.measures():
+		return state
+	case u.Device.Kind == devices.Sensor:
+		return nil
+	}
+	rest := maps.Clone(state)
+	delete(rest, devices.Temperature)
+	return rest
+}
+
+// eventIsDue reports whether a measurement has a change that was held back and may now go out.
 func (u *unit) eventIsDue(now steady.Instant) bool {
 	return u.measures() && now.Sub(u.events.last) >= sensorEventGap && !maps.Equal(u.readings.State(), u.events.verified)
 }
@@ -54,8 +67,13 @@ func (t *tx) publishEvent(u *unit) {
 		return
 	}
 	trail, state, now := &u.events, u.readings.State(), t.now()
+	settings := u.withoutMeasurements(state)
+	drifts := u.measures() && len(changesFrom(trail.verified, settings)) == 0
+	if !drifts {
+		state = settings // a room's temperature is nobody's doing, so it gets an event of its own
+	}
 	changes, verified := changesFrom(trail.verified, state), trail.verified.With(state)
-	tooSoon := u.measures() && len(changes) > 0 && now.Sub(trail.last) < sensorEventGap
+	tooSoon := drifts && len(changes) > 0 && now.Sub(trail.last) < sensorEventGap
 	if tooSoon || maps.Equal(verified, trail.verified) {
 		return
 	}
@@ -69,10 +87,15 @@ func (t *tx) publishEvent(u *unit) {
 		return // the first sight of a property is no change
 	}
 	event := &devices.Event{Time: t.time.Wall(), Device: u.Device.ID, Changes: changes, Evidence: evidence, Cause: devices.CauseExternal}
+	trail.last = now
+	if drifts {
+		t.notify(Notice{Event: event})
+		return
+	}
 	if x := trail.expected; now.Before(x.until) && u.Device.Matches(x.target, state) {
 		event.Cause, event.Write = x.cause, x.write
 	}
-	trail.last, trail.expected = now, expectation{}
+	trail.expected = expectation{}
 	t.notify(Notice{Event: event})
 	if event.Cause != devices.CauseExternal {
 		return

@@ -31,6 +31,7 @@ func (t *tx) finish(w *write, res result) {
 			t.endRun(u)
 		}
 	}
+	t.settleBoost(w, settled)
 	t.publishEvent(u)
 	if settled && last {
 		u.events.expected = expectation{}

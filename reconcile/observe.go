@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"maps"
 	"time"
 
 	"readback/devices"
@@ -40,6 +41,8 @@ func (t *tx) report(u *unit, obs devices.Observation) {
 		u.readings.Lapse()
 	}
 	switch {
+	case u.Device.Kind == devices.Button:
+		t.notePress(u, obs)
 	case obs.Evidence.Verifies():
 		t.applyObservation(u, obs)
 	case obs.Evidence == devices.Assumed:
@@ -93,12 +96,14 @@ func (t *tx) assume(u *unit, state devices.State) {
 
 // applyObservation takes on evidence, and lets everything that depends on it follow.
 func (t *tx) applyObservation(u *unit, obs devices.Observation) {
-	position, hint := u.readings.State()[devices.Position], u.readings.Hint()
+	before, hint := u.readings.State(), u.readings.Hint()
 	news := u.readings.Observe(u.Device, obs, t.now())
 	if news.Outdated {
 		return
 	}
-	t.notePosition(u, position, obs.State[devices.Position])
+	t.notePosition(u, before[devices.Position], obs.State[devices.Position])
+	t.noteTarget(u, obs.State[devices.Target])
+	t.noteDanger(u, obs.State[devices.Measured])
 	if u.Device.Traits.Sleepy && !obs.Moving {
 		u.outstanding.Heard(u.Device, observed.Usable(u.Device, obs.State), hint, t.now())
 	}
@@ -113,7 +118,7 @@ func (t *tx) applyObservation(u *unit, obs devices.Observation) {
 	}
 	t.countLitres(u)
 	t.publishEvent(u)
-	if u.Device.Traits.Sleepy && t.wordIsDue(u, news) {
+	if u.Device.Traits.Sleepy && t.wordIsDue(u, before) {
 		t.saveState(u)
 	}
 	for other := range t.each(u.links.Witnessed) {
@@ -125,8 +130,9 @@ func (t *tx) applyObservation(u *unit, obs devices.Observation) {
 }
 
 // wordIsDue reports whether the last word must be stored now. A measurement's changes wait for its events.
-func (s *state) wordIsDue(u *unit, news observed.News) bool {
-	return (news.Changed && !u.measures()) || s.now().Sub(u.events.savedAt) >= wordSaveGap
+func (s *state) wordIsDue(u *unit, before devices.State) bool {
+	changed := !maps.Equal(u.withoutMeasurements(before), u.withoutMeasurements(u.readings.State()))
+	return changed || s.now().Sub(u.events.savedAt) >= wordSaveGap
 }
 
 func (t *tx) noteBattery(u *unit, percent *float64) {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -48,7 +49,7 @@ func (t *tx) restore(s stored, next nextHouse, leftovers map[string]*unit, journ
 	for id, latch := range s.latches.Trips {
 		t.latches.trips[id] = latchedTrip{latch, s.latches.TripReach[id]}
 	}
-	t.holds, t.alerts, t.entries = holds{s.latches.Holds}, alerts{s.latches.Alerts}, s.entries
+	t.holds, t.alerts, t.entries = holds{s.latches.Holds}, alerts{standing: s.latches.Alerts}, s.entries
 	for _, key := range slices.Sorted(maps.Keys(s.guards)) {
 		t.restoreGuard(key, s.guards[key], leftovers)
 	}
@@ -76,6 +77,7 @@ func (t *tx) restore(s stored, next nextHouse, leftovers map[string]*unit, journ
 	// A new boot must be on record even if nothing happens in it.
 	t.changes.clock = s.anchor.Boot != t.time.Boot()
 	t.creditDowntime()
+	t.cutBoostsShort()
 }
 
 func (t *tx) restoreGuard(key string, saved savedGuard, leftovers map[string]*unit) {
@@ -86,6 +88,7 @@ func (t *tx) restoreGuard(key string, saved savedGuard, leftovers map[string]*un
 	} else {
 		t.save(Save{Key: key}) // the first release kept one for each entry
 	}
+	a.boost = cmp.Or(a.boost, saved.Boost)
 	// Of two guards of one actuator, the one with a run takes in the other.
 	var other ledger.Ledger
 	if a.hasRun() {

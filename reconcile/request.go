@@ -219,7 +219,7 @@ func (s *state) readsBefore(w *write) []*unit {
 	}
 	_, levelRanged := u.Limits.Range[u.Device.Kind.Level()]
 	judgedByOwnState := levelRanged || len(u.Limits.MaxStep) > 0 || !w.Target[devices.Direction].IsZero()
-	if judgedByOwnState && u.membership == configured {
+	if (judgedByOwnState || w.boosts()) && u.membership == configured {
 		ids = append(ids, u.Device.ID)
 	}
 	slices.Sort(ids)

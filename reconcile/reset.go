@@ -84,6 +84,10 @@ func (t *tx) resetActuator(c devices.Caller, a *actuator, writeOff bool) {
 	for _, u := range a.units {
 		t.announce(u)
 	}
+	if writeOff && a.boost != nil {
+		a.boost = nil
+		t.saveLedger(a)
+	}
 	if u := a.switcher(); writeOff && u != nil && a.ledger.Owed() {
 		t.tellOf(u, c.Name+" wrote off the shut-off of {1}. The gateway no longer tries, and it may still be on.",
 			c.Name+"放弃了对{1}的关闭。网关不再尝试，它可能还开着。")

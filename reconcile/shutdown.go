@@ -32,7 +32,7 @@ func (e *Engine) BeginShutdown() {
 // each shut-off until that is verified or ctx ends. The rest stay owed in the journal, and Owed lists them.
 func (e *Engine) Shutdown(ctx context.Context) {
 	e.updateFor(safety.Stop, func(t *tx) { t.shutDown(closing) })
-	e.awaitUnits(ctx, longestShutdown, func(u *unit) bool { return u.active != nil || u.ledger.Owed() })
+	e.awaitUnits(ctx, longestShutdown, func(u *unit) bool { return u.active != nil || u.ledger.Owed() || u.boost.isEnding() })
 	commit := e.update(func(t *tx) {
 		t.saveClock()
 		for _, u := range t.order {
@@ -51,10 +51,11 @@ func (t *tx) shutDown(to stage) {
 	}
 	t.stage = max(t.stage, to)
 	for _, u := range t.order {
-		if w := u.active; w != nil && t.refuses(w.Move) {
+		if w := u.active; w != nil && t.refuses(w.Move) && !w.endsBoost {
 			w.interrupt(devices.Unknown, "the gateway shut down during this write")
 		}
 		t.shutForShutdown(u)
+		t.pursueBoost(u)
 	}
 }
 

@@ -74,6 +74,8 @@ func (s *state) status(u *unit) devices.Status {
 		status.Wanted = u.Device.Off()
 	} else if u.hasRun() {
 		status.Until = s.time.OnWall(s.plannedEnd(u))
+	} else if u.boost != nil {
+		status.Until = s.time.OnWall(u.boost.end())
 	}
 	if u.active != nil && len(u.active.Target) > 0 {
 		status.Wanted = u.active.targetFor(u)

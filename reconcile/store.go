@@ -49,6 +49,7 @@ type savedGuard struct {
 	// Device and Wiring are kept with a run, so that it can be shut whatever the config says later.
 	Device *devices.Device `json:"device,omitempty"`
 	Wiring string          `json:"wiring,omitempty"`
+	Boost  *boost          `json:"boost,omitempty"`
 	// After names the actuators that stop before it does.
 	After []string `json:"after,omitempty"`
 }
@@ -154,7 +155,7 @@ func saveOf[T any](key string, value T) Save {
 }
 
 func (t *tx) guardOf(a *actuator) savedGuard {
-	saved := savedGuard{Stored: a.ledger.Store(t.now()), Actuator: a.name, ID: a.lastID}
+	saved := savedGuard{Stored: a.ledger.Store(t.now()), Actuator: a.name, ID: a.lastID, Boost: a.boost}
 	u := a.switcher()
 	if u == nil || !a.hasRun() {
 		return saved

@@ -40,12 +40,14 @@ func (t *tx) supervise() {
 	t.expireHolds()
 	t.expireApprovals()
 	t.checkTrips()
+	t.repeatAlarms()
 	now := t.now()
 	for _, u := range t.order {
 		t.keepTimeOf(u)
 		t.superviseRun(u)
 		t.shutForShutdown(u)
 		t.pursue(u)
+		t.pursueBoost(u)
 		t.syncTimer(u)
 		t.watchSilence(u)
 		if u.eventIsDue(now) {
@@ -66,6 +68,7 @@ func (t *tx) creditDowntime() {
 	}
 	for _, a := range t.actuators {
 		a.ledger.CreditOutage(t.time.Outage())
+		t.ageBoost(a)
 	}
 	t.holds.creditOutage(t.time.Outage())
 	t.saveLatches()

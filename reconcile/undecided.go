@@ -20,7 +20,7 @@ func (u *unit) runsOnOurStart() bool {
 // undecidedLeftAlone lists the ids of those that a stop would pass by, for a person to see to.
 func (s *state) undecidedLeftAlone() (left []string) {
 	for _, u := range s.order {
-		if u.Device.Undecided && !u.Device.Essential && u.leftAlone() && u.Device.Kind != devices.Sensor {
+		if u.Device.Undecided && !u.Device.Essential && u.leftAlone() && !u.Device.Kind.ReadOnly() {
 			left = append(left, u.Device.ID)
 		}
 	}

@@ -20,6 +20,7 @@ type unit struct {
 	events      eventTrail
 	reads       readCounter
 	polling     polling
+	presses     presses
 
 	driver devices.Driver
 	// readGate keeps one read in flight.
@@ -33,6 +34,8 @@ type unit struct {
 
 	// zoneStart is the start of this pump that its zones wait for.
 	zoneStart *write
+	// alarmed is true while the sensor's last evidence was of danger.
+	alarmed bool
 	// written is true once anything has been sent in this life.
 	written bool
 	// cancelArming is set while the device's own timer is being sent.

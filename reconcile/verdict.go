@@ -24,6 +24,9 @@ func (v verdict) plan() string {
 }
 
 func (s *state) permitAndCheck(w *write) (v verdict) {
+	if w.endsBoost {
+		return v // like a stop, it passes every limit
+	}
 	u := w.unit
 	plan := safety.Write{Device: u.Device, Limits: u.Limits, Caller: w.Caller, Request: w.Receipt.Request(), Target: w.Target, Move: w.Move}
 	if w.Move == safety.Stop {
@@ -95,7 +98,7 @@ func (s *state) obstacle(w *write) *safety.Denial {
 	case w.forZone && !s.hasOpenZone(u):
 		return safety.Deny(safety.RuleRequires, "its zone has closed; lifts when one opens")
 	}
-	return nil
+	return s.checkBoost(w)
 }
 
 func (s *state) situation(u *unit, plan safety.Write) safety.Situation {

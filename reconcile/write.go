@@ -61,6 +61,9 @@ type write struct {
 	mayBeAlready bool
 	// deviceTimer is the request's. It is not stored, since no restart continues a run.
 	deviceTimer time.Duration
+	// replacedBoost is the boost that this one takes over from, and endsBoost is true if it puts the old target back.
+	replacedBoost *boost
+	endsBoost     bool
 	// forZone is true for a pump's start on behalf of its zone.
 	forZone bool
 	// supplied is true once the zone's pump runs, and blameless if it was the pump that failed.
@@ -210,5 +213,5 @@ func (w *write) targetFor(u *unit) devices.State {
 // needsSync reports whether the intent must survive a power cut before anything is sent.
 func (w *write) needsSync() bool {
 	timed := w.activates() && w.cfg.Limits.MaxOn.Limit() > 0
-	return w.Move != safety.Stop && (w.cfg.guarded() || timed)
+	return w.Move != safety.Stop && (w.cfg.guarded() || timed || w.boosts())
 }

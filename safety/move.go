@@ -21,7 +21,7 @@ const (
 
 // Guarded reports whether the device's starts and stops are treated as such.
 func Guarded(d devices.Device, l Limits) bool {
-	return d.Kind != devices.Sensor && (d.Risk == devices.Irreversible || d.Essential || d.OneShot() ||
+	return !d.Kind.ReadOnly() && (d.Risk == devices.Irreversible || d.Essential || d.OneShot() ||
 		d.Kind == devices.Valve || d.Kind == devices.Motor || (d.Kind == devices.Switch && l.MaxOn.Limit() > 0))
 }
 

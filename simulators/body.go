@@ -32,6 +32,8 @@ const (
 	WentOffline News = "went_offline"
 	CameOnline  News = "came_online"
 	WentStale   News = "went_stale"
+	// Clicked is one press of a button, which LastClick names.
+	Clicked News = "clicked"
 )
 
 // Moment is a body's true state from a time on.
@@ -69,6 +71,8 @@ type Body struct {
 	motion    *motion
 	opened    bool
 	meteredAt time.Time
+	room      *room
+	clicks    []string
 }
 
 // NewBody returns a healthy body at rest, with the values in initial laid over that.
@@ -77,11 +81,15 @@ func NewBody(d devices.Device, initial devices.State) *Body {
 	if d.Kind == devices.Dispenser && !d.Has(devices.Dispensed) {
 		state[devices.Dispensed] = devices.Number(0) // it counts, though nobody can read it
 	}
-	return &Body{
+	b := &Body{
 		Device: d, output: state, truth: state, faults: map[Fault]bool{},
 		history: []Moment{{time.Now(), state}}, travel: 4 * time.Second, meteredAt: time.Now(),
 		opened: state[devices.Position].Number() > 0,
 	}
+	if d.Has(devices.Temperature) {
+		b.startRoom()
+	}
+	return b
 }
 
 // Close stops the body's timers.
@@ -91,6 +99,9 @@ func (b *Body) Close() {
 	b.closed = true
 	b.setTimer(0)
 	b.halt()
+	if b.room != nil {
+		b.room.tick.Stop()
+	}
 }
 
 // Watch calls notify after everything that happens, without a lock held.
@@ -201,7 +212,7 @@ func (b *Body) Apply(set devices.State) (acknowledged devices.State) {
 		case b.faults[Reverts]:
 			return ""
 		case b.Device.Kind == devices.Cover:
-			b.moveTo(set[devices.Position].Number())
+			b.moveCover(set)
 		default:
 			b.setOutput(set)
 		}

@@ -64,6 +64,16 @@ func (b *Body) Pulse() {
 	})
 }
 
+// moveCover turns the slats at once, and sets off for a position.
+func (b *Body) moveCover(set devices.State) {
+	if tilt := set[devices.Tilt]; !tilt.IsZero() {
+		b.setOutput(devices.State{devices.Tilt: tilt})
+	}
+	if position := set[devices.Position]; !position.IsZero() {
+		b.moveTo(position.Number())
+	}
+}
+
 func (b *Body) moveTo(target float64) {
 	b.halt()
 	from := b.output[devices.Position].Number()

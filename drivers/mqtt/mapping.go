@@ -123,6 +123,9 @@ func (m Mapping) encode(spec devices.Spec, value devices.Value) (string, error) 
 	default:
 		n /= cmp.Or(m.Scale, 1)
 	}
+	if spec.Name == devices.Target {
+		return strconv.FormatFloat(n, 'f', -1, 64), nil
+	}
 	return strconv.FormatInt(int64(math.Round(n)), 10), nil
 }
 

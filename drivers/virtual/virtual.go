@@ -36,6 +36,11 @@ func (c Config) Describe(d *devices.Device) error {
 			return fmt.Errorf("state: %w", err)
 		}
 	}
+	if d.Kind == devices.Thermostat {
+		if err := d.Add(devices.HVACMode); err != nil {
+			return err
+		}
+	}
 	if d.Kind == devices.Cover {
 		d.Actions = append(d.Actions, devices.Stop)
 	}

@@ -23,7 +23,7 @@ type Actuator struct {
 // ActuatorOf tells what an encoded section moves.
 func ActuatorOf(d devices.Device, encoded string) Actuator {
 	wiring, err := Decode(encoded)
-	if err != nil || d.Kind == devices.Sensor {
+	if err != nil || d.Kind.ReadOnly() {
 		return Actuator{}
 	}
 	return wiring.actuator(d)

@@ -34,6 +34,7 @@ type deviceEntry struct {
 	Risk       devices.Risk       `json:"risk"`
 	Properties []devices.Property `json:"properties"`
 	Unit       string             `json:"unit"`
+	Step       float64            `json:"step"`
 	Driver     *yaml.Node         `json:"driver"`
 	Verify     reconcile.Verify   `json:"verify"`
 	Safety     safety.Limits      `json:"safety"`
@@ -52,7 +53,7 @@ const maxNameLength = 200
 var (
 	idForm    = regexp.MustCompile(`^[a-z0-9_]{1,64}$`)
 	notInID   = regexp.MustCompile(`[^a-z0-9]+`)
-	twoStates = []word{"leak", "moisture", "smoke", "gas", "motion", "occupancy", "presence", "contact", "door", "window", "rain", "binary"}
+	twoStates = []word{"leak", "moisture", "smoke", "gas", "co", "carbon_monoxide", "motion", "occupancy", "presence", "contact", "door", "window", "rain", "binary"}
 	// classUnits has the unit of a sensor's value, and of its total.
 	classUnits = map[word][2]string{
 		"flow": {"L/min", "L"}, "power": {"W", "kWh"}, "temperature": {"°C"}, "humidity": {"%"},
@@ -129,14 +130,17 @@ func Presets() []string {
 	return names
 }
 
-func (c *checker) describe(entry deviceEntry, node *yaml.Node) devices.Device {
-	clean := func(key, text string) string {
-		text = yamlfile.Clean(text)
-		if len(text) > maxNameLength || strings.ContainsFunc(text, unicode.IsControl) {
-			c.Errorf(yamlfile.At(node, key), "%s must be plain text of at most %d bytes", key, maxNameLength)
-		}
-		return text
+// plain cleans the text under a key of the entry.
+func (c *checker) plain(node *yaml.Node, key, text string) string {
+	text = yamlfile.Clean(text)
+	if len(text) > maxNameLength || strings.ContainsFunc(text, unicode.IsControl) {
+		c.Errorf(yamlfile.At(node, key), "%s must be plain text of at most %d bytes", key, maxNameLength)
 	}
+	return text
+}
+
+func (c *checker) describe(entry deviceEntry, node *yaml.Node) devices.Device {
+	clean := func(key, text string) string { return c.plain(node, key, text) }
 	d := devices.Device{
 		ID: strings.TrimSpace(entry.ID), Name: clean("name", entry.Name), Area: clean("area", entry.Area), Floor: clean("floor", entry.Floor),
 		Kind: entry.Kind, Class: clean("class", string(entry.Class)),
@@ -151,17 +155,24 @@ func (c *checker) describe(entry deviceEntry, node *yaml.Node) devices.Device {
 	if d.Risk = cmp.Or(entry.Risk, d.DefaultRisk()); d.Risk != devices.Reversible && d.Risk != devices.Irreversible {
 		c.Errorf(yamlfile.At(node, "risk"), "risk must be reversible or irreversible, not %.40q", d.Risk)
 	}
-	specs := d.Kind.Specs()
+	known := slices.Contains(devices.Kinds(), d.Kind)
 	switch {
 	case d.Kind == "" && entry.Preset == "":
 		c.Errorf(node, "this device has no kind; %s", yamlfile.Suggest("", devices.Kinds()))
-	case specs == nil && d.Kind != "":
+	case !known && d.Kind != "":
 		c.Errorf(yamlfile.At(node, "kind"), "unknown kind %.40q; %s", d.Kind, yamlfile.Suggest(string(d.Kind), devices.Kinds()))
 	}
-	if specs == nil {
-		return d
+	if known {
+		c.addProperties(&d, entry, node)
 	}
-	d.Properties = specs[:1:1]
+	return d
+}
+
+func (c *checker) addProperties(d *devices.Device, entry deviceEntry, node *yaml.Node) {
+	d.Properties = []devices.Spec{}
+	if specs := d.Kind.Specs(); len(specs) > 0 {
+		d.Properties = specs[:1:1]
+	}
 	for _, name := range entry.Properties {
 		if err := d.Add(name); err != nil {
 			c.Errorf(yamlfile.At(node, "properties"), "%v", err)
@@ -171,12 +182,18 @@ func (c *checker) describe(entry deviceEntry, node *yaml.Node) devices.Device {
 		d.Actions = []devices.Action{devices.Dispense}
 	}
 	if d.Kind == devices.Sensor {
-		d.Properties[0].Unit = cmp.Or(clean("unit", entry.Unit), classUnits[entry.Class][0])
+		d.Properties[0].Unit = cmp.Or(c.plain(node, "unit", entry.Unit), classUnits[entry.Class][0])
 		if slices.Contains(twoStates, entry.Class) && entry.Unit == "" {
 			d.Properties[0].Type = devices.TypeBool
 		}
 	}
-	return d
+	switch {
+	case entry.Step == 0:
+	case d.Kind != devices.Thermostat || entry.Step < 0.1 || entry.Step > 1:
+		c.Errorf(yamlfile.At(node, "step"), "step is the smallest change of a thermostat's target, from 0.1 to 1 °C")
+	default:
+		d.Properties[0].Step, d.Properties[0].Tolerance = entry.Step, min(entry.Step/4, d.Properties[0].Tolerance)
+	}
 }
 
 // wire decodes the driver's section and lets it complete the device. It reports whether it could.
@@ -194,7 +211,7 @@ func (c *checker) wire(entry deviceEntry, node *yaml.Node, d *devices.Device, un
 	}
 	before := c.Count()
 	yamlfile.Decode(c.File, yamlfile.Without(entry.Driver, "type"), wiring)
-	if len(d.Properties) == 0 {
+	if d.Properties == nil { // its kind is unknown
 		return false
 	}
 	err := wiring.Describe(d)
@@ -203,6 +220,9 @@ func (c *checker) wire(entry deviceEntry, node *yaml.Node, d *devices.Device, un
 	}
 	if err != nil && c.Count() == before {
 		c.Errorf(entry.Driver, "%s", strings.ReplaceAll("driver: "+err.Error(), "\n", "\ndriver: "))
+	}
+	if d.Kind == devices.Button {
+		d.Traits.Sleepy = true // there is nothing to ask it
 	}
 	for i, spec := range d.Properties {
 		if spec.Name == devices.Total && spec.Unit == "" {

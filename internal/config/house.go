@@ -103,7 +103,7 @@ func (c *checker) relations(u reconcile.Unit, node *yaml.Node) {
 	}
 	if witness := u.Verify.Witness; witness != nil {
 		at := yamlfile.At(node, "verify", "witness")
-		if witness.Device == "" || witness.Device == id || witness.For != 0 || u.Device.Kind == devices.Dispenser || u.Device.Kind == devices.Sensor {
+		if witness.Device == "" || witness.Device == id || witness.For != 0 || u.Device.Kind == devices.Dispenser || u.Device.Kind.ReadOnly() {
 			c.Errorf(at, "a witness is one other device that shows this one to be on, open or locked, like {device: flow, above: 1}; a dispenser takes weight")
 		} else {
 			c.note(at, witness.Validate(c.find))
@@ -161,7 +161,7 @@ func (c *checker) trip(trip safety.Trip, node *yaml.Node) {
 		c.Errorf(at, "a trip needs devices to stop, like stop: [pump]")
 	}
 	for _, id := range trip.Stop {
-		if d, ok := c.named(at, id); ok && (d.Kind == devices.Sensor || d.Kind == devices.Lock) {
+		if d, ok := c.named(at, id); ok && (d.Kind.ReadOnly() || d.Kind == devices.Lock || d.Kind == devices.Thermostat) {
 			c.Errorf(at, "a %s has no stop; remove %s", d.Kind, id)
 		}
 	}

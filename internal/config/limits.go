@@ -18,9 +18,9 @@ import (
 func (c *checker) limits(u reconcile.Unit, node *yaml.Node, clean bool) {
 	d, l := u.Device, u.Limits
 	at := func(key string) *yaml.Node { return yamlfile.At(node, "safety", key) }
-	if d.Kind == devices.Sensor {
+	if d.Kind.ReadOnly() {
 		if !reflect.ValueOf(l).IsZero() || u.Enforce || d.Essential || u.SuppliedBy != "" {
-			c.Errorf(yamlfile.At(node, "safety"), "a sensor is never written to; remove safety, enforce, essential and supplied_by")
+			c.Errorf(yamlfile.At(node, "safety"), "a %s is never written to; remove safety, enforce, essential and supplied_by", d.Kind)
 		}
 		return
 	}

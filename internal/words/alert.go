@@ -13,7 +13,7 @@ func (s Speaker) Alert(a devices.Alert) string {
 		facts = *a.Facts
 	}
 	switch {
-	case a.Kind == devices.AlertNotice:
+	case a.Kind == devices.AlertNotice, a.Kind == devices.AlertAlarm && a.Device == "" && !a.Cleared:
 		return cmp.Or(a.Say, a.Message)
 	case a.Cleared:
 		return s.Join(s.allClear(a))
@@ -24,7 +24,13 @@ func (s Speaker) Alert(a devices.Alert) string {
 func (s Speaker) raised(a devices.Alert, facts devices.Facts) string {
 	name := s.Name(a.Device)
 	switch a.Kind {
+	case devices.AlertAlarm:
+		return s.alarm(a.Device)
 	case devices.AlertShutOff:
+		if facts.Request != nil {
+			return s.Say("The boost of {1} is over, and it has not confirmed that it is {2} again. I keep trying. Check it yourself.",
+				"{1}的临时调温已到时间，但它没有确认恢复为{2}。我还在尝试，请去看一下。", name, s.State(a.Device, facts.Request.Set))
+		}
 		return s.Say("{1} should be off, and has not confirmed it. I keep trying. Go and shut it yourself.", "{1}应该关闭，但一直没有确认。我还在尝试，请去手动关一下。", name)
 	case devices.AlertTrip:
 		return s.trip(facts)
@@ -53,6 +59,19 @@ func (s Speaker) raised(a devices.Alert, facts devices.Facts) string {
 		return s.Say("A second gateway is taking the same commands, so I start no valve or motor. Switch one of them off.", "另一个网关在接收同样的指令，所以不会启动阀门和电机。请关掉其中一个。")
 	}
 	return a.Message
+}
+
+func (s Speaker) alarm(id string) string {
+	danger := s.Say("carbon monoxide", "一氧化碳")
+	switch s.device(id).Class {
+	case "smoke":
+		danger = s.Say("smoke", "烟雾")
+	case "gas":
+		danger = s.Say("gas", "燃气")
+	case "leak":
+		danger = s.Say("water", "漏水")
+	}
+	return s.Say("Alarm: {1} has sensed {2}. I repeat this until someone acknowledges it.", "警报：{1}检测到{2}。在有人确认之前，我会一直提醒。", s.Name(id), danger)
 }
 
 func (s Speaker) trip(facts devices.Facts) string {
@@ -85,6 +104,8 @@ func (s Speaker) LeftUndecided(ids []string) string {
 func (s Speaker) allClear(a devices.Alert) string {
 	name := s.Name(a.Device)
 	switch a.Kind {
+	case devices.AlertAlarm:
+		return s.Say("Someone has acknowledged the alarm. That does not mean that the danger is over.", "警报已有人确认，但这不代表危险已经解除。")
 	case devices.AlertTrip:
 		return s.Say("The safety cut-off is reset. Nothing was started.", "安全保护已复位，没有启动任何设备。")
 	case devices.AlertEStop:

@@ -48,6 +48,14 @@ func (s Speaker) value(d devices.Device, name devices.Property, state devices.St
 		return s.Say("at {1}%", "速度{1}%", n)
 	case devices.ColorTemp:
 		return s.Say("at {1} K", "色温{1}K", n)
+	case devices.Tilt:
+		return s.Say("with its slats at {1}%", "叶片{1}%", n)
+	case devices.Target:
+		return s.Say("set to {1}", "设定{1}", s.amount(d, name, value.Number()))
+	case devices.Temperature:
+		return s.Say("at {1}", "室温{1}", s.amount(d, name, value.Number()))
+	case devices.HVACMode:
+		return s.hvacMode(value.String())
 	case devices.Color:
 		return s.color(value.String())
 	case devices.Direction:
@@ -61,6 +69,18 @@ func (s Speaker) value(d devices.Device, name devices.Property, state devices.St
 		}
 	}
 	return s.Say("at {1}", "读数{1}", s.amount(d, name, value.Number()))
+}
+
+func (s Speaker) hvacMode(mode string) string {
+	switch mode {
+	case devices.HVACOff:
+		return s.Say("off", "关着")
+	case devices.HVACHeat:
+		return s.Say("in heating mode", "制热模式")
+	case devices.HVACCool:
+		return s.Say("in cooling mode", "制冷模式")
+	}
+	return s.Say("in automatic mode", "自动模式")
 }
 
 func (s Speaker) position(percent float64, saidOpen bool) string {

@@ -79,7 +79,7 @@ func (s *Server) emergencyStop(call *Call) (Receipts, error) {
 	}
 	for _, d := range s.hub.Engine.Devices(call.Caller) {
 		stopped := slices.ContainsFunc(receipts, func(r devices.Receipt) bool { return r.Device == d.ID })
-		if err == nil && d.Undecided && d.Kind != devices.Sensor && !stopped {
+		if err == nil && d.Undecided && !d.Kind.ReadOnly() && !stopped {
 			answer.Stops = append(answer.Stops, Stop{d.ID, Undecided})
 		}
 	}

@@ -21,6 +21,8 @@ type Meddle struct {
 	On    *bool            `json:"on,omitempty"`
 	Heal  bool             `json:"heal,omitempty"`
 	Press devices.State    `json:"press,omitempty"`
+	// Click presses a button: single, double, hold, or a word of its own.
+	Click string `json:"click,omitempty"`
 }
 
 // Simulate adds the routes that show and disturb a simulated house.
@@ -57,6 +59,9 @@ func truthOf(body *simulators.Body) Truth { return Truth{body.Device.ID, body.Tr
 
 // Apply changes nothing unless all of it is valid.
 func (m Meddle) Apply(body *simulators.Body) error {
+	if m.Click != "" && body.Device.Kind != devices.Button {
+		return devices.Errorf(devices.ErrInvalid, "%s is no button", body.Device.ID)
+	}
 	press := devices.State{}
 	for name, value := range m.Press {
 		spec, ok := body.Device.Spec(name)
@@ -68,7 +73,7 @@ func (m Meddle) Apply(body *simulators.Body) error {
 			return err
 		}
 	}
-	if m.Fault != "" || (!m.Heal && len(press) == 0) {
+	if m.Fault != "" || (!m.Heal && len(press) == 0 && m.Click == "") {
 		if _, err := simulators.ParseFault(string(m.Fault)); err != nil {
 			return err
 		}
@@ -79,6 +84,9 @@ func (m Meddle) Apply(body *simulators.Body) error {
 	}
 	if len(press) > 0 {
 		body.Press(press)
+	}
+	if m.Click != "" {
+		body.Click(m.Click)
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func (c Campaign) config(seed uint64) (*config.Config, error) {
 		return nil, err
 	}
 	for _, unit := range cfg.House.Units {
-		if !unit.Volatile && unit.Device.Kind != devices.Sensor {
+		if !unit.Volatile && !unit.Device.Kind.ReadOnly() {
 			return cfg, nil
 		}
 	}

@@ -39,7 +39,7 @@ func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
 		if !unit.Volatile {
 			p.simulated = append(p.simulated, unit)
 		}
-		if !unit.Volatile && unit.Device.Kind != devices.Sensor {
+		if !unit.Volatile && !unit.Device.Kind.ReadOnly() {
 			p.writable = append(p.writable, unit)
 		}
 	}

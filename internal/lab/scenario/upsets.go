@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -151,7 +152,22 @@ func (r *run) setFaults(id string, faults []simulators.Fault, on bool) error {
 	return nil
 }
 
+// click is a press of a button: "remote", "remote double" or "remote action=double".
+func click(id, press string) upset {
+	return func(r *run) error {
+		body, err := r.rig.House.Body(id)
+		if err == nil {
+			body.Click(cmp.Or(strings.TrimPrefix(strings.TrimSpace(press), "action="), devices.PressSingle))
+		}
+		return err
+	}
+}
+
 func (n names) press(text string) (upset, error) {
+	id, rest, _ := strings.Cut(text, " ")
+	if d, err := n.simulated(id); err == nil && d.Kind == devices.Button {
+		return click(id, rest), nil
+	}
 	d, state, err := n.state(text)
 	if err == nil {
 		_, err = n.simulated(d.ID)

@@ -50,7 +50,7 @@ func (e *exam) house(ctx context.Context) []Finding {
 func twins(units []reconcile.Unit) (findings []Finding) {
 	first := map[string]string{}
 	for _, u := range units {
-		if u.Volatile || u.Device.Kind == devices.Sensor {
+		if u.Volatile || u.Device.Kind.ReadOnly() {
 			continue
 		}
 		output := u.Wiring

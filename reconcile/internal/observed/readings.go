@@ -46,7 +46,9 @@ type mark struct {
 }
 
 // New returns the readings of a device that has said nothing yet.
-func New(d devices.Device) Readings { return Readings{Link: Link{available: d.Traits.OneWay}} }
+func New(d devices.Device) Readings {
+	return Readings{Link: Link{available: d.Traits.OneWay || d.Kind == devices.Button}}
+}
 
 // Usable drops what a faulty driver or device might slip in: foreign properties, wrong types, NaN.
 func Usable(d devices.Device, state devices.State) devices.State {

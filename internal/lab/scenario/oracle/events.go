@@ -45,7 +45,7 @@ func (j *judge) events() {
 	}
 	for _, d := range j.order {
 		s, truth := j.storyOf(d, stories, j.now), d.at(j.now).Truth
-		if s == nil || !d.observable() || d.Device.OneShot() || j.lostBetween(heard, j.now) {
+		if s == nil || !d.observable() || d.Device.OneShot() || len(d.Device.Properties) == 0 || j.lostBetween(heard, j.now) {
 			continue
 		}
 		if name := d.Device.Properties[0].Name; !s.state[name].IsZero() && !d.Device.Matches(devices.State{name: truth[name]}, s.state) {
