@@ -63,6 +63,7 @@ type Spec struct {
 
 // Check returns v in its canonical form, or says why it is not a value of this property.
 func (s Spec) Check(v Value) (Value, error) {
+	v = s.asMeant(v)
 	if v.Type() != s.Type {
 		return v, fmt.Errorf("%s must be %s, not %.40q", s.Name, s.expects(), v.String())
 	}
@@ -82,6 +83,14 @@ func (s Spec) Check(v Value) (Value, error) {
 		}
 	}
 	return v, nil
+}
+
+// asMeant undoes what YAML and the command line make of the word "off".
+func (s Spec) asMeant(v Value) Value {
+	if s.Name == HVACMode && v == Bool(false) {
+		return Text(HVACOff)
+	}
+	return v
 }
 
 // nearest is the setpoint that the device can hold.
@@ -108,6 +117,7 @@ func (s Spec) expects() string {
 
 // Matches reports whether the observed value is the wanted one, within the tolerance.
 func (s Spec) Matches(want, got Value) bool {
+	want = s.asMeant(want)
 	switch {
 	case want == got:
 		return true

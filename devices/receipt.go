@@ -123,6 +123,11 @@ type Event struct {
 	Durable  bool                `json:"durable"`
 }
 
+// IsLivePress reports whether the event is a press that is recent enough to act on.
+func (e Event) IsLivePress(now time.Time) bool {
+	return e.Press != "" && now.Sub(e.Time).Abs() < 5*time.Second
+}
+
 // AlertKind says what an alert is about.
 type AlertKind string
 

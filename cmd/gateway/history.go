@@ -124,5 +124,8 @@ func (a *app) printEvent(event devices.Event, raw []byte) {
 	for _, name := range slices.Sorted(maps.Keys(event.Changes)) {
 		changes = append(changes, fmt.Sprintf("%s %s -> %s", name, event.Changes[name].From, event.Changes[name].To))
 	}
+	if event.Press != "" {
+		changes = append(changes, "press "+event.Press)
+	}
 	a.printf("%s  #%d  %s  %s  (%s, %s)\n", clockTime(event.Time), event.Seq, event.Device, strings.Join(changes, ", "), event.Cause, event.Evidence)
 }

@@ -43,9 +43,25 @@ func (a *app) safetyCommands() []*cobra.Command {
 		{Use: "approvals", Short: "List the writes that wait for a person", Args: cobra.NoArgs, RunE: a.withClient(a.approvals)},
 		decide("approve", "Let a waiting write go ahead", true),
 		decide("deny", "Refuse a waiting write", false),
+		{Use: "acknowledge [SENSOR]", Aliases: []string{"ack"}, Short: "Stop an alarm, or all, from being repeated", Args: cobra.MaximumNArgs(1), RunE: a.withClient(a.acknowledge)},
 		a.holdCommand(),
 		a.resetCommand(),
 	}
+}
+
+func (a *app) acknowledge(ctx context.Context, c *client.Client, args []string) error {
+	ended, err := client.Post[[]devices.Alert](ctx, c, "/v1/alarms/acknowledge", api.Acknowledgement{ID: strings.Join(args, "")})
+	if err != nil {
+		return err
+	}
+	return show(a, ended, func() {
+		for _, alert := range ended {
+			a.printf("Acknowledged: %s\n", alert.Message)
+		}
+		if len(ended) == 0 {
+			a.printf("There is no alarm.\n")
+		}
+	})
 }
 
 func (a *app) resetCommand() *cobra.Command {

@@ -47,7 +47,11 @@ func (h HomeKit) Shows(d devices.Device) bool {
 }
 
 // homeKitHasService is false for numbers that Apple Home has no tile for, such as flow and power.
+// Its thermostat cannot do without the room's temperature.
 func homeKitHasService(d devices.Device) bool {
+	if d.Kind == devices.Thermostat {
+		return d.Has(devices.Temperature)
+	}
 	_, value := hapconn.SensorTypes(d)
 	return d.Kind != devices.Sensor || value != nil
 }

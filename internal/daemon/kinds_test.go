@@ -39,7 +39,7 @@ func TestEachFrontEndCoversEveryKind(t *testing.T) {
 	for _, kind := range devices.Kinds() {
 		id := "my_" + string(kind)
 		answer, _ := d.Hub.Agent.Ask(t.Context(), rigtest.Owner, agent.Ask{Text: "status of my " + string(kind)})
-		writable := kind.Specs()[0].Writable
+		writable := !kind.ReadOnly() && kind.Specs()[0].Writable
 		for front, covers := range map[string]bool{
 			"the tools":     !writable || slices.ContainsFunc(tools, func(tool agent.Tool) bool { return tool.Name == "set_"+string(kind) }),
 			"the grammar":   answer.Outcome == agent.Answered,

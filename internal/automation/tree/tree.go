@@ -135,6 +135,9 @@ func (h House) device(s devices.Status) string {
 
 func (h House) event(e devices.Event) string {
 	line := fmt.Sprintf("%s seq %d %s", h.time(e.Time), e.Seq, e.Device)
+	if e.Press != "" {
+		line += " press: " + e.Press
+	}
 	for _, name := range slices.Sorted(maps.Keys(e.Changes)) {
 		line += fmt.Sprintf(" %s: %s -> %s", name, e.Changes[name].From, e.Changes[name].To)
 	}

@@ -112,8 +112,11 @@ func (o *outbox) take(id string, cleared bool) (taken letter, found bool) {
 	return taken, i >= 0
 }
 
-// next is the index of the oldest urgent letter, or else of the oldest that is due, or -1.
+// next is the index of the oldest alarm, or else of the oldest urgent letter, or else of the oldest that is due, or -1.
 func (o *outbox) next(now time.Time) int {
+	if i := slices.IndexFunc(o.Waiting, func(l letter) bool { return l.Kind == devices.AlertAlarm }); i >= 0 {
+		return i
+	}
 	if i := slices.IndexFunc(o.Waiting, func(l letter) bool { return urgent(l.Kind) }); i >= 0 {
 		return i
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -37,41 +38,33 @@ const (
 // errRejected marks a message that would be refused again, and so must not block those behind it.
 var errRejected = errors.New("the service rejects the message")
 
-// describe gives an alert's kind its title and priority.
-func describe(kind devices.AlertKind) (title string, priority int) {
-	switch kind {
-	case devices.AlertShutOff:
-		return "Shut-off not verified", priorityUrgent
-	case devices.AlertTrip:
-		return "Safety trip", priorityUrgent
-	case devices.AlertInterlock:
-		return "Interlock not confirmed", priorityUrgent
-	case devices.AlertEStop:
-		return "Emergency stop", priorityHigh
-	case devices.AlertApproval:
-		return "Approval needed", priorityHigh
-	case devices.AlertLockout:
-		return "Device locked out", priorityHigh
-	case devices.AlertSilent:
-		return "Device gone silent", priorityHigh
-	case devices.AlertStorage:
-		return "Storage is broken", priorityHigh
-	case devices.AlertRival:
-		return "Two gateways", priorityHigh
-	case devices.AlertOneShot:
-		return "Pulse or dose not verified", priorityHigh
-	case devices.AlertTimer:
-		return "Device timer not armed", priorityHigh
-	case devices.AlertBattery:
-		return "Low battery", priorityNormal
-	}
-	return "Notice", priorityNormal
+// heading is how an alert's kind shows on a phone.
+type heading struct {
+	english, chinese string
+	priority         int
 }
 
-func urgent(kind devices.AlertKind) bool {
-	_, priority := describe(kind)
-	return priority == priorityUrgent
+var headings = map[devices.AlertKind]heading{
+	devices.AlertAlarm:     {"Alarm", "警报", priorityUrgent},
+	devices.AlertShutOff:   {"Shut-off not verified", "关闭未确认", priorityUrgent},
+	devices.AlertTrip:      {"Safety trip", "安全保护动作", priorityUrgent},
+	devices.AlertInterlock: {"Interlock not confirmed", "联锁未确认", priorityUrgent},
+	devices.AlertEStop:     {"Emergency stop", "紧急停止", priorityHigh},
+	devices.AlertApproval:  {"Approval needed", "需要批准", priorityHigh},
+	devices.AlertLockout:   {"Device locked out", "设备已停用", priorityHigh},
+	devices.AlertSilent:    {"Device gone silent", "设备没有回应", priorityHigh},
+	devices.AlertStorage:   {"Storage is broken", "存储故障", priorityHigh},
+	devices.AlertRival:     {"Two gateways", "有两个网关", priorityHigh},
+	devices.AlertOneShot:   {"Pulse or dose not verified", "动作未确认", priorityHigh},
+	devices.AlertTimer:     {"Device timer not armed", "设备定时器未确认", priorityHigh},
+	devices.AlertBattery:   {"Low battery", "电量不足", priorityNormal},
 }
+
+func headingOf(kind devices.AlertKind) heading {
+	return cmp.Or(headings[kind], heading{"Notice", "通知", priorityNormal})
+}
+
+func urgent(kind devices.AlertKind) bool { return headingOf(kind).priority == priorityUrgent }
 
 // message is a webhook's body.
 type message struct {
@@ -82,10 +75,13 @@ type message struct {
 }
 
 func (c *courier) send(ctx context.Context, alert devices.Alert) error {
-	title, priority := describe(alert.Kind)
-	tag := "warning"
-	if alert.Cleared {
-		title, priority, tag = "All clear: "+title, priorityLow, "white_check_mark"
+	speaker, h := words.Speaker{Language: c.hub.Config().House.Language}, headingOf(alert.Kind)
+	title, priority, tag := speaker.Say(h.english, h.chinese), h.priority, "warning"
+	switch {
+	case alert.Cleared && alert.Kind == devices.AlertAlarm:
+		title, priority = speaker.Say("Alarm acknowledged", "警报已确认"), priorityNormal
+	case alert.Cleared:
+		title, priority, tag = speaker.Say("All clear: {1}", "已解除：{1}", title), priorityLow, "white_check_mark"
 	}
 	header := http.Header{}
 	if c.service.Token != "" {
@@ -102,7 +98,7 @@ func (c *courier) send(ctx context.Context, alert devices.Alert) error {
 	}
 	// What users or models wrote goes in the body, never in a header.
 	header.Set("Content-Type", "text/plain; charset=utf-8")
-	header.Set("Title", title)
+	header.Set("Title", mime.BEncoding.Encode("UTF-8", title))
 	header.Set("Priority", strconv.Itoa(priority))
 	header.Set("Tags", tag)
 	header.Set("Click", c.link(alert))

@@ -184,6 +184,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 	d.try("POST /v1/estop", "", 200)
 	lists()
 	d.try("POST /v1/resume", "", 200)
+	d.try("POST /v1/alarms/acknowledge", "", 200)
 
 	for _, pattern := range gateway.API.Patterns() {
 		method, path, _ := strings.Cut(pattern, " ")

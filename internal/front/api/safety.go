@@ -38,6 +38,20 @@ type ResetRequest struct {
 	WriteOff bool `json:"write_off,omitempty"`
 }
 
+// Acknowledgement chooses the alarms that a person has seen.
+type Acknowledgement struct {
+	// ID is an alarm's or its sensor's. Without one, it is for every alarm.
+	ID string `json:"id,omitempty"`
+}
+
+func (s *Server) acknowledge(call *Call) ([]devices.Alert, error) {
+	req, err := Body[Acknowledgement](call)
+	if err != nil {
+		return nil, err
+	}
+	return s.hub.Engine.Acknowledge(call.Caller, req.ID)
+}
+
 func (s *Server) safetyRoutes() {
 	Route(s, Spec{Pattern: "GET /v1/approvals", Summary: "The writes that wait for a person"}, func(call *Call) ([]devices.Receipt, error) { return s.hub.Engine.Approvals(call.Caller), nil })
 	Route(s, Spec{
@@ -48,6 +62,10 @@ func (s *Server) safetyRoutes() {
 	Route(s, Spec{Pattern: "POST /v1/estop", Summary: "Stop everything, and deny starts"}, s.emergencyStop)
 	Route(s, Spec{Pattern: "POST /v1/resume", Summary: "Lift the emergency stop"}, func(call *Call) (OK, error) { return OK{true}, s.hub.Engine.Resume(call.Caller) })
 	Route(s, Spec{Pattern: "GET /v1/alerts", Summary: "The standing alerts"}, func(call *Call) ([]devices.Alert, error) { return s.hub.Engine.Alerts(call.Caller), nil })
+	Route(s, Spec{
+		Pattern: "POST /v1/alarms/acknowledge", Summary: "Acknowledge alarms, so that they are no longer repeated",
+		Body: reflect.TypeFor[Acknowledgement](), BodyOptional: true,
+	}, s.acknowledge)
 	Route(s, Spec{Pattern: "GET /v1/trips", Summary: "List the trips"}, func(call *Call) ([]reconcile.TripStatus, error) { return s.hub.Engine.Trips(call.Caller), nil })
 	Route(s, Spec{
 		Pattern: "POST /v1/trips/{id}/reset", Summary: "Reset a trip",

@@ -3,7 +3,7 @@
 type Value = boolean | number | string;
 type State = Record<string, Value>;
 type Evidence = "assumed" | "reported" | "witnessed";
-type Kind = "light" | "switch" | "fan" | "valve" | "motor" | "cover" | "lock" | "dispenser" | "sensor";
+type Kind = "light" | "switch" | "fan" | "valve" | "motor" | "cover" | "lock" | "dispenser" | "sensor" | "thermostat" | "button";
 type Tone = "good" | "bad" | "warn" | "quiet";
 type Phrase = keyof typeof import("./page/zh.js").zh;
 type IconName = keyof typeof import("./page/icons.js").paths;
@@ -17,6 +17,7 @@ interface Spec {
   max?: number;
   choices?: string[];
   tolerance?: number;
+  step?: number;
 }
 
 interface Budget {
@@ -88,6 +89,7 @@ interface Change {
   time: string;
   device: string;
   changes: Record<string, { from: Value; to: Value }>;
+  press?: string;
   cause: string;
   write?: string;
 }

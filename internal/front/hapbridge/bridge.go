@@ -122,7 +122,8 @@ func (b *Bridge) take(item journal.Item) {
 		}
 	case item.Event != nil:
 		if t = b.byDevice[item.Event.Device]; t != nil {
-			t.failed = false
+			t.failed = t.failed && !item.Event.Changes[devices.Temperature].To.IsZero() // a room's drift mends nothing
+			b.publishPress(t, *item.Event)
 		}
 	case r != nil && r.Outcome.Final() && !r.DryRun:
 		if t = b.byDevice[r.Device]; t != nil {

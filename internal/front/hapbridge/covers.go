@@ -1,6 +1,8 @@
 package hapbridge
 
 import (
+	"math"
+
 	"github.com/brutella/hap/characteristic"
 	"github.com/brutella/hap/service"
 
@@ -27,12 +29,26 @@ func (t *tile) cover() {
 		}
 		return flag(t.opening())
 	})
+	if t.device.Has(devices.Tilt) {
+		t.slats()
+	}
 	if t.device.Can(devices.Stop) {
 		t.show(characteristic.NewHoldPosition().C, nil).write = func(tap *tap, n float64) {
 			if n != 0 {
 				tap.request.Action = devices.Stop
 			}
 		}
+	}
+}
+
+// slats spreads the tilt over HomeKit's -90 to 90 degrees.
+func (t *tile) slats() {
+	const perPercent = 1.8
+	t.show(characteristic.NewCurrentHorizontalTiltAngle().C, func() float64 { return t.number(devices.Tilt)*perPercent - 90 }).needs = devices.Tilt
+	p := t.show(characteristic.NewTargetHorizontalTiltAngle().C, func() float64 { return t.target(devices.Tilt)*perPercent - 90 })
+	p.needs = devices.Tilt
+	p.write = func(tap *tap, angle float64) {
+		tap.request.Set[devices.Tilt] = devices.Number(math.Round((angle + 90) / perPercent))
 	}
 }
 

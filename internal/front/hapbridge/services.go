@@ -44,6 +44,10 @@ func deviceTile(unit reconcile.Unit, slot slot) *tile {
 		t.lock()
 	case d.Kind == devices.Dispenser:
 		t.dispenser(max(int(unit.Limits.Range["portions"][0]), 1))
+	case d.Kind == devices.Thermostat:
+		t.thermostat()
+	case d.Kind == devices.Button:
+		t.button()
 	default:
 		t.sensor()
 	}

@@ -2,6 +2,7 @@ package hapbridge
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ type tile struct {
 	*accessory.A
 	device devices.Device
 	points []*point
+	// press is a button's one point.
+	press *point
 	// showsProgress is true if the service keeps what is wanted apart from what is so.
 	showsProgress bool
 	// seconds is how long a tap opens a valve. Zero leaves it to max_on.
@@ -115,7 +118,8 @@ func (t *tile) noteOutcome(r devices.Receipt) {
 
 // responds reports whether there is evidence to show.
 func (t *tile) responds() bool {
-	return t.status.Available && (t.device.Kind == devices.Dispenser || !t.shown[t.device.Properties[0].Name].IsZero())
+	stateless := t.device.Kind == devices.Dispenser || t.device.Kind == devices.Button
+	return t.status.Available && (stateless || !t.shown[t.device.Properties[0].Name].IsZero())
 }
 
 func (t *tile) faulty() bool {
@@ -154,6 +158,8 @@ type point struct {
 	write func(*tap, float64)
 	// needsEvidence makes a read fail while the device does not respond.
 	needsEvidence bool
+	// needs is a property without which the point has nothing to show.
+	needs devices.Property
 	// value is what subscribers were last told.
 	value devices.Value
 }
@@ -163,6 +169,8 @@ func (p *point) readable() hapconn.Status {
 	case !p.IsReadable():
 		return hapconn.WriteOnly
 	case p.needsEvidence && !p.tile.responds():
+		return hapconn.NoResponse
+	case p.needs != "" && p.tile.shown[p.needs].IsZero():
 		return hapconn.NoResponse
 	}
 	return hapconn.OK
@@ -199,6 +207,9 @@ func (p *point) accepts(value devices.Value) bool {
 	n, low, high := value.Number(), 0.0, 1.0
 	if p.MaxVal != nil {
 		low, high = fromModel(p.MinVal).Number(), fromModel(p.MaxVal).Number()
+	}
+	if len(p.ValidVals) > 0 && !slices.Contains(p.ValidVals, int(n)) {
+		return false
 	}
 	typed := value.Type() == devices.TypeNumber || (value.Type() == devices.TypeBool && p.MaxVal == nil)
 	return typed && n >= low && n <= high && (p.Format == characteristic.FormatFloat || n == math.Trunc(n))

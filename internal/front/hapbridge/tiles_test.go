@@ -266,3 +266,32 @@ func TestOutsideChangesArePushedAndSilenceShows(t *testing.T) {
 		p.heard("plug", on, 1)
 	})
 }
+
+const heatedHouse = `
+homekit: {pin: 314-15-926}
+devices:
+  - id: rad
+    kind: thermostat
+    properties: [mode, temperature]
+    driver: {type: mqtt, command_topic: rad/set, state_topic: rad/state, key: target, path: target, read: {topic: rad/get}}
+    safety: {range: {target: [7, 25]}}
+  - id: blind
+    kind: cover
+    properties: [tilt]
+    driver: {type: mqtt, command_topic: b/set, state_topic: b/state, key: position, path: position, read: {topic: b/get}}
+`
+
+func TestThermostatAndSlats(t *testing.T) {
+	run(t, heatedHouse, func(_ *testing.T, h *home, p *phone) {
+		p.tap("rad", characteristic.TypeTargetTemperature, 21.5, hapconn.OK)
+		h.Truly("rad target=21.5")
+		p.shows("rad", characteristic.TypeCurrentTemperature, 18)
+		p.shows("rad", characteristic.TypeCurrentHeatingCoolingState, 1)
+		p.tap("rad", characteristic.TypeTargetHeatingCoolingState, 0, hapconn.OK)
+		h.Truly("rad mode=off target=21.5")
+		p.tap("blind", characteristic.TypeTargetHorizontalTiltAngle, 0, hapconn.OK)
+		h.Pass(5 * time.Second)
+		h.Truly("blind tilt=50 position=0")
+		p.shows("blind", characteristic.TypeCurrentHorizontalTiltAngle, 0)
+	})
+}

@@ -43,6 +43,14 @@ type entity struct {
 	SetPositionTopic    string `json:"set_position_topic,omitempty"`
 	SetPositionTemplate string `json:"set_position_template,omitempty"`
 
+	TiltStatusTopic     string `json:"tilt_status_topic,omitempty"`
+	TiltStatusTemplate  string `json:"tilt_status_template,omitempty"`
+	TiltCommandTopic    string `json:"tilt_command_topic,omitempty"`
+	TiltCommandTemplate string `json:"tilt_command_template,omitempty"`
+
+	EventTypes []string `json:"event_types,omitempty"`
+	climate
+
 	StateValueTemplate        string `json:"state_value_template,omitempty"`
 	CommandTemplate           string `json:"command_template,omitempty"`
 	PercentageStateTopic      string `json:"percentage_state_topic,omitempty"`
@@ -75,13 +83,16 @@ type entityDevice struct {
 // entityState is a verified state in Home Assistant's words. It is also the form of a light's commands.
 type entityState struct {
 	// State is null while there is no evidence, which Home Assistant shows as unknown.
-	State      devices.Value `json:"state"`
-	Position   devices.Value `json:"position,omitzero"`
-	Speed      devices.Value `json:"speed,omitzero"`
-	Brightness devices.Value `json:"brightness,omitzero"`
-	ColorMode  string        `json:"color_mode,omitempty"`
-	ColorTemp  devices.Value `json:"color_temp,omitzero"`
-	Color      *entityColor  `json:"color,omitempty"`
+	State       devices.Value `json:"state"`
+	Position    devices.Value `json:"position,omitzero"`
+	Speed       devices.Value `json:"speed,omitzero"`
+	Tilt        devices.Value `json:"tilt,omitzero"`
+	Mode        devices.Value `json:"mode,omitzero"`
+	Temperature devices.Value `json:"temperature,omitzero"`
+	Brightness  devices.Value `json:"brightness,omitzero"`
+	ColorMode   string        `json:"color_mode,omitempty"`
+	ColorTemp   devices.Value `json:"color_temp,omitzero"`
+	Color       *entityColor  `json:"color,omitempty"`
 }
 
 type entityColor struct {
@@ -135,9 +146,6 @@ func (f *Front) entityTopic(id, last string) string {
 // describe fills in what depends on the kind, and returns the component.
 // Commands are the gateway's own requests, so they pass the same checks as any other.
 func (f *Front) describe(e *entity, d devices.Device) string {
-	set := func(name devices.Property, value devices.Value) string {
-		return string(encode(api.Write{Set: devices.State{name: value}}))
-	}
 	yes, no := devices.Bool(true), devices.Bool(false)
 	switch d.Kind {
 	case devices.Light:
@@ -159,15 +167,15 @@ func (f *Front) describe(e *entity, d devices.Device) string {
 		e.PayloadOpen, e.PayloadClose = set(devices.Open, yes), set(devices.Open, no)
 		return "valve"
 	case devices.Cover:
-		e.PayloadOpen, e.PayloadClose = set(devices.Position, devices.Number(100)), set(devices.Position, devices.Number(0))
-		if e.PayloadStop = encode[*string](nil); d.Can(devices.Stop) {
-			e.PayloadStop = encode(string(encode(api.Write{Action: devices.Stop})))
-		}
-		if !d.Traits.Pulsed {
-			e.PositionTopic, e.PositionTemplate = e.StateTopic, "{{ value_json.position | default('') }}"
-			e.SetPositionTopic, e.SetPositionTemplate = e.CommandTopic, `{"set":{"position":{{ position }}}}`
-		}
+		e.describeCover(d)
 		return "cover"
+	case devices.Thermostat:
+		e.describeClimate(d)
+		return "climate"
+	case devices.Button:
+		e.StateTopic, e.EventTypes = f.entityTopic(d.ID, "press"), eventTypes
+		e.ValueTemplate, e.CommandTopic, e.Optimistic = "", "", nil
+		return "event"
 	case devices.Lock:
 		e.PayloadLock, e.PayloadUnlock = set(devices.Locked, yes), set(devices.Locked, no)
 		return "lock"
@@ -184,6 +192,27 @@ func (f *Front) describe(e *entity, d devices.Device) string {
 	}
 	e.PayloadOn, e.PayloadOff, e.StateOn, e.StateOff = set(devices.On, yes), set(devices.On, no), "ON", "OFF"
 	return "switch"
+}
+
+// set is the payload that asks for one value.
+func set(name devices.Property, value devices.Value) string {
+	return string(encode(api.Write{Set: devices.State{name: value}}))
+}
+
+func (e *entity) describeCover(d devices.Device) {
+	e.PayloadOpen, e.PayloadClose = set(devices.Position, devices.Number(100)), set(devices.Position, devices.Number(0))
+	e.PayloadStop = encode[*string](nil)
+	if d.Can(devices.Stop) {
+		e.PayloadStop = encode(string(encode(api.Write{Action: devices.Stop})))
+	}
+	if !d.Traits.Pulsed {
+		e.PositionTopic, e.PositionTemplate = e.StateTopic, "{{ value_json.position | default('') }}"
+		e.SetPositionTopic, e.SetPositionTemplate = e.CommandTopic, `{"set":{"position":{{ position }}}}`
+	}
+	if d.Has(devices.Tilt) {
+		e.TiltStatusTopic, e.TiltStatusTemplate = e.StateTopic, "{{ value_json.tilt | default('') }}"
+		e.TiltCommandTopic, e.TiltCommandTemplate = e.CommandTopic, `{"set":{"tilt":{{ tilt_position }}}}`
+	}
 }
 
 func colorModes(d devices.Device) []string {
@@ -215,6 +244,7 @@ func entityStateOf(s devices.Status) entityState {
 		return devices.Text(no)
 	}
 	state := entityState{State: main, Position: s.State[devices.Position], Speed: s.State[devices.Speed]}
+	state.Tilt, state.Mode, state.Temperature = s.State[devices.Tilt], s.State[devices.HVACMode], s.State[devices.Temperature]
 	switch {
 	case main.IsZero():
 	case s.Kind == devices.Valve || s.Kind == devices.Cover:

@@ -197,6 +197,9 @@ func (f *Front) publish(ctx context.Context, item journal.Item) error {
 	case item.Event != nil:
 		f.publishStatusOf(ctx, item.Event.Device)
 		f.send(ctx, f.prefix+"events/"+item.Event.Device, encode(item.Event), false)
+		if item.Event.Press != "" {
+			f.publishPress(ctx, *item.Event)
+		}
 	case item.Receipt != nil:
 		f.send(ctx, f.prefix+"writes/"+item.Receipt.Device, encode(item.Receipt), false)
 	case item.Alert != nil:

@@ -17,6 +17,7 @@ const fewAlerts = 3;
 
 /** @type {Record<string, Phrase>} */
 const alertTitles = {
+  alarm: "Alarm",
   shutoff: "Shut-off not verified",
   lockout: "Locked out",
   silent: "Gone silent",
@@ -72,11 +73,11 @@ function card(key, tone, shape, title, body, actions) {
   );
 }
 
-/** @type {(label: string, method: string, path: string) => VNode} */
-function liftButton(label, method, path) {
+/** @type {(label: string, method: string, path: string, body?: object) => VNode} */
+function liftButton(label, method, path, body) {
   const lift = () =>
     attempt(async () => {
-      await call(method, path);
+      await call(method, path, { body });
       refreshHouse();
     });
   return button(label, () => steady && lift(), { disabled: !mayDecide(), "aria-disabled": !steady });
@@ -210,7 +211,8 @@ function alertCard(alert) {
     state.notices = state.notices.filter((notice) => notice !== alert);
   };
   let action;
-  if (device && (kind === "lockout" || kind === "one_shot")) action = liftButton(t("Reset"), "POST", url`v1/devices/${device}/reset`);
+  if (kind === "alarm") action = liftButton(t("Acknowledge"), "POST", "v1/alarms/acknowledge", { id });
+  else if (device && (kind === "lockout" || kind === "one_shot")) action = liftButton(t("Reset"), "POST", url`v1/devices/${device}/reset`);
   else if (kind === "storage" && !state.status?.emergency_stop) action = liftButton(t("Resume"), "POST", "v1/resume");
   else if (state.notices.includes(alert)) action = dismissButton(forget);
   const title = device ? t("{0}: {1}", named(alertTitles, kind), nameOf(device)) : named(alertTitles, kind);
@@ -219,7 +221,7 @@ function alertCard(alert) {
 }
 
 /** @param {Alert} alert */
-const isGrave = ({ kind }) => ["shutoff", "interlock", "storage", "lockout"].includes(kind);
+const isGrave = ({ kind }) => ["alarm", "shutoff", "interlock", "storage", "lockout"].includes(kind);
 
 /**
  * A dead broker silences every device at once. Their cards must not push the house off the screen.
@@ -267,8 +269,9 @@ function cards(first) {
   const alerts = [...state.alerts, ...state.notices].filter(({ kind }) => !["approval", "estop", "trip"].includes(kind));
   const approvals = [...state.approvals].sort((a, b) => Number(b.receipt.id === first) - Number(a.receipt.id === first));
   const all = [
+    alerts.filter(({ kind }) => kind === "alarm").map(alertCard),
     stopCards(),
-    alerts.filter(isGrave).map(alertCard),
+    alerts.filter((alert) => isGrave(alert) && alert.kind !== "alarm").map(alertCard),
     state.trips.map(tripCard),
     approvals.map(approvalCard),
     state.drafts.map(draftCard),

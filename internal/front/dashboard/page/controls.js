@@ -76,10 +76,27 @@ function writesOf(device) {
 }
 
 /**
+ * Steps go from the target that is on its way, so that two quick taps make two steps.
+ * @param {Device} device
+ */
+function stepper(device) {
+  const from = device.wanted?.target ?? device.state.target;
+  const step = Math.max(device.properties[0].step ?? 0, 0.5);
+  /** @type {(sign: string, label: Phrase, by: number) => VNode} */
+  const nudge = (sign, label, by) =>
+    button(sign, () => request(device, { set: { target: Number(from) + by } }), {
+      "aria-label": t("{0} {1}", t(label), nameOf(device.id)),
+      disabled: !mayStart() || from === undefined,
+    });
+  return h("div.buttons.joined", {}, nudge("−", "Cooler", -step), nudge("+", "Warmer", step));
+}
+
+/**
  * A switch offers only the opposite of what is believed. That will not do where the belief may be wrong, or a stop is at stake.
  * @param {Device} device
  */
 export function controls(device) {
+  if (device.kind === "thermostat") return stepper(device);
   const name = nameOf(device.id);
   const isOn = device.state.on;
   if (typeof isOn === "boolean" && !isGuarded(device) && device.evidence !== "assumed") {

@@ -55,7 +55,14 @@ function setting(device, { name, type, choices, min = 0, max = 100 }) {
         "label.field",
         {},
         h("span", {}, label),
-        h("input", { type: type === "number" ? "range" : "color", min: low, max: high, value, oninput }),
+        h("input", {
+          type: type === "number" ? "range" : "color",
+          min: low,
+          max: high,
+          step: name === "target" ? device.properties[0].step : undefined,
+          value,
+          oninput,
+        }),
       );
   const action = name in drafts ? t("Set to {0}", valueText(device, name, value)) : t("Set");
   return form({ class: "setting", key: name }, submit, field, h("button", { disabled: !mayStart() }, action));
@@ -74,7 +81,11 @@ function statePlot(device, { name, type, min = 0, max }, since) {
   const points = [{ at: start, to: shown[0]?.from ?? moves[moves.length - 1].to }, ...shown];
   const values = points.map(({ to }) => Number(to));
   const isFlag = typeof moves[0].to === "boolean";
-  const [low, high] = isFlag ? [0, 1] : [Math.min(min, ...values), max ?? Math.max(...values)];
+  const [low, high] = isFlag
+    ? [0, 1]
+    : device.kind === "thermostat"
+      ? [Math.min(...values) - 1, Math.max(...values) + 1]
+      : [Math.min(min, ...values), max ?? Math.max(...values)];
   /** @param {number} value */
   const text = (value) => valueText(device, name, type === "number" ? value : Boolean(value));
   return stepPlot(

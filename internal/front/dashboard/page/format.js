@@ -77,6 +77,10 @@ const propertyNames = {
   dispensed: "Dispensed",
   value: "Reading",
   total: "Total",
+  tilt: "Slats",
+  target: "Target",
+  mode: "Mode",
+  temperature: "Room",
 };
 
 /** @param {string} property */
@@ -90,6 +94,16 @@ const flagWords = {
   leak: ["Dry", "Wet"],
 };
 
+/** @type {Record<string, Phrase>} */
+const choiceWords = { forward: "Forward", reverse: "Reverse", off: "Off", heat: "Heat", cool: "Cool", auto: "Automatic" };
+
+/** These numbers would not be understood without their names. */
+const labelled = ["total", "tilt", "target", "temperature"];
+
+/** @param {string} press */
+export const pressText = (press) =>
+  named({ single: "Pressed once", double: "Pressed twice", triple: "Pressed three times", hold: "Held", release: "Let go" }, press);
+
 /** @type {(device: Device | undefined, property: string, value: Value) => string} */
 export function valueText(device, property, value) {
   if (typeof value === "boolean") {
@@ -98,8 +112,9 @@ export function valueText(device, property, value) {
     const words = Object.hasOwn(flagWords, key) ? flagWords[key] : ["No", "Yes"];
     return t(words[Number(value)]);
   }
-  if (typeof value === "string") return named({ forward: "Forward", reverse: "Reverse" }, value);
-  if (device?.kind === "cover") return value <= 0 ? t("Closed") : value >= 100 ? t("Open|state") : t("{0}% open", Math.round(value));
+  if (typeof value === "string") return named(choiceWords, value);
+  if (device?.kind === "cover" && property === "position")
+    return value <= 0 ? t("Closed") : value >= 100 ? t("Open|state") : t("{0}% open", Math.round(value));
   if (property === "dispensed") return t("{0} served", value);
   const unit = device?.properties.find((spec) => spec.name === property)?.unit ?? "";
   return `${Number(value.toFixed(2))}${unit === "%" ? "" : " "}${unit}`.trim();
@@ -114,7 +129,7 @@ export function stateParts(device, values) {
   const isOff = values.on === false || values.open === false;
   return order
     .filter((name) => name in values && (!isOff || values[name] === false))
-    .map((name) => (name === "total" ? `${t("Total")} ` : "") + valueText(device, name, values[name]));
+    .map((name) => (labelled.includes(name) ? `${propertyName(name)} ` : "") + valueText(device, name, values[name]));
 }
 
 /** @type {(device: Device | undefined, values: State) => string} */

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { clock, nameOf, valueText } from "./format.js";
+import { clock, nameOf, pressText, valueText } from "./format.js";
 import { named, t } from "./i18n.js";
 import { attempt, coalesced, now, redraw, state } from "./state.js";
 import { badge, button, heading, linkTo, outcomeText, receiptRow, select } from "./widgets.js";
@@ -48,7 +48,7 @@ function chooser(label, name, options) {
 }
 
 /** @param {Change} change */
-function changeRow({ seq, time, device, changes, cause, write }) {
+function changeRow({ seq, time, device, changes, press, cause, write }) {
   /** @type {(name: string, value: Value) => string} */
   const text = (name, value) => valueText(state.devices.get(device), name, value);
   const moves = Object.entries(changes).map(([name, { from, to }]) => `${text(name, from)} → ${text(name, to)}`);
@@ -60,7 +60,7 @@ function changeRow({ seq, time, device, changes, cause, write }) {
       "a.row",
       { href: write ? linkTo("write", write) : linkTo("device", device) },
       cause === "safety" ? badge("warn", "stop", why) : badge("quiet", cause === "write" ? "check" : "person", why),
-      h("span", {}, h("b", {}, nameOf(device)), h("small", {}, moves.join(" · "))),
+      h("span", {}, h("b", {}, nameOf(device)), h("small", {}, press ? pressText(press) : moves.join(" · "))),
       h("small", {}, clock(time)),
     ),
   );

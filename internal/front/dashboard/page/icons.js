@@ -13,6 +13,8 @@ export const paths = {
   unlocked: "M6 11h12v10H6zM8 11V7a4 4 0 0 1 7.7-1.5M12 15v2",
   dispenser: "M3 20l2-7h14l2 7zM9 9v.1M12 5v.1M15 9v.1",
   sensor: "M4 18a9 9 0 1 1 16 0M12 15l4-5",
+  thermostat: "M10 14V5a2 2 0 0 1 4 0v9a4 4 0 1 1-4 0M12 10v7",
+  button: `${circle}M12 9a3 3 0 1 0 0 6 3 3 0 0 0 0-6`,
   house: "M3 11l9-8 9 8M5 10v10h14V10",
   clock: `${circle}M12 7v5l3 2`,
   eye: "M2 12s4-7 10-7 10 7 10 7-4 7-10 7-10-7-10-7M12 9a3 3 0 1 0 0 6 3 3 0 0 0 0-6",

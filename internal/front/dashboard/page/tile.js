@@ -26,7 +26,7 @@ export function emblem(device, values) {
 
 /** @type {(device: Device, values: State) => VNode} */
 export function reading(device, values) {
-  const [first = t("Not known"), ...rest] = stateParts(device, values);
+  const [first = t(device.kind === "button" ? "Button" : "Not known"), ...rest] = stateParts(device, values);
   return h("p.reading", {}, h("b", {}, first), " ", h("span", {}, rest.join(" · ")));
 }
 
@@ -80,7 +80,7 @@ function drawTile(device) {
       emblem(device, device.state),
       h("div.grow", {}, h("h3", {}, h("a", { href: linkTo("device", device.id) }, nameOf(device.id))), reading(device, device.state)),
     ),
-    h("div.tile-foot", {}, evidence(device), controls(device)),
+    h("div.tile-foot", {}, device.kind !== "button" && evidence(device), controls(device)),
     confirmation(device),
     progress(device),
     device.budgets?.map(budgetMeter),
