@@ -45,6 +45,8 @@ type Device struct {
 	// Undecided devices may be a pump, a door or a freezer, and no person has said which. They are left
 	// out of groups, an agent's write waits for a person, and only what the gateway has started is stopped.
 	Undecided bool `json:"undecided,omitempty"`
+	// Kept devices exist only in the gateway, and hold their state across restarts. They are left out of groups.
+	Kept bool `json:"kept,omitempty"`
 	// OftenUnpowered devices do not spoil "everything off" by being unreachable.
 	OftenUnpowered bool `json:"often_unpowered,omitempty"`
 	// Unverified is the owner's word that this irreversible device can give no evidence.

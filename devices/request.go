@@ -114,7 +114,7 @@ type Group struct {
 	Kind    Kind     `json:"kind,omitempty"`
 }
 
-// Includes reports whether the group has the device. An essential or undecided device must be named by id.
+// Includes reports whether the group has the device. An essential, undecided or kept device must be named by id.
 func (g Group) Includes(d Device) bool {
 	if (g.Area != "" && !strings.EqualFold(g.Area, d.Area)) || (g.Kind != "" && g.Kind != d.Kind) {
 		return false
@@ -122,5 +122,5 @@ func (g Group) Includes(d Device) bool {
 	if len(g.Devices) > 0 {
 		return slices.Contains(g.Devices, d.ID)
 	}
-	return !d.Essential && !d.Undecided
+	return !d.Essential && !d.Undecided && !d.Kept
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -215,9 +216,23 @@ func (e *Engine) startDrivers() {
 		}
 	})
 	for _, u := range due {
-		err := u.driver.Start(func(obs devices.Observation) { e.update(func(t *tx) { t.report(u, obs) }) })
+		err := errors.Join(e.giveBackState(u), u.driver.Start(func(obs devices.Observation) { e.update(func(t *tx) { t.report(u, obs) }) }))
 		e.update(func(t *tx) { t.noteDriverStart(u, err) })
 	}
+}
+
+// giveBackState hands a kept device what was stored of it, before anything can read it.
+func (e *Engine) giveBackState(u *unit) error {
+	var stored devices.State
+	e.view(func(*state) {
+		if u.Volatile && u.Device.Kept {
+			stored = u.events.verified
+		}
+	})
+	if len(stored) == 0 {
+		return nil
+	}
+	return u.driver.Write(e.ctx, devices.Command{Set: stored})
 }
 
 func (t *tx) noteDriverStart(u *unit, err error) {

@@ -113,6 +113,8 @@ func (u *Unit) maxAge() time.Duration {
 
 func (u *Unit) cannotBeAsked() bool { return u.Device.Traits.Sleepy || u.Device.Traits.OneWay }
 
+func (u *Unit) forgets() bool { return u.Volatile && !u.Device.Kept }
+
 func (u *Unit) guarded() bool { return safety.Guarded(u.Device, u.Limits) }
 
 // givesNoEvidence reports whether silence is all that can be expected.

@@ -54,7 +54,7 @@ func (t *tx) restore(s stored, next nextHouse, leftovers map[string]*unit, journ
 		t.restoreGuard(key, s.guards[key], leftovers)
 	}
 	for id, u := range next.units {
-		if state, known := s.states[next.was[id]]; known && !u.Volatile {
+		if state, known := s.states[next.was[id]]; known && !u.forgets() {
 			u.recall(state, t.time)
 		}
 	}

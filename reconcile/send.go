@@ -49,7 +49,7 @@ func (e *Engine) attempt(ctx context.Context, w *write) error {
 	return nil
 }
 
-// deliver sends the command that build makes, if it makes one. It is the only caller of a driver's Write.
+// deliver sends the command that build makes, if it makes one. Nothing else writes to a real device.
 // The gate keeps a cancelled write's command from overtaking the one that cancelled it.
 func (e *Engine) deliver(ctx context.Context, u *unit, move safety.Move, build func(*tx) (devices.Command, bool)) error {
 	select {

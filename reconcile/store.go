@@ -204,7 +204,7 @@ func (t *tx) saveLatches() {
 func (t *tx) saveClock() { t.changes.clock, t.changes.Sync = true, true }
 
 func (t *tx) saveState(u *unit) {
-	if u.Volatile || u.membership != configured {
+	if u.forgets() || u.membership != configured {
 		return
 	}
 	word, at := u.readings.LastWord()
@@ -213,6 +213,7 @@ func (t *tx) saveState(u *unit) {
 		saved.Word = word
 	}
 	u.events.savedAt = t.now()
+	t.changes.Sync = t.changes.Sync || u.Device.Kept // the journal is the only place where it exists
 	t.save(saveOf(statePrefix+u.Device.ID, saved))
 }
 

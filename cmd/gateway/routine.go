@@ -142,7 +142,7 @@ func (a *app) runRoutineCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(show(a, run, func() { a.printf("%s\n", run.Report) }), exitForRun(run))
+		return cmp.Or(show(a, run, func() { a.printf("%s\n", cmp.Or(run.Say, run.Report)) }), exitForRun(run))
 	})
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for its end; --wait=false waits for nothing")
 	cmd.Flags().StringVar((*string)(&req.Mode), "mode", "", "plan shows what it would do, and ask makes each write wait for approval")
@@ -188,7 +188,7 @@ func (a *app) cancelRoutine(ctx context.Context, c *client.Client, args []string
 	if err != nil {
 		return err
 	}
-	return show(a, run, func() { a.printf("%s\n", cmp.Or(run.Report, "It is cancelled.")) })
+	return show(a, run, func() { a.printf("%s\n", cmp.Or(run.Say, run.Report, "It is cancelled.")) })
 }
 
 func (a *app) listDrafts(ctx context.Context, c *client.Client, _ []string) error {

@@ -14,6 +14,8 @@ import (
 type Config struct {
 	// State is where the device begins. The device has the properties listed.
 	State devices.State `json:"state,omitempty"`
+	// Keep has the gateway store the state, and give it back at the next start.
+	Keep bool `json:"keep,omitempty"`
 }
 
 // Describe gives the device its properties and actions.
@@ -44,7 +46,7 @@ func (c Config) Describe(d *devices.Device) error {
 	if d.Kind == devices.Cover {
 		d.Actions = append(d.Actions, devices.Stop)
 	}
-	d.Traits.ReportsMotion = true
+	d.Traits.ReportsMotion, d.Kept = true, c.Keep
 	return nil
 }
 

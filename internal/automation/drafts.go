@@ -54,8 +54,25 @@ func (m *Manager) check(c devices.Caller, id, text string) error {
 	if err == nil {
 		err = library.Admits(def.ID, def.Names())
 	}
+	if err == nil {
+		err = m.linkDraft(c, def)
+	}
 	if err != nil {
 		return devices.Errorf(devices.ErrInvalid, "%s", plaintext.Shorten(err.Error(), reconcile.MaxNotice))
+	}
+	return nil
+}
+
+// linkDraft lets a draft run only the routines that its author sees.
+func (m *Manager) linkDraft(c devices.Caller, def *routine.Routine) error {
+	seen := routine.Library{Routines: []*routine.Routine{def}}
+	for _, other := range m.Library().Routines {
+		if m.sees(c, other.Mentions) {
+			seen.Routines = append(seen.Routines, other)
+		}
+	}
+	if problems := seen.Link(); len(problems) > 0 {
+		return problems
 	}
 	return nil
 }

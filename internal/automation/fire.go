@@ -15,7 +15,9 @@ import (
 const (
 	// A circle that runs through a sensor leaves no trace in the journal, so it is known by its pace.
 	maxStarts, startsWindow = 30, 10 * time.Minute
-	warnEvery               = 10 * time.Minute
+	// Presses and restarts come as fast as people move.
+	maxQuickStarts = 600
+	warnEvery      = 10 * time.Minute
 )
 
 // onBehalfOf returns the caller as a routine or an order asks.
@@ -72,7 +74,7 @@ func (w *watcher) fire(ctx context.Context, f firing) {
 	f.stopped = !planned && w.m.isStop(f.event)
 	switch {
 	case own && f.timed && w.order == nil:
-		w.startRoutine(f, nil) // time paces it
+		w.startRoutine(ctx, f, nil) // time paces it
 	case own:
 	case slices.Contains(chain, w.id):
 		circle := append(slices.Clone(chain[slices.Index(chain, w.id):]), w.id)
@@ -82,7 +84,7 @@ func (w *watcher) fire(ctx context.Context, f firing) {
 	case f.old:
 		w.m.tell(fmt.Sprintf("%s did not run for a change of %s that came while the gateway was down.", w.id, f.event.Device))
 	default:
-		w.startRoutine(f, chain)
+		w.startRoutine(ctx, f, chain)
 	}
 }
 
@@ -96,14 +98,22 @@ func (m *Manager) isStop(event *devices.Event) bool {
 	return change.From.Bool() && !change.To.Bool() && safety.Guarded(s.Device, safety.Limits{MaxOn: safety.MaxOn(s.MaxOn)})
 }
 
-func (w *watcher) startRoutine(f firing, chain []string) {
+func (w *watcher) startRoutine(ctx context.Context, f firing, chain []string) {
 	def := w.m.Library().Routine(w.id)
 	w.starts = slices.DeleteFunc(w.starts, func(t time.Time) bool { return time.Since(t) >= startsWindow })
 	if def == nil {
 		return
 	}
-	if len(w.starts) >= maxStarts {
-		w.warn(fmt.Sprintf("%s was triggered %d times in %s, perhaps in a circle, so its triggers are held back.", w.id, maxStarts, span(startsWindow)))
+	limit := maxStarts
+	if f.trigger.Press != "" || def.Restarts() {
+		limit = maxQuickStarts
+	}
+	if len(w.starts) >= limit {
+		w.warn(fmt.Sprintf("%s was triggered %d times in %s, perhaps in a circle, so its triggers are held back.", w.id, limit, span(startsWindow)))
+		return
+	}
+	if w.m.makeWay(ctx, def, f) {
+		w.starts = append(w.starts, time.Now())
 		return
 	}
 	caller := devices.Caller{Name: "routine:" + def.ID, Role: devices.Routine}

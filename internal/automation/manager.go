@@ -48,6 +48,8 @@ type Options struct {
 	Clock   reconcile.Clock
 	// DataDir holds the routines that a person approved.
 	DataDir string
+	// Language is the home's.
+	Language func() string
 	// Wake gives a standing order's sentence to the model.
 	Wake func(context.Context, devices.Caller, agent.Ask) (agent.Result, error)
 	Log  *slog.Logger
@@ -92,7 +94,9 @@ func Open(opts Options) *Manager {
 	m.memories = load[memory](m, watchKey)
 	m.drafts = load[Draft](m, draftKey)
 	for _, left := range load[record](m, runKey) {
-		m.runs = append(m.runs, m.newRun(left, &routine.Plan{Cleanup: left.Cleanup}))
+		r := m.newRun(left, &routine.Plan{Cleanup: left.Cleanup})
+		r.over = true
+		m.runs = append(m.runs, r)
 	}
 	return m
 }
@@ -133,7 +137,8 @@ func (m *Manager) Reload(configured routine.Library) {
 func (m *Manager) reload(configured routine.Library, from int64) {
 	library := configured
 	library.Routines = slices.Clone(library.Routines)
-	if problems := library.LoadRoutines(m.approvedDir()); len(problems) > 0 {
+	problems := library.LoadRoutines(m.approvedDir())
+	if problems = append(problems, library.Link()...); len(problems) > 0 {
 		m.tell("These approved routines no longer fit the house, and are left out: " + problems.Error())
 	}
 	m.mu.Lock()
@@ -192,8 +197,11 @@ func (m *Manager) forget(key string) {
 }
 
 // tell raises a notice for a person.
-func (m *Manager) tell(message string) {
-	_ = m.Engine.Notify(gateway, plaintext.Shorten(message, reconcile.MaxNotice)) // only its length could be refused
+func (m *Manager) tell(message string) { m.announce(message, "") }
+
+// announce is tell with the same news in plain words.
+func (m *Manager) announce(message, say string) {
+	_ = m.Engine.Announce(gateway, plaintext.Shorten(message, reconcile.MaxNotice), say) // only its length could be refused
 }
 
 // sees reports whether every one of the devices exists for the caller.

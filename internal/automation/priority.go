@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/internal/automation/routine"
 	"readback/internal/clock"
 	"readback/safety"
 )
@@ -159,7 +160,7 @@ func (r *run) takeTurn() context.Context {
 		if r.obstacle() != "" {
 			return
 		}
-		if r.begun {
+		if r.begun && r.wasSuspended {
 			r.Story.say("It resumed.")
 		}
 		ctx, r.suspend = context.WithCancelCause(r.ctx)
@@ -222,8 +223,17 @@ func (r *run) giveWay(to suspension) error {
 func (r *run) hasIrreversibleWork() bool {
 	r.m.mu.Lock()
 	defer r.m.mu.Unlock()
+	passed := map[*routine.Step]bool{} // the ways that a branch did not take
 	for s := range r.plan.Main.Walk(false) {
-		if s.Write == nil || s.Write.Move != safety.Start {
+		if p := r.progress[s]; s.Branch != nil && p != nil && p.decided {
+			for other := range s.Walk(false) {
+				passed[other] = true
+			}
+			for taken := range p.chosen.Walk(false) {
+				delete(passed, taken)
+			}
+		}
+		if s.Write == nil || s.Write.Move != safety.Start || passed[s] {
 			continue
 		}
 		_, running := r.Started[s.Write.Device]

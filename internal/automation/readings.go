@@ -36,3 +36,16 @@ func (m *Manager) world(statuses map[string]devices.Status, held map[string]time
 		return safety.Reading{Device: s.Device, State: s.State, Age: wall.Sub(s.Time), MaxAge: sleepyMaxAge}
 	}}
 }
+
+// reading asks one device. Known is false unless world would believe the answer.
+func (m *Manager) reading(ctx context.Context, id string) (s devices.Status, known bool) {
+	s, _ = m.Engine.Read(ctx, gateway, id) // one that has left the config has no reading
+	r := m.world(map[string]devices.Status{id: s}, nil).Read(id)
+	return s, len(r.State) > 0 && r.Age <= r.MaxAge
+}
+
+// lastKnown is reading, or else the last word of a device that cannot be asked, however old.
+func (m *Manager) lastKnown(ctx context.Context, id string) (s devices.Status, known bool) {
+	s, known = m.reading(ctx, id)
+	return s, known || ((s.Traits.Sleepy || s.Traits.OneWay) && len(s.State) > 0)
+}

@@ -30,6 +30,8 @@ type Run struct {
 	Outcome agent.Outcome `json:"outcome"`
 	// Report is written by code, from receipts and readings.
 	Report string `json:"report"`
+	// Say is the report for people, in the caller's or the home's language.
+	Say string `json:"say,omitempty"`
 	// Writes is left out of a routine's last run. The journal has them.
 	Writes []devices.Receipt `json:"writes"`
 }
@@ -85,7 +87,7 @@ func (m *Manager) Routines(c devices.Caller) []Summary {
 // shown keeps what another caller's run learned of hidden devices out of a run.
 func (m *Manager) shown(c devices.Caller, run Run) Run {
 	if !c.Rights.SeesAll() && c.Name != run.By {
-		run.Report, run.Writes = "", []devices.Receipt{}
+		run.Report, run.Say, run.Writes = "", "", []devices.Receipt{}
 	}
 	return run
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"readback/devices"
 	"readback/internal/automation/routine"
 	"readback/internal/clock"
+	"readback/internal/words"
 	"readback/safety"
 )
 
@@ -37,7 +37,9 @@ type record struct {
 	Cleanup *routine.Step  `json:"cleanup,omitempty"`
 	// Started has, for each device that the run may have left running, the write that stops it.
 	Started map[string]devices.Request `json:"started,omitempty"`
-	Story   story                      `json:"story"`
+	// Found has what restore will put back.
+	Found map[string]found `json:"found,omitempty"`
+	Story story            `json:"story"`
 }
 
 // run is one run of a plan. The manager's lock guards what changes in it.
@@ -62,6 +64,9 @@ type run struct {
 	spent map[string]bool
 	// cleaning is true once only the clean-up is left.
 	cleaning bool
+	// again is true if a trigger has asked for a restart, and over once it is too late for that.
+	again, over bool
+	speaker     words.Speaker
 	turn
 }
 
@@ -70,6 +75,11 @@ type progress struct {
 	done    bool
 	failure error
 	waited  time.Duration
+	// wrote is true if its write was verified, and blamed while its own failure counts against the run.
+	wrote, blamed bool
+	// chosen is the branch that it took, or the plan that it called.
+	decided bool
+	chosen  *routine.Step
 }
 
 func (m *Manager) newRun(rec record, plan *routine.Plan) *run {
@@ -80,6 +90,10 @@ func (m *Manager) newRun(rec record, plan *routine.Plan) *run {
 	if r.Started == nil {
 		r.Started = map[string]devices.Request{}
 	}
+	if r.Found == nil {
+		r.Found = map[string]found{}
+	}
+	r.speaker = m.speaker(rec.Caller)
 	r.ctx, r.cancel = context.WithCancelCause(m.work)
 	r.markIdle = sync.OnceFunc(func() { close(r.idle) })
 	r.halted, r.knownTrips = m.Engine.Halted(), m.latchedTrips()
@@ -106,10 +120,15 @@ func (r *run) change(edit func()) {
 // store needs the lock.
 func (r *run) store() {
 	if !r.dry() {
-		stored := r.record
-		stored.Writes = nil
-		save(r.m, runKey+r.ID, stored, false)
+		save(r.m, runKey+r.ID, r.stored(), false)
 	}
+}
+
+// stored leaves out the receipts, which the journal has.
+func (r *run) stored() record {
+	stored := r.record
+	stored.Writes = nil
+	return stored
 }
 
 func (r *run) execute() {
@@ -131,12 +150,15 @@ func (r *run) execute() {
 
 // work takes turns at the plan until it is through or must be given up.
 func (r *run) work() error {
-	for {
+	for restarted := false; ; {
 		if err := r.awaitTurn(); err != nil {
 			return err
 		}
-		if err := r.checkGuard(); err != nil {
-			return err
+		// The guard is not asked again at a restart: a lamp that came on because it was dark has made it bright.
+		if !restarted {
+			if err := r.checkGuard(); err != nil {
+				return err
+			}
 		}
 		ctx := r.takeTurn()
 		if ctx == nil {
@@ -144,11 +166,17 @@ func (r *run) work() error {
 		}
 		err := r.step(ctx, r.plan.Main)
 		var suspended suspension
-		if !errors.As(err, &suspended) {
+		isSuspended := errors.As(err, &suspended)
+		restarted = r.beginAgain(isSuspended) && !isSuspended
+		switch {
+		case restarted:
+			r.endTurn()
+		case !isSuspended:
 			return err
-		}
-		if err := r.giveWay(suspended); err != nil {
-			return err
+		default:
+			if err := r.giveWay(suspended); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -171,7 +199,7 @@ func (r *run) checkGuard() error {
 	if guard == nil {
 		return context.Cause(r.ctx)
 	}
-	truth := r.m.world(r.m.readAll(r.ctx, guard.Devices()), nil).Judge(*guard, safety.AsObserved)
+	truth := r.m.judge(r.ctx, *guard)
 	if r.ctx.Err() == nil && truth != safety.Yes {
 		return guardError{*guard, truth == safety.Unsure}
 	}
@@ -194,25 +222,31 @@ func (r *run) finish(cause error) {
 	defer r.cancel(nil)
 	ctx, cancel := context.WithTimeout(r.m.tidying, tidyLimit)
 	defer cancel()
+	r.change(func() { r.over = true })
 	var stops []devices.Receipt
 	if cause != nil {
-		r.change(func() { r.Story.fail("It ended early: " + cause.Error() + ".") })
+		r.fail(failure{"It ended early: " + cause.Error(), r.whyEnded(cause)})
 		stops = r.submitStops(nil)
 	}
 	r.endTurn()
 	r.change(func() { r.cleaning, r.waitsFor = true, "" })
 	r.settleWrites(ctx)
 	r.confirmStops(ctx, stops)
-	if r.begun && r.plan.Cleanup != nil {
-		_ = r.step(ctx, r.plan.Cleanup) // each failure is in the story
+	r.putBack(ctx)
+	if r.begun && r.Cleanup != nil {
+		_ = r.step(ctx, r.Cleanup) // each failure is in the story
 	}
 	r.reportOwed(ctx)
+	r.conclude(cause)
+}
 
+// conclude files the run's report, and tells a person if nobody waits for it.
+func (r *run) conclude(cause error) {
 	r.m.mu.Lock()
 	defer r.m.mu.Unlock()
 	r.Ended, _ = r.m.Engine.Now()
 	r.Outcome = r.outcome(cause)
-	r.Report = r.Story.report(r.Name, r.Outcome)
+	r.Report, r.Say = r.Story.report(r.Name, r.Outcome), r.Story.plain(r.speaker, r.Name, r.Outcome)
 	r.m.runs = slices.DeleteFunc(r.m.runs, func(other *run) bool { return other == r })
 	if r.dry() || r.m.tidying.Err() != nil || !r.m.Engine.Ready() {
 		return // if it was cut off, its record stays for the next start
@@ -227,10 +261,10 @@ func (r *run) finish(cause error) {
 	var guard guardError
 	expected := errors.As(cause, &guard) && !guard.unsure && !r.begun && !r.wasSuspended
 	if errors.As(cause, &cancellation{}) {
-		expected = r.Story.Failures == 1
+		expected = r.Story.standing() == 1
 	}
 	if r.unattended && r.Outcome != agent.Done && !expected {
-		r.m.tell(r.Report)
+		r.m.announce(r.Report, r.Say)
 	}
 }
 
@@ -238,9 +272,9 @@ func (r *run) outcome(cause error) agent.Outcome {
 	switch {
 	case !r.begun && errors.As(cause, &guardError{}):
 		return agent.Declined
-	case r.Story.Failures == 0 && r.dry():
+	case r.Story.standing() == 0 && r.dry():
 		return agent.Planned
-	case r.Story.Failures == 0:
+	case r.Story.standing() == 0:
 		return agent.Done
 	case r.Story.Achieved && !r.dry():
 		return agent.Partial
@@ -259,89 +293,8 @@ func (r *run) snapshot() Run {
 	if slices.ContainsFunc(run.Writes, func(w devices.Receipt) bool { return w.Outcome == devices.AwaitingApproval }) {
 		run.Outcome = agent.AwaitingApproval
 	}
-	run.Report = r.Story.report(r.Name, run.Outcome)
+	run.Report, run.Say = r.Story.report(r.Name, run.Outcome), r.Story.plain(r.speaker, r.Name, run.Outcome)
 	return run
-}
-
-// submitStops sends the stop of whatever the run started within a step, or of all, and does not wait.
-func (r *run) submitStops(within *routine.Step) (stops []devices.Receipt) {
-	var started map[string]devices.Request
-	r.change(func() { started = maps.Clone(r.Started) })
-	if within != nil {
-		uses := (&routine.Plan{Main: within}).Uses()
-		maps.DeleteFunc(started, func(id string, _ devices.Request) bool { return !uses[id] })
-	}
-	// Taking back its own start needs nobody's approval.
-	c := r.Caller
-	c.Mode = ""
-	for _, id := range slices.Sorted(maps.Keys(started)) {
-		receipt, err := r.m.Engine.Submit(c, started[id])
-		if err != nil {
-			r.change(func() { r.Story.fail(fmt.Sprintf("%s could not be told to stop: %v.", id, err)) })
-			continue
-		}
-		stops = append(stops, receipt)
-	}
-	return stops
-}
-
-func (r *run) confirmStops(ctx context.Context, stops []devices.Receipt) {
-	for _, receipt := range stops {
-		receipt = r.m.await(ctx, r.Caller, receipt)
-		name := r.m.name(receipt.Device)
-		r.change(func() {
-			r.keep(receipt)
-			switch {
-			case receipt.Already:
-				delete(r.Started, receipt.Device)
-				r.Story.say(describe(name, receipt) + ".")
-			case receipt.Outcome == devices.Verified:
-				delete(r.Started, receipt.Device)
-				r.Story.say(name + " was stopped, and confirmed it.")
-			default:
-				r.Story.fail(fmt.Sprintf("%s has not confirmed its stop: %s.", name, why(receipt)))
-			}
-			r.store()
-		})
-	}
-}
-
-// settleWrites learns what became of the writes that the run was cut off from.
-func (r *run) settleWrites(ctx context.Context) {
-	var writes []devices.Receipt
-	r.change(func() { writes = slices.Clone(r.Writes) })
-	for _, receipt := range writes {
-		if !receipt.Outcome.Final() {
-			receipt = r.m.await(ctx, r.Caller, receipt)
-			r.change(func() {
-				r.keep(receipt)
-				r.Story.say(describe(r.m.name(receipt.Device), receipt) + ".")
-			})
-		}
-	}
-}
-
-// reportOwed names what a run leaves with a shut-off that is not yet verified, such as a zone's pump.
-func (r *run) reportOwed(ctx context.Context) {
-	if !r.begun || r.dry() {
-		return
-	}
-	owed := func(id string) bool {
-		s, _ := r.m.Engine.Device(r.Caller, id) // a hidden pump is not the caller's to hear of
-		running, wanted := s.Running(s.Wanted)
-		return wanted && !running
-	}
-	ids := slices.Sorted(maps.Keys(r.uses))
-	for began := time.Now(); slices.ContainsFunc(ids, owed) && time.Since(began) < idleAfter; {
-		if clock.Sleep(ctx, 100*time.Millisecond) != nil {
-			break
-		}
-	}
-	for _, id := range ids {
-		if owed(id) {
-			r.change(func() { r.Story.fail(r.m.name(id) + " may still be running; the gateway keeps trying to stop it.") })
-		}
-	}
 }
 
 // keep adds a receipt, or brings it up to date. It needs the lock.

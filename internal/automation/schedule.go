@@ -40,7 +40,11 @@ func (w *watcher) keepSchedule(ctx context.Context, t routine.Trigger, now time.
 		return
 	}
 	delete(w.next, key)
-	if earliest := now.Add(-lookBack); next.Before(earliest) {
+	earliest := now.Add(-lookBack)
+	if t.Every != 0 {
+		earliest = now.Add(-max(onTime, t.Grace.Std())) // the next is never far, so those that were missed are no news
+	}
+	if next.Before(earliest) {
 		next = t.Next(earliest)
 	}
 	var due []time.Time
@@ -68,7 +72,7 @@ func (w *watcher) catchUp(ctx context.Context, t routine.Trigger, due []time.Tim
 			m.Ran = append(m.Ran[max(len(m.Ran)-keptRuns+1, 0):], latest)
 		}
 	})
-	if !punctual || len(due) > 1 {
+	if t.Every == 0 && (!punctual || len(due) > 1) {
 		missed := fmt.Sprintf("its run of %s", latest.Format("Mon 2 Jan 15:04"))
 		if len(due) > 1 {
 			missed = fmt.Sprintf("%d runs, the last of %s,", len(due), latest.Format("Mon 2 Jan 15:04"))

@@ -19,13 +19,6 @@ const rereadEvery = 5 * time.Second
 // errStepFailed stands for a failure that is already in the story.
 var errStepFailed = errors.New("a step failed")
 
-// failure is a line for the story, without its full stop.
-type failure string
-
-func (f failure) Error() string { return string(f) }
-
-func failuref(format string, args ...any) error { return failure(fmt.Sprintf(format, args...)) }
-
 // step carries out a step, or what a suspension left of it. It returns
 // errStepFailed, or the cause of the context's end, or nil.
 func (r *run) step(ctx context.Context, s *routine.Step) error {
@@ -48,27 +41,56 @@ func (r *run) step(ctx context.Context, s *routine.Step) error {
 			p.done = err == nil
 			return context.Cause(ctx)
 		}
-		if p.failure = errStepFailed; !errors.Is(err, errStepFailed) {
-			r.change(func() {
-				r.Story.fail(err.Error() + ".")
-				r.store()
-			})
+		p.failure = errStepFailed
+		if !errors.Is(err, errStepFailed) {
+			f := failure{line: err.Error()}
+			errors.As(err, &f)
+			p.blamed = true
+			r.fail(f)
 		}
 	}
+	return r.recover(ctx, s, p)
+}
+
+// recover shuts what a failed step had started, and tries its fallback.
+func (r *run) recover(ctx context.Context, s *routine.Step, p *progress) error {
 	if s.Fallback == nil && !s.Optional {
 		return p.failure
 	}
-	r.confirmStops(r.m.tidying, r.submitStops(&routine.Step{Write: s.Write, Steps: s.Steps, Together: s.Together}))
+	own := *s
+	own.Fallback = nil
+	r.confirmStops(r.m.tidying, r.submitStops(&own))
 	if s.Fallback != nil {
-		if err := r.step(ctx, s.Fallback); err != nil && (!s.Optional || ctx.Err() != nil) {
+		err := r.step(ctx, s.Fallback)
+		if err != nil && (!s.Optional || ctx.Err() != nil) {
 			return err
 		}
+		if err == nil && !s.Whole {
+			r.forgive(s)
+		}
 	}
-	if s == r.plan.Main {
-		return p.failure // the routine's own fallback ends it
+	if s.Whole {
+		return p.failure // a routine's own fallback ends it
 	}
 	p.done = true
 	return nil
+}
+
+// forgive takes a step's failures off the run's account, if its fallback has verified a write.
+func (r *run) forgive(failed *routine.Step) {
+	r.m.mu.Lock()
+	defer r.m.mu.Unlock()
+	inFallback, wrote := map[*routine.Step]bool{}, false
+	for s := range failed.Fallback.Walk(true) {
+		inFallback[s], wrote = true, wrote || (r.progress[s] != nil && r.progress[s].wrote)
+	}
+	for s := range failed.Walk(true) {
+		if p := r.progress[s]; wrote && !inFallback[s] && p != nil && p.blamed {
+			p.blamed = false
+			r.Story.Forgiven++
+			r.Story.mention(r.speaker.Say("Its fallback worked.", "备用步骤已经成功。"))
+		}
+	}
 }
 
 func (r *run) attempt(ctx context.Context, s *routine.Step, p *progress) error {
@@ -78,12 +100,16 @@ func (r *run) attempt(ctx context.Context, s *routine.Step, p *progress) error {
 	case len(s.Together) > 0:
 		return r.together(ctx, s.Together)
 	case len(s.Steps) > 0:
-		return r.sequence(ctx, s.Steps)
+		return r.sequence(ctx, s)
+	case s.Branch != nil:
+		return r.branch(ctx, s.Branch, p)
+	case s.Call != nil:
+		return r.call(ctx, s.Call, p)
 	case r.dry():
 		r.change(func() { r.Story.say(wouldDo(s)) })
 		return nil
 	case s.Notify != "":
-		return r.m.Engine.Notify(devices.Caller{Name: r.Name}, s.Notify)
+		return r.notify(ctx, s)
 	}
 	began := time.Now()
 	defer func() { p.waited += time.Since(began) }()
@@ -110,13 +136,19 @@ func (r *run) idleFor(wait time.Duration) {
 	}
 }
 
-// sequence stops at the first failure. A clean-up and a dry run go through every step.
-func (r *run) sequence(ctx context.Context, steps []*routine.Step) (last error) {
-	for _, s := range steps {
-		if err := r.step(ctx, s); err != nil {
-			if last = err; !r.cleaning && !r.dry() {
-				break
-			}
+// sequence stops at the first failure, unless it is to keep going. A clean-up and a dry run go through every step.
+func (r *run) sequence(ctx context.Context, all *routine.Step) (last error) {
+	goesOn := all.KeepGoing || r.cleaning || r.dry()
+	for _, s := range all.Steps {
+		err := r.step(ctx, s)
+		if err == nil {
+			continue
+		}
+		if last = err; !goesOn {
+			break
+		}
+		if ctx.Err() == nil && !r.cleaning {
+			r.confirmStops(r.m.tidying, r.submitStops(s)) // what failed must not run on beside the next step
 		}
 	}
 	return last
@@ -155,7 +187,7 @@ func (r *run) until(ctx context.Context, c devices.Condition, timeout time.Durat
 		case world.Judge(c, safety.AsObserved) == safety.Yes:
 			return nil
 		case left <= 0:
-			return failuref("It waited in vain until %s", c)
+			return failure{fmt.Sprintf("It waited in vain until %s", c), r.speaker.Say("I waited in vain until {1}.", "一直没有等到{1}。", r.speaker.Condition(c))}
 		}
 		r.idleFor(time.Since(began))
 		r.m.news(ctx, &cursor, min(left, tick))

@@ -3,6 +3,7 @@ package automation
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"readback/agent"
@@ -17,6 +18,10 @@ type story struct {
 	Lines    []string `json:"lines,omitempty"`
 	Others   int      `json:"others,omitempty"`
 	Failures int      `json:"failures,omitempty"`
+	// Forgiven counts the failures that a step's own fallback has made good.
+	Forgiven int `json:"forgiven,omitempty"`
+	// Plain is what people must know of it: what went wrong, and what was left.
+	Plain []string `json:"plain,omitempty"`
 	// Achieved is true once a write of the plan itself, and not of its clean-up, was verified.
 	Achieved bool `json:"achieved,omitempty"`
 }
@@ -27,10 +32,33 @@ func (s *story) say(line string) {
 	}
 }
 
-func (s *story) fail(line string) {
+// failure is a line for the story, without its full stop, and the same in plain words.
+type failure struct{ line, say string }
+
+func (f failure) Error() string { return f.line }
+
+func (s *story) fail(f failure) {
 	if s.Failures++; s.Failures <= maxBadLines {
-		s.Lines = append(s.Lines, line)
+		s.Lines = append(s.Lines, f.line+".")
 	}
+	s.mention(f.say)
+}
+
+// mention adds a plain sentence, once.
+func (s *story) mention(say string) {
+	if len(s.Plain) < maxBadLines && !slices.Contains(s.Plain, say) {
+		s.Plain = append(s.Plain, say)
+	}
+}
+
+// standing counts the failures that decide the outcome.
+func (s *story) standing() int { return s.Failures - s.Forgiven }
+
+func (r *run) fail(f failure) {
+	r.change(func() {
+		r.Story.fail(f)
+		r.store()
+	})
 }
 
 func (s *story) report(name string, outcome agent.Outcome) string {

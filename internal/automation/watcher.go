@@ -70,6 +70,9 @@ type watcher struct {
 	// since is from when schedules have been followed without a gap, on the wall clock.
 	since time.Time
 	next  map[string]time.Time
+	// fired has the at_start triggers that have gone off, and startArmed is true once the rest were armed.
+	fired      map[string]bool
+	startArmed bool
 	// starts are its recent triggered runs, and warnedAt its last complaint.
 	starts   []time.Time
 	warnedAt time.Time
@@ -149,7 +152,7 @@ func (w *watcher) start(lastEvent int64) {
 		w.memory.Triggers[t.String()] = saved.Triggers[t.String()]
 	}
 	w.seen, w.held, w.next = map[string]devices.State{}, map[string]time.Time{}, map[string]time.Time{}
-	w.armed, w.latest = map[string]bool{}, map[string]*devices.Event{}
+	w.armed, w.fired, w.latest = map[string]bool{}, map[string]bool{}, map[string]*devices.Event{}
 	if w.order != nil {
 		w.order.restore(saved.Order, lastEvent)
 	}
@@ -238,6 +241,10 @@ func (w *watcher) take(ctx context.Context, item journal.Item, old bool) {
 	if !slices.Contains(w.ids, event.Device) {
 		return
 	}
+	if event.Press != "" {
+		w.takePress(ctx, event)
+		return
+	}
 	from, to := devices.State{}, devices.State{}
 	for name, change := range event.Changes {
 		from[name], to[name] = change.From, change.To
@@ -252,7 +259,7 @@ func (w *watcher) take(ctx context.Context, item journal.Item, old bool) {
 	w.seen[event.Device] = w.seen[event.Device].With(to)
 	after, fired := w.world(event.Device), false
 	for _, t := range w.triggers {
-		if !slices.Contains(t.Devices(), event.Device) {
+		if !slices.Contains(t.Devices(), event.Device) || (old && t.AtStart) {
 			continue
 		}
 		w.latest[t.String()] = event
@@ -267,14 +274,40 @@ func (w *watcher) take(ctx context.Context, item journal.Item, old bool) {
 	}
 }
 
+// takePress ignores a press that has waited too long: whoever made it has gone.
+func (w *watcher) takePress(ctx context.Context, event *devices.Event) {
+	now, _ := w.m.Engine.Now()
+	for _, t := range w.triggers {
+		meant := t.Press == event.Device && t.Takes(event.Press) && w.covers(t, event.Time) == safety.Yes
+		if meant && event.IsLivePress(now) && !w.recall(t).Off {
+			w.fire(ctx, firing{trigger: t, event: event})
+			return
+		}
+	}
+}
+
+// armAtStart lets a condition that holds already fire, once the devices have had time to connect.
+func (w *watcher) armAtStart() {
+	if w.startArmed || time.Since(w.m.opened) < warmUp {
+		return
+	}
+	w.startArmed = true
+	for _, t := range w.triggers {
+		if t.AtStart && !w.fired[t.String()] {
+			w.armed[t.String()] = true
+		}
+	}
+}
+
 func (w *watcher) lookAtClock(ctx context.Context) {
+	w.armAtStart()
 	now, trusted := w.m.Engine.Now()
 	world := sync.OnceValue(func() safety.World { return w.world("") })
 	for _, t := range w.triggers {
 		switch {
 		case t.When != nil && w.comesTrue(t, world(), now) && !w.recall(t).Off:
 			w.fire(ctx, firing{trigger: t, event: w.latest[t.String()], timed: true})
-		case t.At != "" && trusted && time.Since(w.m.opened) >= warmUp:
+		case t.Scheduled() && trusted && time.Since(w.m.opened) >= warmUp:
 			w.keepSchedule(ctx, t, now)
 		}
 	}
@@ -303,7 +336,7 @@ func (w *watcher) world(changed string) safety.World {
 
 func (w *watcher) covers(t routine.Trigger, at time.Time) safety.Truth {
 	switch _, trusted := w.m.Engine.Now(); {
-	case t.During != "" && !trusted:
+	case t.Confined() && !trusted:
 		return safety.Unsure
 	case t.Covers(at):
 		return safety.Yes
@@ -324,6 +357,7 @@ func (w *watcher) comesTrue(t routine.Trigger, world safety.World, at time.Time)
 		return false
 	}
 	delete(w.armed, t.String())
+	w.fired[t.String()] = true
 	if timed {
 		w.note(t, func(m *triggerMemory) { m.Fired = true })
 	}

@@ -2,6 +2,8 @@ package automation
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"readback/devices"
@@ -25,41 +27,70 @@ func (r *run) write(ctx context.Context, w *routine.Write, p *progress) error {
 	}
 	status, err := r.m.Engine.Device(r.Caller, w.Device)
 	if err != nil {
-		return failuref("%s cannot be written: %v", w.Device, err)
+		return r.unwritable(w.Device, err)
 	}
 	if err := r.mayWrite(w, status.Device); err != nil {
+		return err
+	}
+	flow, err := r.prepare(ctx, w)
+	if err != nil {
 		return err
 	}
 	receipt, err := r.send(ctx, w, req, status.Device)
 	switch {
 	case err != nil:
-		return failuref("%s cannot be written: %v", status.Name, err)
+		return r.unwritable(w.Device, err)
 	case receipt.Outcome == devices.Unknown && w.Excused:
 		r.change(func() { r.Story.say(status.Name + " did not answer, and may be without power.") })
 		return nil
 	case receipt.Outcome == devices.Superseded && w.Move == safety.Start && ctx.Err() == nil:
-		return r.overruled(failure(describe(status.Name, receipt)))
+		return r.overruled(r.unverified(receipt))
 	case !receipt.Settled() && receipt.Outcome != devices.Planned:
-		return failure(describe(status.Name, receipt))
+		return r.unverified(receipt)
 	}
 	r.change(func() {
 		r.Story.say(describe(status.Name, receipt) + ".")
-		r.Story.Achieved = r.Story.Achieved || !r.cleaning
+		r.Story.Achieved, p.wrote = r.Story.Achieved || !r.cleaning, true
+		if receipt.Already {
+			r.Story.mention(r.speaker.Receipt(receipt))
+		}
 		r.store()
 	})
-	if req.For == 0 || r.dry() {
-		return nil
+	var early bool
+	switch {
+	case r.dry():
+	case flow != nil:
+		early, err = r.pour(ctx, w, receipt, flow)
+	case req.For != 0 && status.Kind != devices.Thermostat: // the engine ends a boost, and nothing waits for that
+		early, err = r.hold(ctx, receipt, p)
 	}
-	early, err := r.hold(ctx, receipt, p)
 	if early && w.Move == safety.Start {
 		return r.overruled(err)
 	}
 	return err
 }
 
+// prepare takes the readings that a write needs beforehand. It returns a gauge if a meter ends the write's run.
+func (r *run) prepare(ctx context.Context, w *routine.Write) (*gauge, error) {
+	switch {
+	case r.dry():
+	case w.Restore:
+		return nil, r.noteFound(ctx, w)
+	case w.Volume != nil:
+		flow := &gauge{meter: w.Volume.Meter}
+		if !flow.take(r.m.reading(ctx, flow.meter)) {
+			return nil, r.meterSilent(flow)
+		}
+		return flow, nil
+	}
+	return nil, nil
+}
+
 // overruled ends a run whose start was stopped by someone else. No fallback may start the next machine.
 func (r *run) overruled(what error) error {
-	r.change(func() { r.Story.fail(what.Error() + ".") })
+	f := failure{line: what.Error()}
+	errors.As(what, &f)
+	r.fail(f)
 	r.noteTrips()
 	r.cancel(errOverruled)
 	return errStepFailed
@@ -74,13 +105,16 @@ func (r *run) mayWrite(w *routine.Write, d devices.Device) error {
 	case w.Move == safety.Stop && (urgent == nil || !r.cleaning):
 		return nil
 	case urgent != nil && r.cleaning:
-		return failuref("%s was left to %s, which is more urgent", d.Name, urgent.Name)
+		return r.about(d.ID, "{1} was left to "+urgent.Name+", which is more urgent", "I left {1} to something more urgent.", "{1}留给了更紧急的事。")
 	case !valid:
-		return failuref("%s was left alone, since the token of %s is no longer valid", d.Name, r.By)
+		return r.about(d.ID, "{1} was left alone, since the token of "+r.By+" is no longer valid",
+			"I left {1} alone, since whoever began this no longer has access.", "发起的人已经没有权限，所以没有动{1}。")
 	case r.spent[d.ID]:
-		return failuref("%s was left alone, since only a person may repeat a pulse or dose that was not verified", d.Name)
+		return r.about(d.ID, "{1} was left alone, since only a person may repeat a pulse or dose that was not verified",
+			"I did not try {1} again, since it may have acted already. Look at it.", "{1}可能已经动作过，所以没有再试，请去看一下。")
 	case w.Move == safety.Start && r.wasSuspended:
-		return failuref("%s was left alone, since irreversible work needs a new request after a suspension", d.Name)
+		return r.about(d.ID, "{1} was left alone, since irreversible work needs a new request after a suspension",
+			"I did not start {1} after the interruption. Ask again if you still want it.", "中断之后没有再启动{1}，如果还需要，请重新说一次。")
 	}
 	return nil
 }
@@ -143,7 +177,7 @@ func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) (e
 	for cursor := r.m.Journal.Head(); ctx.Err() == nil; r.m.news(ctx, &cursor, tick) {
 		s, err := r.m.Engine.Device(r.Caller, receipt.Device)
 		if err != nil {
-			return false, failuref("%s has left the config", receipt.Device)
+			return false, r.leftConfig(receipt.Device)
 		}
 		running, known := s.Running(s.State)
 		wantedOn, wanted := s.Running(s.Wanted)
@@ -154,7 +188,7 @@ func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) (e
 			}
 		case time.Since(ends) > slack:
 			r.change(func() { delete(r.Started, s.ID) })
-			return false, failuref("%s is still on, since another write took it over", s.Name)
+			return false, r.about(s.ID, "{1} is still on, since another write took it over", "{1} is still on, since someone else has taken it over.", "{1}被别人接手了，所以还开着。")
 		default:
 			ending = time.Time{}
 			continue
@@ -164,7 +198,7 @@ func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) (e
 			return early, r.endHold(s.Device, ending.Sub(began), receipt.For.Std(), early)
 		}
 		if time.Since(ending) > shutOffWait {
-			return ends.Sub(ending) > slack, failuref("%s has not confirmed that it is off again", s.Name)
+			return ends.Sub(ending) > slack, failure{s.Name + " has not confirmed that it is off again", r.mayStillRun(s.ID)}
 		}
 	}
 	return false, context.Cause(ctx)
@@ -175,7 +209,10 @@ func (r *run) endHold(d devices.Device, ran, asked time.Duration, early bool) er
 	defer r.m.mu.Unlock()
 	delete(r.Started, d.ID)
 	if early {
-		return failuref("%s was stopped after %s of %s, and is off", d.Name, span(ran), span(asked))
+		return failure{
+			fmt.Sprintf("%s was stopped after %s of %s, and is off", d.Name, span(ran), span(asked)),
+			r.speaker.Say("{1} was stopped after {2} of {3}, and is off.", "{1}原定运行{3}，{2}后被停下，现在已关闭。", r.speaker.Name(d.ID), r.speaker.Duration(ran), r.speaker.Duration(asked)),
+		}
 	}
 	r.Story.say(d.Name + " ran for the full " + span(asked) + ", then confirmed the shut-off.")
 	r.store()

@@ -33,6 +33,7 @@ func (c *checker) automation() {
 	if home := cfg.Home; home.Latitude != nil && home.Longitude != nil {
 		library.Home.Place = &sun.Place{Latitude: *home.Latitude, Longitude: *home.Longitude}
 	}
+	before := c.Count()
 	library.Decode(c.File, cfg.Routines, cfg.Orders)
 	if cfg.AutomationDir != "" {
 		dir := cfg.Resolve(cfg.AutomationDir)
@@ -42,5 +43,8 @@ func (c *checker) automation() {
 		c.Merge(library.Load(dir))
 	} else if _, err := os.Stat(cfg.Path); err == nil { // a built-in config has nothing beside it
 		c.Merge(library.Load(cfg.Dir))
+	}
+	if c.Count() == before { // a routine with a mistake is not in the library, and would seem to be missing
+		c.Merge(library.Link())
 	}
 }

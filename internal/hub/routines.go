@@ -32,6 +32,7 @@ func (h *Hub) openRoutines() (agent.Options, error) {
 	h.Notes = &notes.File{Path: filepath.Join(dir, notes.FileName)}
 	h.Automation = automation.Open(automation.Options{
 		Engine: h.Engine, Journal: h.Journal, Tokens: h.Tokens, Clock: h.opts.Clock, DataDir: dir, Log: h.Log,
+		Language: func() string { return h.Config().House.Language },
 		Wake: func(ctx context.Context, c devices.Caller, ask agent.Ask) (agent.Result, error) {
 			return h.Agent.Ask(ctx, c, ask)
 		},

@@ -1,46 +1,81 @@
 package routine
 
 import (
+	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"readback/devices"
 	"readback/internal/config/yamlfile"
-	"readback/safety"
 )
 
-const maxSteps, maxNotify = 200, 500
+const maxSteps = 200
+
+// longestPast bounds how far back a guard or an if looks.
+const longestPast = 31 * 24 * time.Hour
 
 // stepForm is a step's shape in a file.
 type stepForm struct {
-	Device string `json:"device"`
-	devices.Group
-	Set      devices.State      `json:"set"`
-	Action   devices.Action     `json:"action"`
-	Portions int                `json:"portions"`
-	For      devices.Duration   `json:"for"`
-	Wait     devices.Duration   `json:"wait"`
-	Until    *devices.Condition `json:"until"`
-	Timeout  devices.Duration   `json:"timeout"`
-	Notify   string             `json:"notify"`
-	Steps    []*yaml.Node       `json:"steps"`
-	Together []*yaml.Node       `json:"together"`
-	Fallback []*yaml.Node       `json:"fallback"`
-	Optional bool               `json:"optional"`
+	writeForm
+	messageForm
+	Wait    devices.Duration   `json:"wait"`
+	Until   *devices.Condition `json:"until"`
+	Timeout devices.Duration   `json:"timeout"`
+
+	If   *devices.Condition       `json:"if"`
+	Then []*yaml.Node             `json:"then"`
+	Else []*yaml.Node             `json:"else"`
+	Run  string                   `json:"run"`
+	With map[string]devices.Value `json:"with"`
+
+	Steps     []*yaml.Node `json:"steps"`
+	KeepGoing bool         `json:"keep_going"`
+	Together  []*yaml.Node `json:"together"`
+	Fallback  []*yaml.Node `json:"fallback"`
+	Optional  bool         `json:"optional"`
+}
+
+// mistake says what is wrong with the keys that the step combines, if anything is.
+func (f stepForm) mistake() string {
+	speaks := f.Notify != "" || f.Alarm != ""
+	switch {
+	case count(f.writes(), f.Wait != 0, f.Until != nil, f.Notify != "", f.Alarm != "", f.If != nil, f.Run != "", len(f.Steps) > 0, len(f.Together) > 0) != 1:
+		return "a step is exactly one of: a device with set or action, wait, until, notify, alarm, if, run, steps, together"
+	case (f.Until != nil) != (f.Timeout != 0):
+		return "until needs a timeout, like timeout: 10m, and no other step takes one"
+	case max(f.Wait, f.Timeout).Std() > longestWait:
+		return "a step can wait at most 24h; use a trigger"
+	case (f.If != nil) != (len(f.Then)+len(f.Else) > 0):
+		return "if goes with then or else, each a list of steps"
+	case len(f.With) > 0 && f.Run == "":
+		return "with gives the parameters of run"
+	case f.KeepGoing && len(f.Steps) == 0:
+		return "keep_going goes with steps; for one step, use optional"
+	case !speaks && (len(f.Show) > 0 || f.Only != ""):
+		return "show and only go with notify or alarm"
+	}
+	return ""
 }
 
 // compiler turns forms into steps, and notes their mistakes.
 type compiler struct {
 	*yamlfile.File
-	home      Home
+	home Home
+	// callees are the routines that steps may run. Before they are linked, calls lists what the steps ask for.
+	callees   map[string]*Routine
+	calls     []*yaml.Node
 	steps     int
 	inCleanup bool
 	waits     time.Duration
 }
 
 func (r *Routine) compile(f *yamlfile.File, args map[string]devices.Value) *Plan {
-	c, before := &compiler{File: f, home: r.home}, f.Count()
+	return r.compileWith(&compiler{File: f, home: r.home, callees: r.callees}, args)
+}
+
+func (r *Routine) compileWith(c *compiler, args map[string]devices.Value) *Plan {
+	f, before := c.File, c.Count()
 	part := func(key string) *yaml.Node { return substitute(f, yamlfile.Child(r.node, key), args) }
 	list := func(key string) (nodes []*yaml.Node) {
 		yamlfile.Decode(f, part(key), &nodes)
@@ -54,27 +89,42 @@ func (r *Routine) compile(f *yamlfile.File, args map[string]devices.Value) *Plan
 	if yamlfile.Decode(f, guard, &plan.Guard); guard != nil && plan.Guard == nil {
 		c.Errorf(guard, "a guard needs a condition; fill it in or remove it")
 	} else if guard != nil && f.Count() == before {
-		c.note(guard, plan.Guard.Validate(c.home.device))
-		if Timed(*plan.Guard) {
-			c.Errorf(guard, "a guard is judged on one fresh reading, so it takes no for; use a trigger or an until step")
-		}
+		c.condition(guard, *plan.Guard)
 	}
 	if len(steps) == 0 {
 		c.Errorf(r.node, "a routine needs steps, like steps: [{device: porch_light, set: {on: false}}]")
 		return plan
 	}
 	plan.Main = c.sequence(steps)
-	plan.Main.Fallback = c.sequence(fallback)
+	plan.Main.Fallback, plan.Main.KeepGoing, plan.Main.Whole = c.sequence(fallback), r.KeepGoing, true
 	c.inCleanup = true
-	if plan.Cleanup = c.sequence(cleanup); c.waits > LongestCleanup {
+	plan.Cleanup = c.sequence(cleanup)
+	for s := range plan.Cleanup.Walk(true) {
+		s.KeepGoing = true
+	}
+	if c.waits > LongestCleanup {
 		c.Errorf(cleanup[0], "a clean-up may wait at most %s in all", devices.Duration(LongestCleanup))
 	}
+	plan.size = c.steps
 	return plan
 }
 
 func (c *compiler) note(at *yaml.Node, err error) {
 	if err != nil {
 		c.Errorf(at, "%v", err)
+	}
+}
+
+// condition checks one that is judged at one moment. Its "for" looks back into the history.
+func (c *compiler) condition(at *yaml.Node, cond devices.Condition) {
+	c.note(at, cond.Validate(c.home.device))
+	for _, part := range TimedParts(cond) {
+		switch {
+		case slices.ContainsFunc(slices.Concat(part.Any, part.All), Timed):
+			c.Errorf(at, "a condition with for cannot have another for within it here")
+		case part.For.Std() > longestPast:
+			c.Errorf(at, "for can look back at most 31 days")
+		}
 	}
 }
 
@@ -103,24 +153,21 @@ func (c *compiler) step(at *yaml.Node) *Step {
 	if yamlfile.Decode(c.File, at, &form); c.Count() > before {
 		return &Step{}
 	}
-	s := &Step{Wait: form.Wait, Until: form.Until, Timeout: form.Timeout, Notify: yamlfile.Clean(form.Notify)}
-	chooses := form.Device != "" || len(form.Devices) > 0 || form.Area != "" || form.Kind != ""
-	writes := chooses || len(form.Set) > 0 || form.Action != "" || form.Portions != 0 || form.For != 0
+	if mistake := form.mistake(); mistake != "" {
+		c.Errorf(at, "%s", mistake)
+		return &Step{}
+	}
+	s := &Step{Wait: form.Wait, Until: form.Until, Timeout: form.Timeout, KeepGoing: form.KeepGoing}
 	switch {
-	case count(writes, s.Wait != 0, s.Until != nil, s.Notify != "", len(form.Steps) > 0, len(form.Together) > 0) != 1:
-		c.Errorf(at, "a step is exactly one of: a device with set or action, wait, until, notify, steps, together")
-	case (s.Until != nil) != (s.Timeout != 0):
-		c.Errorf(at, "until needs a timeout, like timeout: 10m, and no other step takes one")
-	case max(s.Wait, s.Timeout).Std() > longestWait:
-		c.Errorf(at, "a step can wait at most 24h; use a trigger")
-	case len(s.Notify) > maxNotify:
-		c.Errorf(at, "notify takes at most %d bytes", maxNotify)
-	case writes && (!chooses || (form.Device != "" && len(form.Devices) > 0)):
-		c.Errorf(at, "say what to write with one of device, devices, or area and kind")
-	case yamlfile.Child(at, "for") != nil && (form.For == 0 || form.For.Std() > longestWait):
-		c.Errorf(at, "for must be above zero and at most 24h")
-	case writes:
-		s = c.writes(at, form)
+	case form.writes():
+		s = c.write(at, form.writeForm)
+	case form.Notify != "" || form.Alarm != "":
+		s = c.message(at, form.messageForm)
+	case form.If != nil:
+		c.condition(yamlfile.At(at, "if"), *form.If)
+		s.Branch = &Branch{*form.If, c.sequence(form.Then), c.sequence(form.Else)}
+	case form.Run != "":
+		s.Call = c.call(yamlfile.At(at, "run"), form.Run, form.With)
 	case s.Until != nil:
 		c.note(yamlfile.At(at, "until"), s.Until.Validate(c.home.device))
 	default:
@@ -130,41 +177,6 @@ func (c *compiler) step(at *yaml.Node) *Step {
 		c.waits += (s.Wait + s.Timeout).Std()
 	}
 	s.Fallback, s.Optional = c.sequence(form.Fallback), form.Optional
-	return s
-}
-
-// writes spells out a group. Devices named by id must all take the write; of an area or a kind, those that do are chosen.
-func (c *compiler) writes(at *yaml.Node, form stepForm) *Step {
-	req, group := devices.Request{Set: form.Set, Action: form.Action, Portions: form.Portions, For: form.For}, form.Group
-	if form.Device != "" {
-		group.Devices = []string{form.Device}
-	}
-	named, before, s := len(group.Devices) > 0, c.Count(), &Step{}
-	for _, id := range group.Devices {
-		_, err := c.home.unit(id)
-		c.note(at, err)
-	}
-	for _, u := range c.home.Units {
-		if !group.Includes(u.Device) {
-			continue
-		}
-		w, err := newWrite(u, req)
-		switch limit := u.Limits.MaxOn.Limit(); {
-		case err != nil && named:
-			c.Errorf(at, "%v", err)
-		case err != nil:
-		case c.inCleanup && (w.Move == safety.Start || req.For != 0):
-			c.Errorf(at, "a clean-up also runs after a stop or a crash, so it may not start %s or use for", u.Device.ID)
-		case limit > 0 && req.For.Std() > limit:
-			c.Errorf(at, "for %s is above the max_on of %s, which is %s", req.For, u.Device.ID, devices.Duration(limit))
-		default:
-			w.Excused = !named && w.Off && u.Device.OftenUnpowered
-			s.Together = append(s.Together, &Step{Write: w})
-		}
-	}
-	if len(s.Together) == 0 && c.Count() == before {
-		c.Errorf(at, "no device of this area and kind takes %s", req)
-	}
 	return s
 }
 

@@ -66,6 +66,10 @@ type Routine struct {
 	Priority int `json:"priority"`
 	// ResumeWithin is how long it stays suspended before it gives up.
 	ResumeWithin devices.Duration `json:"resume_within"`
+	// Retrigger says what a trigger does while the routine runs: ignore, or restart.
+	Retrigger Word `json:"retrigger"`
+	// KeepGoing lets the steps go on past a failure.
+	KeepGoing bool `json:"keep_going"`
 
 	// Mentions lists every device that it can read or write, whatever its parameters are.
 	Mentions []string `json:"-"`
@@ -73,8 +77,15 @@ type Routine struct {
 	Source string `json:"-"`
 
 	home Home
+	file string
 	node *yaml.Node
+	// calls are the places that name another routine, until Library.Link has put those in callees.
+	calls   []*yaml.Node
+	callees map[string]*Routine
 }
+
+// Restarts reports whether a trigger begins a run anew that is under way.
+func (r *Routine) Restarts() bool { return r.Retrigger == "restart" }
 
 // routineForm is a routine's shape in a file. The plan stays YAML until its parameters are known.
 type routineForm struct {
@@ -121,18 +132,20 @@ func decodeRoutine(f *yamlfile.File, node *yaml.Node, id string, home Home) *Rou
 	if r.ResumeWithin = cmp.Or(r.ResumeWithin, devices.Duration(defaultResumeWithin)); r.ResumeWithin.Std() > longestWait {
 		f.Errorf(yamlfile.At(node, "resume_within"), "resume_within can be at most 24h")
 	}
-	r.Mentions = checkTriggers(f, node, r.Triggers, home)
+	if !slices.Contains([]Word{"", "ignore", "restart"}, r.Retrigger) {
+		f.Errorf(yamlfile.At(node, "retrigger"), "retrigger must be ignore or restart, not %.40q", r.Retrigger)
+	}
+	r.file, r.Mentions = f.Name, checkTriggers(f, node, r.Triggers, home)
 	if r.checkParams(f) {
 		r.checkPlans(f, before)
 	}
-	r.Mentions = sortedSet(r.Mentions)
 	return r
 }
 
 // checkPlans tries the defaults, and then each parameter at its extremes.
 func (r *Routine) checkPlans(f *yamlfile.File, before int) {
 	defaults, _ := r.arguments(nil) // checkParams has passed them
-	r.Mentions = append(r.Mentions, r.compile(f, defaults).mentions()...)
+	r.checkPlan(f, defaults)
 	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
 		for _, value := range r.Params[name].extremes() {
 			if f.Count() > before {
@@ -140,9 +153,15 @@ func (r *Routine) checkPlans(f *yamlfile.File, before int) {
 			}
 			args := maps.Clone(defaults)
 			args[name] = value
-			r.Mentions = append(r.Mentions, r.compile(f, args).mentions()...)
+			r.checkPlan(f, args)
 		}
 	}
+}
+
+func (r *Routine) checkPlan(f *yamlfile.File, args map[string]devices.Value) {
+	c := &compiler{File: f, home: r.home, callees: r.callees}
+	r.Mentions = sortedSet(append(r.Mentions, r.compileWith(c, args).mentions()...))
+	r.calls = append(r.calls, c.calls...)
 }
 
 // Names lists what a sentence may call the routine.

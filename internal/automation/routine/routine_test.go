@@ -52,22 +52,35 @@ func TestEachMistakeIsReportedWithItsFileAndLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"name: x":        "r.yaml:1: a routine needs steps",
 		ok + "stpes: []": `r.yaml:2: unknown key "stpes"; did you mean "steps"?`,
-		"steps:\n- {wait: 1s}\n- {device: lmap, set: {on: true}}": `r.yaml:3: there is no device "lmap"; did you mean "lamp"?`,
-		"steps: [{device: lamp, set: {open: true}}]":              "no writable property",
-		"steps: [{set: {on: true}}]":                              "say what to write",
-		"steps: [{area: Attic, set: {on: true}}]":                 "no device of this area and kind",
-		"steps: [{device: lamp, set: {on: true}, wait: 1s}]":      "exactly one of",
-		"steps: [{device: valve, set: {open: true}, for: 11m}]":   "above the max_on",
-		"steps: [{device: valve, set: {open: true}, for: 0s}]":    "above zero",
-		"steps: [{device: valve, set: {open: true}, for: }]":      "above zero",
-		"steps: [{until: {device: lamp, is: {on: true}}}]":        "needs a timeout",
-		"steps: [{wait: 25h}]":                                    "at most 24h",
-		"steps: [{wait: $time}]":                                  `no parameter "time"`,
-		"steps: &a [{steps: *a}]":                                 "nests or repeats too much",
-		"steps: [" + strings.Repeat("{wait: 1s},", 201) + "]":     "at most 200 steps",
-		ok + "cleanup: [{device: valve, set: {open: true}}]":      "may not start valve",
-		ok + "cleanup: [{wait: 3m}]":                              "at most 2m",
-		ok + "guard: {device: lamp, is: {on: true}, for: 1m}":     "takes no for",
+		"steps:\n- {wait: 1s}\n- {device: lmap, set: {on: true}}":     `r.yaml:3: there is no device "lmap"; did you mean "lamp"?`,
+		"steps: [{device: lamp, set: {open: true}}]":                  "no writable property",
+		"steps: [{set: {on: true}}]":                                  "say what to write",
+		"steps: [{area: Attic, set: {on: true}}]":                     "no device of this area and kind",
+		"steps: [{device: lamp, set: {on: true}, wait: 1s}]":          "exactly one of",
+		"steps: [{device: valve, set: {open: true}, for: 11m}]":       "above the max_on",
+		"steps: [{device: valve, set: {open: true}, for: 0s}]":        "above zero",
+		"steps: [{device: valve, set: {open: true}, for: }]":          "above zero",
+		"steps: [{until: {device: lamp, is: {on: true}}}]":            "needs a timeout",
+		"steps: [{wait: 25h}]":                                        "at most 24h",
+		"steps: [{wait: $time}]":                                      `no parameter "time"`,
+		"steps: &a [{steps: *a}]":                                     "nests or repeats too much",
+		"steps: [" + strings.Repeat("{wait: 1s},", 201) + "]":         "at most 200 steps",
+		ok + "cleanup: [{device: valve, set: {open: true}}]":          "may not start valve",
+		ok + "cleanup: [{wait: 3m}]":                                  "at most 2m",
+		ok + "guard: {device: lamp, is: {on: true}, for: 800h}":       "at most 31 days",
+		"steps:\n- {wait: 1s}\n- {run: r}":                            "r.yaml:3: these routines run each other in a circle: r, then r",
+		"steps:\n- {run: nothing}":                                    `r.yaml:2: there is no routine "nothing"`,
+		ok + "cleanup: [{run: r}]":                                    "a clean-up cannot run",
+		"steps: [{if: {device: lamp, is: {on: true}}}]":               "if goes with then",
+		"steps: [{device: lamp, toggle: true, set: {on: true}}]":      "toggle takes the place",
+		"steps: [{device: valve, set: {open: false}, restore: true}]": "nothing irreversible is put back",
+		"steps: [{device: valve, set: {open: true}, litres: 5}]":      "litres needs a meter",
+		"steps: [{notify: x, only: open}]":                            "no lock, door or window",
+		ok + "retrigger: queue":                                       "r.yaml:2: retrigger must be",
+		ok + "triggers: [{press: lamp}]":                              "press goes with a button",
+		ok + "triggers: [{every: 5s}]":                                "every must be",
+		ok + "triggers: [{every: 1h, season: 31 Apr-May}]":            "is not a season",
+		ok + "triggers: [{change: lamp, at_start: true}]":             "at_start goes only",
 		ok + "guard:":    "r.yaml:2: a guard needs a condition",
 		ok + "id: other": "the file's name is the id",
 		ok + "params: {n: {type: numbr, default: 1}}":                                                               `did you mean "number"?`,
@@ -175,5 +188,15 @@ func TestSunScheduleWithDaysAndShift(t *testing.T) {
 	next := r.Triggers[0].Next(time.Date(2026, 12, 21, 0, 0, 0, 0, time.UTC))
 	if want := time.Date(2026, 12, 25, 14, 26, 6, 0, time.UTC); next.Sub(want).Abs() > time.Minute {
 		t.Fatal(next)
+	}
+}
+
+func TestACircleThroughSeveralFilesIsRefused(t *testing.T) {
+	_, err := load(t, map[string]string{
+		"gateway.yaml":    "routines: [{id: a, steps: [{run: b}]}]",
+		"routines/b.yaml": "steps:\n- {wait: 1s}\n- {if: {device: lamp, is: {on: true}}, then: [{run: a}]}",
+	})
+	if err == nil || !strings.HasSuffix(err.Error(), "b.yaml:3: these routines run each other in a circle: a, then b, then a") {
+		t.Fatal(err)
 	}
 }

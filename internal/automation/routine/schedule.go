@@ -10,6 +10,9 @@ const searchDays = 400
 
 // Next is the first time after the given one at which the schedule is due, or zero if there is none.
 func (t Trigger) Next(after time.Time) time.Time {
+	if t.Every != 0 {
+		return t.nextInterval(after)
+	}
 	if t.At == "" {
 		return time.Time{}
 	}
@@ -17,10 +20,31 @@ func (t Trigger) Next(after time.Time) time.Time {
 	// Yesterday's sunset may be due today.
 	for offset := -1; offset < searchDays; offset++ {
 		noon := time.Date(year, month, day+offset, 12, 0, 0, 0, t.home.Location)
-		if len(t.Days) > 0 && !slices.Contains(t.Days, Weekday(noon.Weekday())) {
+		if !t.runsOn(noon) {
 			continue
 		}
 		if due, ok := t.on(noon); ok && due.After(after) {
+			return due
+		}
+	}
+	return time.Time{}
+}
+
+func (t Trigger) runsOn(day time.Time) bool {
+	return t.Season.Covers(day) && (len(t.Days) == 0 || slices.Contains(t.Days, Weekday(day.Weekday())))
+}
+
+func (t Trigger) nextInterval(after time.Time) time.Time {
+	due, every := after.In(t.home.Location), t.Every.Std()
+	for limit := after.AddDate(0, 0, searchDays); due.Before(limit); {
+		_, seconds := due.Zone()
+		offset := time.Duration(seconds) * time.Second
+		due = due.Add(offset).Truncate(every).Add(every - offset)
+		switch {
+		case !t.runsOn(due):
+			midnight := time.Date(due.Year(), due.Month(), due.Day()+1, 0, 0, 0, 0, due.Location())
+			due = due.Add(max(midnight.Sub(due)-time.Second, 0))
+		case t.Covers(due):
 			return due
 		}
 	}

@@ -163,6 +163,7 @@ interface Run {
   routine: string;
   outcome: string;
   report: string;
+  say?: string;
 }
 
 interface Step {

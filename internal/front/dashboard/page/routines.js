@@ -87,7 +87,7 @@ function confirmation(choice) {
 /** @param {Run} begun */
 function report(begun) {
   const run = state.routines.find(({ last }) => last?.id === begun.id)?.last ?? begun;
-  return h("p.reply", {}, outcomeBadge(run.outcome === "scheduled" ? "pending" : run.outcome), english(run.report));
+  return h("p.reply", {}, outcomeBadge(run.outcome === "scheduled" ? "pending" : run.outcome), run.say ?? english(run.report));
 }
 
 export function routineBar() {
