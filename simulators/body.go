@@ -72,7 +72,8 @@ type Body struct {
 	opened    bool
 	meteredAt time.Time
 	room      *room
-	clicks    []string
+	// clicking is the press that is being traced, and lastClick the latest.
+	clicking, lastClick string
 }
 
 // NewBody returns a healthy body at rest, with the values in initial laid over that.
@@ -123,6 +124,7 @@ func (b *Body) change(by Mover, work func() News) {
 	pulses := b.pulses
 	news, watchers := work(), b.watchers
 	b.trace(by, b.pulses > pulses)
+	b.clicking = ""
 	closed := b.closed
 	b.mu.Unlock()
 	if news == "" || closed {

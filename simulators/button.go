@@ -3,7 +3,7 @@ package simulators
 // Click is one press of a button by a hand, such as devices.PressSingle. It leaves no state.
 func (b *Body) Click(press string) {
 	b.change(ByHand, func() News {
-		b.clicks = append(b.clicks[max(len(b.clicks)-maxHistory, 0):], press)
+		b.clicking, b.lastClick = press, press
 		return Clicked
 	})
 }
@@ -12,8 +12,5 @@ func (b *Body) Click(press string) {
 func (b *Body) LastClick() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.clicks) == 0 {
-		return ""
-	}
-	return b.clicks[len(b.clicks)-1]
+	return b.lastClick
 }

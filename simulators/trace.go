@@ -28,6 +28,8 @@ type Trace struct {
 	Moving       bool
 	// Pulsed is true if this was a press of a door's button, or a portion.
 	Pulsed bool
+	// Click is set if this was a press of a button.
+	Click string
 }
 
 // Trace calls record now and after every change, in their true order.
@@ -46,5 +48,5 @@ func (b *Body) trace(by Mover, pulsed bool) {
 }
 
 func (b *Body) snapshot(by Mover, pulsed bool) Trace {
-	return Trace{time.Now(), by, b.truth, b.output, b.acknowledged, b.motion != nil, pulsed}
+	return Trace{time.Now(), by, b.truth, b.output, b.acknowledged, b.motion != nil, pulsed, b.clicking}
 }

@@ -23,6 +23,8 @@ func (p *plan) ambush(at time.Duration, unit reconcile.Unit) bool {
 		p.race(at, unit, p.writable[rival])
 	case safety.Guarded(unit.Device, unit.Limits) && (unit.Device.Kind == devices.Dispenser || p.chance(0.1)):
 		p.cutShort(at, unit)
+	case unit.Device.Kind == devices.Thermostat:
+		p.boostAlone(at, unit)
 	case unit.Limits.MaxOn.Limit() > 0 && p.chance(0.1):
 		p.stopWhileDeaf(at, unit)
 	case safety.Guarded(unit.Device, unit.Limits) && p.chance(0.15):
@@ -45,6 +47,16 @@ func (p *plan) leaveAlone(until time.Duration, unit reconcile.Unit) {
 
 func power(unit reconcile.Unit, on bool) string {
 	return fmt.Sprintf("%s %s=%t", unit.Device.ID, unit.Device.Kind.Power(), on)
+}
+
+// boostAlone leaves a boost to run out, sometimes after a hand has turned the dial.
+func (p *plan) boostAlone(at time.Duration, unit reconcile.Unit) {
+	id, length := unit.Device.ID, p.between(5*time.Second, 20*time.Second)
+	p.ask(at, scenario.Step{Set: []string{fmt.Sprintf("%s target=%d for=%s", id, 30+p.IntN(3), devices.Duration(length))}})
+	if p.chance(0.3) {
+		p.add(at+p.between(time.Second, length), scenario.Step{Press: id + " target=33"})
+	}
+	p.leaveAlone(at+length+time.Minute, unit)
 }
 
 // race stops two devices that exclude each other, lets them rest, and starts both at once.

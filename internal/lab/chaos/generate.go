@@ -66,6 +66,9 @@ func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
 			if stormy && p.chance(0.15) {
 				p.upset(at+p.moment(), unit)
 			}
+			if p.chance(0.05) {
+				p.click(at + p.moment())
+			}
 			if p.chance(0.03) {
 				p.interfere(at + p.moment())
 			}
@@ -156,7 +159,9 @@ func (p *plan) request(unit reconcile.Unit) string {
 	}
 	state := p.state(d)
 	text := d.ID + " " + state.String()
-	if running, _ := d.Running(state); running && !d.Essential && p.chance(0.3) {
+	running, _ := d.Running(state)
+	boosts := len(state) == 1 && d.Kind == devices.Thermostat
+	if (running || boosts) && !d.Essential && p.chance(0.3) {
 		longest := cmp.Or(unit.Limits.MaxOn.Limit(), 30*time.Second) * 11 / 10
 		text += " for=" + devices.Duration(p.between(min(time.Second, longest), longest)).String()
 	}
@@ -167,7 +172,8 @@ func (p *plan) state(d devices.Device) devices.State {
 	state := devices.State{}
 	for i, spec := range d.Properties {
 		running, _ := d.Running(state)
-		if i > 0 && (!running || p.chance(0.4) || !state[devices.ColorTemp].IsZero()) {
+		off := !running && d.Kind.Power() != ""
+		if i > 0 && (off || !spec.Writable || p.chance(0.4) || !state[devices.ColorTemp].IsZero()) {
 			continue
 		}
 		switch {
@@ -175,6 +181,8 @@ func (p *plan) state(d devices.Device) devices.State {
 			state[spec.Name] = devices.Bool(p.chance(0.6))
 		case spec.Name == devices.Color:
 			state[spec.Name] = devices.Text(pick(p.dice, []string{"red", "blue", "lime", "magenta"}))
+		case spec.Name == devices.Target:
+			state[spec.Name] = devices.Number(5 + float64(p.IntN(50))/2)
 		case len(spec.Choices) > 0:
 			state[spec.Name] = devices.Text(pick(p.dice, spec.Choices))
 		case i == 0 && (d.Traits.Pulsed || p.chance(0.4)):
@@ -186,6 +194,19 @@ func (p *plan) state(d devices.Device) devices.State {
 		}
 	}
 	return state
+}
+
+// click presses one of the house's buttons, if it has any.
+func (p *plan) click(at time.Duration) {
+	buttons := slices.DeleteFunc(slices.Clone(p.simulated), func(u reconcile.Unit) bool { return u.Device.Kind != devices.Button })
+	if len(buttons) == 0 {
+		return
+	}
+	// A hand takes its time, and two presses too close together are a double one.
+	if id := pick(p.dice, buttons).Device.ID; at > p.busyUntil["presses "+id] {
+		p.busyUntil["presses "+id] = at + 2*time.Second
+		p.add(at, scenario.Step{Press: id + " " + pick(p.dice, []string{devices.PressSingle, devices.PressSingle, devices.PressDouble, devices.PressHold})})
+	}
 }
 
 // interfere is what people and the weather do, on good days too.

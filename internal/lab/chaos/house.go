@@ -31,7 +31,7 @@ func drawHouse(seed uint64) []byte {
 	}{
 		{h.light, "light", 2, 6}, {h.cover, "cover", 0, 2}, {h.lock, "lock", 0, 1}, {h.door, "door", 0, 2}, {h.feeder, "feeder", 0, 2},
 		{h.leakSensor, "leak", 1, 2}, {h.garden, "garden", 0, 1}, {h.heater, "heater", 0, 1}, {h.machine, "machine", 0, 2},
-		{h.valve, "valve", 2, 5}, {h.mainValve, "main", 0, 1}, {h.trip, "trip", 1, 2},
+		{h.valve, "valve", 2, 5}, {h.mainValve, "main", 0, 1}, {h.trip, "trip", 1, 2}, {h.thermostat, "heating", 0, 2},
 	} {
 		for i := range part.least + h.IntN(part.most-part.least+1) {
 			part.add(fmt.Sprint(part.name, i+1))
@@ -104,6 +104,11 @@ func (h *houseDraft) light(id string) {
 
 func (h *houseDraft) cover(id string) {
 	h.add(id, "kind: cover, verify: {timeout: 10s}, %s", h.wire(tasmota, "type: shelly, topic: shellyplus2pm-0a1b#"))
+}
+
+func (h *houseDraft) thermostat(id string) {
+	h.add(id, "kind: thermostat, properties: [target, mode, temperature], safety: {range: {target: [7, 32]}}, %s",
+		h.wire(askable+", key: target, path: target"))
 }
 
 func (h *houseDraft) lock(id string) {

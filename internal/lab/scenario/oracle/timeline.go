@@ -88,11 +88,15 @@ type device struct {
 	history  []simulators.Trace
 	runs     []run
 	pulses   []time.Time
+	clicks   []simulators.Trace
 	admitted []*write
 	claims   []claim
 }
 
 func (d *device) add(t simulators.Trace) {
+	if t.Click != "" {
+		d.clicks = append(d.clicks, t)
+	}
 	was := false
 	if n := len(d.history); n > 0 {
 		last := d.history[n-1]

@@ -124,6 +124,8 @@ func (r *Record) Judge(ending Ending) Verdict {
 		j.shutOffs(d)
 		j.shutdowns(d)
 		j.edits(d)
+		j.boosts(d)
+		j.presses(d)
 	}
 	for _, at := range j.heldUp {
 		j.breach(StopHeldUp, "", at, "the engine stood still while its log was blocked")
