@@ -244,3 +244,13 @@ func TestStartRefusesWhatItCannotRun(t *testing.T) {
 		}
 	})
 }
+
+func TestACoverThatPassesItsTargetIsNotThere(t *testing.T) {
+	Run(t, `devices: [{id: blind, kind: cover, driver: {type: mqtt, command_topic: b/set, state_topic: b/state, read: {topic: b/get}}}]`,
+		func(_ *testing.T, h *House) {
+			h.Body("blind").SetTravel(time.Minute)
+			h.Body("blind").Apply(State("position=100"))
+			h.Body("blind").SetFault(simulators.Stuck, true) // it takes no other command
+			h.Write("blind position=50", devices.Failed)
+		})
+}

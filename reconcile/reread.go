@@ -79,10 +79,10 @@ func (e *Engine) look(s *search) *result {
 	if s.problem = found.err; found.err != nil {
 		return nil
 	}
-	unchanged := found.why == s.last.why
+	unchanged, moved := found.why == s.last.why, found.position != s.last.position
 	s.note(found, began, attempts)
 	traits := s.cfg.Device.Traits
-	halting := s.Receipt.Action == devices.Stop && !traits.ReportsMotion && time.Since(s.stillSince) < haltGap
+	halting := s.mustStandStill(found) && (moved || time.Since(s.stillSince) < haltGap)
 	stalled := traits.ReportsMotion && !traits.Pulsed && time.Since(s.stillSince) >= standstill
 	switch {
 	case found.reached && s.waitsForPump():
@@ -102,6 +102,15 @@ func (e *Engine) look(s *search) *result {
 		return &result{outcome: devices.Failed, reason: found.why, facts: found.facts}
 	}
 	return nil
+}
+
+// mustStandStill reports whether one reading is too little: a cover that does not tell its motion may only be passing by.
+func (s *search) mustStandStill(found finding) bool {
+	if d := s.cfg.Device; d.Traits.ReportsMotion || (d.Kind != devices.Cover && s.Receipt.Action != devices.Stop) {
+		return false
+	}
+	atAnEnd := found.position == devices.Number(0) || found.position == devices.Number(100)
+	return s.Receipt.Action == devices.Stop || (!s.Target[devices.Position].IsZero() && !atAnEnd)
 }
 
 // retriesAreSpent lets bad news come before the time is up. A timeout in the config is the
