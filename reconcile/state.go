@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"log/slog"
@@ -108,7 +109,7 @@ func (s *state) closed() bool { return s.ctx.Err() != nil }
 
 func (s *state) now() steady.Instant { return s.time.Now() }
 
-func (s *state) localTime() time.Time { return s.time.Wall().In(s.location) }
+func (s *state) localTime() time.Time { return s.time.Wall().In(cmp.Or(s.location, time.UTC)) }
 
 // each yields the units that the compiled rules name.
 func (s *state) each(ids []string) iter.Seq[*unit] {
