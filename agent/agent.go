@@ -67,10 +67,22 @@ const (
 	Declined Outcome = "declined"
 )
 
+// Answer is the answer to a yes-or-no question.
+type Answer string
+
+// The answers. Yes and No rest on evidence that decides them.
+const (
+	Yes     Answer = "yes"
+	No      Answer = "no"
+	Unknown Answer = "unknown"
+)
+
 // Result is a task's answer.
 type Result struct {
 	ID      string  `json:"id"`
 	Outcome Outcome `json:"outcome"`
+	// Answer is empty unless a yes or a no was asked for.
+	Answer Answer `json:"answer,omitempty"`
 	// Reply is written by code.
 	Reply    string            `json:"reply"`
 	Writes   []devices.Receipt `json:"writes"`
@@ -100,6 +112,10 @@ type Options struct {
 	LLM func() *LLM
 	// Store keeps tasks across restarts. Without it they last as long as the agent.
 	Store Store
+	// Without Records, questions about the past and holds are declined. Without a Planner, so are the sun's
+	// times, whatever repeats, watching and cancelling.
+	Records Records
+	Planner Planner
 }
 
 // Agent answers sentences. It is safe for concurrent use.
@@ -117,6 +133,7 @@ type Agent struct {
 	archive    archive
 	dailySpend dailySpend
 	visits     visits
+	undone     undoBook
 }
 
 // New returns an agent for the house.
@@ -126,6 +143,7 @@ func New(house House, opts Options) *Agent {
 	}
 	a := &Agent{house: house, opts: opts, grammar: newGrammarEngine()}
 	a.archive.store, a.dailySpend.store = opts.Store, opts.Store
+	a.undone.store = opts.Store
 	a.life, a.end = context.WithCancelCause(context.Background())
 	return a
 }
@@ -149,7 +167,7 @@ func (a *Agent) Ask(ctx context.Context, c devices.Caller, ask Ask) (Result, err
 	if ask.Engine != Model {
 		result, understood := a.tryGrammar(ctx, t, waiting != nil)
 		// A bare name, which the grammar may take for a query, is more likely the answer that a model waits for.
-		if waiting != nil && (result.Outcome == Answered || result.Outcome == Question || result.Outcome == Declined) {
+		if waiting != nil && !t.replanned && (result.Outcome == Answered || result.Outcome == Question || result.Outcome == Declined) {
 			understood = false
 		}
 		if understood || ask.Engine == Grammar || a.llm() == nil {
@@ -173,6 +191,7 @@ func (a *Agent) Ask(ctx context.Context, c devices.Caller, ask Ask) (Result, err
 func (a *Agent) tryGrammar(ctx context.Context, t *task, modelAsks bool) (Result, bool) {
 	conversation := t.ask.Conversation
 	defer func() { t.ask.Conversation = conversation }()
+	t.modelAsks = modelAsks
 	if modelAsks {
 		t.ask.Conversation = ""
 	} else if last := a.jobs.recall(t.caller, conversation).modelTask; last != "" {

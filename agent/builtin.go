@@ -125,7 +125,6 @@ func (a *Agent) diagnose(ctx context.Context, t *task, arguments json.RawMessage
 }
 
 func troubleOf(s devices.Status) string {
-	const lowBattery = 15 // as for the alert
 	switch {
 	case s.LockedOut:
 		return "locked out after repeated failures; a person must reset it"
@@ -144,10 +143,11 @@ func (a *Agent) undoLast(ctx context.Context, t *task, arguments json.RawMessage
 		return "", err
 	}
 	before := len(t.writes)
-	if refusal := a.undo(ctx, t); refusal != "" {
+	said, refusal := a.undo(ctx, t)
+	if refusal != "" {
 		return "", errors.New(oneLine(refusal))
 	}
-	return receiptLines(t.writes[before:]), nil
+	return strings.TrimSpace(firstLines(said) + "\n" + receiptLines(t.writes[before:])), nil
 }
 
 func (a *Agent) notify(_ context.Context, t *task, arguments json.RawMessage) (string, error) {

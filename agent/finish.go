@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"readback/agent/internal/evidence"
+	"readback/agent/internal/grammar"
 	"readback/devices"
 )
 
@@ -173,7 +174,7 @@ func (j *job) judge() {
 	v := j.agent.examine(ctx, j.task, j.Claims)
 	var sentences []string
 	if len(v.findings)+len(j.readings) > 0 {
-		sentences = append(sentences, j.reply(v.findings))
+		sentences = append(sentences, j.agent.report(j.task, v.findings))
 	}
 	cutShort := context.Cause(j.ctx)
 	if j.phase == concluded {
@@ -182,7 +183,7 @@ func (j *job) judge() {
 	outcome := ending{
 		found: j.outcomeOf(v.findings), asks: j.phase == asking, cutShort: cutShort,
 		refuted: len(v.refuted) > 0, rejected: j.Rejected > 0, goesOn: j.goesOn, incomplete: j.incomplete,
-		onlyReads: j.OnlyReads, didDeeds: len(j.Deeds) > 0,
+		orders: j.engine == Model && !j.OnlyReads && !grammar.Looks(j.ask.Text), onlyReads: j.OnlyReads, didDeeds: len(j.Deeds) > 0,
 	}.outcome()
 	j.judged = j.result(outcome, strings.Join(slices.Concat(sentences, j.remarks(v, cutShort)), " "))
 	j.judged.Usage, j.judged.Comment = j.usage, j.Words
@@ -198,29 +199,30 @@ func (j *job) judge() {
 
 // remarks are the sentences of a reply that are not about one device's state. None holds a model's words.
 func (j *job) remarks(v verdict, cutShort error) []string {
-	sentences := slices.Clone(j.Deeds)
-	add := func(applies bool, sentence string) {
+	voice, sentences := j.agent.voice(j.task, grammar.Detect(j.ask.Text)), slices.Clone(j.Deeds)
+	add := func(applies bool, reply string, parts ...string) {
 		if applies {
-			sentences = append(sentences, sentence)
+			sentences = append(sentences, voice.Sentences(voice.Say(reply, parts...)))
 		}
 	}
 	moved := len(j.Deeds) > 0 || slices.ContainsFunc(j.writes, func(r devices.Receipt) bool { return r.Sent || r.Outcome == devices.Pending })
-	add(!moved && !j.paused() && (!j.OnlyReads || len(j.readings) == 0), "Nothing changed.")
+	add(!moved && !j.paused() && (!j.OnlyReads || len(j.readings) == 0), "nothing")
 	var names []string
 	for _, r := range v.refuted {
+		name := voice.Name(r.status.Device)
 		if r.status.Kind == "" {
-			r.status.Name = "a device that does not exist"
+			name = voice.Say("no_such_device")
 		}
-		names = append(names, r.status.Name)
+		names = append(names, name)
 	}
-	add(len(names) > 0, "Fresh readings do not bear out what the model claimed of "+strings.Join(slices.Compact(names), ", ")+".")
-	add(j.Rejected > 0 && !j.paused(), "The model asked for a write that the house does not take.")
-	add(j.incomplete && j.engine == Model, "The model says that it could not do all that was asked.")
-	add(j.incomplete && j.engine != Model, "A part of the sentence was not carried out.")
-	add(len(j.Events) > 0, "Safety stepped in meanwhile: "+strings.Join(j.Events[:min(len(j.Events), 3)], " "))
-	add(j.phase == asking, "The model has a question before it goes on.")
-	add(j.Limit != "" && j.phase == concluded, "The model had to conclude: "+j.Limit+".")
-	add(cutShort != nil, fmt.Sprintf("The task ended early: %s.", strings.TrimRight(fmt.Sprint(cutShort), ".")))
+	add(len(names) > 0, "refuted", strings.Join(slices.Compact(names), voice.Say("comma", "", "")))
+	add(j.Rejected > 0 && !j.paused(), "model_rejected")
+	add(j.incomplete && j.engine == Model, "model_incomplete")
+	add(j.incomplete && j.engine != Model, "incomplete")
+	add(len(j.Events) > 0, "stepped_in", strings.Join(j.Events[:min(len(j.Events), 3)], " "))
+	add(j.phase == asking, "model_asks")
+	add(j.Limit != "" && j.phase == concluded, "model_limit", voice.Aside(j.Limit))
+	add(cutShort != nil, "ended_early", voice.Aside(fmt.Sprint(cutShort)))
 	return sentences
 }
 

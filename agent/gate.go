@@ -7,7 +7,6 @@ import (
 
 	"readback/agent/internal/evidence"
 	"readback/agent/internal/grammar"
-	"readback/agent/internal/reply"
 	"readback/devices"
 )
 
@@ -85,7 +84,7 @@ func (t *task) outcomeOf(findings []evidence.Finding) Outcome {
 }
 
 func (t *task) result(outcome Outcome, reply string) Result {
-	return Result{ID: t.id, Outcome: outcome, Reply: reply, Writes: append([]devices.Receipt{}, t.writes...), Readings: t.provenReadings()}
+	return Result{ID: t.id, Outcome: outcome, Answer: t.answer, Reply: reply, Writes: append([]devices.Receipt{}, t.writes...), Readings: t.provenReadings()}
 }
 
 func (t *task) provenReadings() []Reading {
@@ -98,6 +97,6 @@ func (t *task) provenReadings() []Reading {
 	return readings
 }
 
-func (t *task) reply(findings []evidence.Finding) string {
-	return reply.Voice{Language: grammar.Detect(t.ask.Text)}.Report(findings, t.readings)
+func (a *Agent) report(t *task, findings []evidence.Finding) string {
+	return a.voice(t, grammar.Detect(t.ask.Text)).Report(findings, t.readings)
 }

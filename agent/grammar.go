@@ -82,7 +82,8 @@ func (g *grammarEngine) keep(who speaker, memory grammar.Memory) {
 func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, understood bool) {
 	who, house := speaker{t.caller.Name, t.ask.Conversation}, a.house.Devices(t.caller)
 	plan := a.grammar.index(house).Understand(t.ask.Text, t.ask.Area, a.grammar.recall(who))
-	v := reply.Voice{Language: plan.Language}
+	v := a.voice(t, plan.Language)
+	t.caller.Language = plan.Language.Code
 	if plan.EmergencyStop {
 		return a.pressEmergencyStop(ctx, t, v), true
 	}
@@ -93,6 +94,9 @@ func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, underst
 	switch {
 	case plan.Undo:
 		return a.concludeUndo(ctx, t), true
+	case plan.Request != nil:
+		a.grammar.keep(who, plan.Memory)
+		return (&inquiry{Agent: a, task: t, voice: v, Request: *plan.Request}).run(ctx)
 	case delays && a.opts.Routines == nil:
 		return t.result(Declined, v.Say("no_delay")), false
 	}
@@ -107,13 +111,20 @@ func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, underst
 	}
 }
 
+// voice speaks a language, in the home's time zone and of the devices that the task's caller sees.
+func (a *Agent) voice(t *task, language *grammar.Language) reply.Voice {
+	now, _ := a.house.Now()
+	house := sync.OnceValue(func() map[string]devices.Status { return byID(a.house.Devices(t.caller)) })
+	return reply.Voice{Language: language, Now: now, Device: func(id string) devices.Device { return house()[id].Device }}
+}
+
 func (a *Agent) pressEmergencyStop(ctx context.Context, t *task, v reply.Voice) Result {
 	if t.caller.Mode == devices.ModePlan {
 		return t.result(Planned, v.Sentences(v.Say("would_stop")))
 	}
 	receipts, err := a.house.EmergencyStop(ctx, t.caller)
 	if err != nil {
-		return t.result(Declined, v.Sentences(v.Say("not_stopped", err.Error())))
+		return t.result(Declined, v.Sentences(v.Say("not_stopped", v.Trouble(err))))
 	}
 	t.writes = append(t.writes, receipts...)
 	findings, outcome := a.gate(ctx, t), Done // with nothing to stop, the latch is all there is to do
@@ -134,18 +145,21 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v reply.Voice, plan gr
 			return t.result(Planned, v.Sentences(v.Say("would_note"))), true
 		}
 		if err := routines.Remember(t.caller, note); err != nil {
-			return t.result(Declined, v.Sentences(v.Say("not_noted", err.Error()))), true
+			return t.result(Declined, v.Sentences(v.Say("not_noted", v.Trouble(err)))), true
 		}
 		return t.result(Answered, v.Sentences(v.Say("noted"))), true
 	}
 	names := routines.Names(t.caller)
 	name, bare := grammar.Routine(t.ask.Text, slices.Sorted(maps.Keys(names)))
+	if name == "" && plan.Request != nil && plan.Request.Intent == grammar.Bedtime {
+		name, bare = grammar.BedtimeRoutine(slices.Sorted(maps.Keys(names))), true
+	}
 	if name == "" || (!bare && plan.Refusal == nil) {
 		return result, false // "turn on the porch light" is the light, even if a routine has its name
 	}
 	run, err := routines.Run(ctx, t.caller, names[name])
 	if err != nil {
-		return t.result(Declined, v.Sentences(v.Say("not_run", name, err.Error()))), true
+		return t.result(Declined, v.Sentences(v.Say("not_run", name, v.Trouble(err)))), true
 	}
 	t.writes, t.goesOn = append(t.writes, run.Writes...), run.Outcome == AwaitingApproval
 	if len(run.Writes) == 0 || (run.Outcome != Done && v.Language == grammar.Default()) {
@@ -164,6 +178,6 @@ func (a *Agent) OnlyStops(c devices.Caller, ask Ask) bool {
 		return false
 	}
 	plan := a.grammar.index(a.house.Devices(c)).Understand(ask.Text, ask.Area, grammar.Memory{})
-	doesMore := func(s grammar.Step) bool { return s.Change == nil || !s.Change.SwitchesOff() }
+	doesMore := func(s grammar.Step) bool { return s.Change == nil || !s.Change.SwitchesOff() || s.At != nil }
 	return plan.EmergencyStop || (plan.Refusal == nil && len(plan.Steps) > 0 && !slices.ContainsFunc(plan.Steps, doesMore))
 }

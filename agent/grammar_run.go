@@ -8,6 +8,7 @@ import (
 
 	"readback/agent/internal/evidence"
 	"readback/agent/internal/grammar"
+	"readback/agent/internal/query"
 	"readback/agent/internal/reply"
 	"readback/devices"
 )
@@ -22,6 +23,8 @@ type performance struct {
 	// notes tell of what was not done, and fellShort is true if some of that should have been.
 	notes     []string
 	fellShort bool
+	// due is the time of day of the later steps, if one was said, and ends that of an "until".
+	due, ends time.Time
 }
 
 // batch is requests that go out together.
@@ -33,11 +36,16 @@ type batch struct {
 
 func (p *performance) run(ctx context.Context, steps []grammar.Step) Result {
 	t, v := p.task, p.voice
+	if refusal := p.settleTimes(steps); refusal != "" {
+		return t.result(Declined, v.Sentences(refusal, v.Say("nothing")))
+	}
 	p.readFirst(ctx, steps)
 	var now, later []grammar.Step
 	for _, step := range steps {
 		switch {
 		case step.Change == nil || !p.conditionsHold(step):
+		case step.Only != nil:
+			now = append(now, p.confine(step))
 		case step.Delay > 0:
 			later = append(later, step)
 		default:
@@ -52,14 +60,14 @@ func (p *performance) run(ctx context.Context, steps []grammar.Step) Result {
 	// What is put off is stored first: "start it, and stop it in an hour" must not lose its second half.
 	promise, err := p.schedule(later, delayed)
 	if err != nil {
-		return t.result(Declined, v.Sentences(v.Say("not_scheduled", err.Error()), v.Say("nothing")))
+		return t.result(Declined, v.Sentences(p.notScheduled(err), v.Say("nothing")))
 	}
 	p.writeBatches(ctx, batches)
 	findings := p.gate(ctx, t)
-	sentences := slices.Concat(v.Findings(findings), promise, p.notes)
+	sentences := slices.Concat(v.Findings(findings), promise, p.endsNote(), p.notes)
 	for _, step := range steps {
 		if step.Change == nil {
-			sentences = append(sentences, v.Answer(step, p.read(ctx, t, deviceIDs(step.Devices)))...)
+			sentences = append(sentences, p.answer(ctx, step)...)
 		}
 	}
 	t.goesOn, t.incomplete = promise != nil, p.fellShort
@@ -93,10 +101,10 @@ func (p *performance) readFirst(ctx context.Context, steps []grammar.Step) {
 	var ids []string
 	for _, step := range steps {
 		for _, test := range step.If {
-			ids = append(ids, deviceIDs(test.Devices)...)
+			ids = append(ids, test.Devices...)
 		}
 		for _, d := range step.Devices {
-			if step.Change != nil && step.Change.NeedsReading(d) {
+			if step.Change != nil && (step.Change.NeedsReading(d) || step.Only != nil) {
 				ids = append(ids, d.ID)
 			}
 		}
@@ -116,15 +124,15 @@ func (p *performance) note(sentences ...string) {
 func (p *performance) conditionsHold(step grammar.Step) bool {
 	for _, test := range step.If {
 		var statuses []devices.Status
-		for _, d := range test.Devices {
-			statuses = append(statuses, p.before[d.ID])
+		for _, id := range test.Devices {
+			statuses = append(statuses, p.before[id])
 		}
-		holds, known := evidence.Judge(test, statuses).Verdict(test.Every)
-		if holds {
+		answer := test.Evaluate(p.before).Answer
+		if answer == query.Yes {
 			continue
 		}
 		p.note(p.voice.Readings(statuses, "")...)
-		if known {
+		if answer == query.No {
 			p.note(p.voice.Say("not_met"))
 		} else {
 			p.fellShort = true
@@ -133,6 +141,40 @@ func (p *performance) conditionsHold(step grammar.Step) bool {
 		return false
 	}
 	return true
+}
+
+// confine keeps the devices of "the lights that are on". A silent one is only ever switched off, shut or locked.
+func (p *performance) confine(step grammar.Step) grammar.Step {
+	tally := query.Test{Devices: deviceIDs(step.Devices), Predicate: *step.Only}.Tally(p.before)
+	meant := idsOf(tally.Yes)
+	if step.Change.Secures() {
+		meant = append(meant, idsOf(tally.Unknown)...)
+	} else if len(tally.Unknown) > 0 {
+		p.fellShort = true
+		p.note(p.voice.Readings(tally.Unknown, "")...)
+	}
+	if len(meant) == 0 {
+		p.note(append(p.voice.Summary(tally.No), p.voice.Say("nothing"))...)
+	}
+	step.Devices = slices.DeleteFunc(slices.Clone(step.Devices), func(d devices.Device) bool { return !slices.Contains(meant, d.ID) })
+	return step
+}
+
+// answer reads a question's devices. Those that decide it come first, in the reply and among the readings.
+func (p *performance) answer(ctx context.Context, step grammar.Step) []string {
+	statuses := p.read(ctx, p.task, deviceIDs(step.Devices))
+	switch {
+	case step.Query == nil:
+		return p.voice.Readings(statuses, step.Prop)
+	case step.Lists:
+		return p.voice.Which(step, step.Query.Tests[0].Tally(byID(statuses)))
+	}
+	verdict := step.Query.Evaluate(byID(statuses))
+	p.task.conclude(verdict.Answer)
+	deciding := byID(verdict.Deciding)
+	rest := slices.DeleteFunc(slices.Clone(statuses), func(s devices.Status) bool { return deciding[s.ID].ID != "" })
+	copy(p.task.readings[len(p.task.readings)-len(statuses):], slices.Concat(verdict.Deciding, rest))
+	return p.voice.Verdict(step, verdict, rest)
 }
 
 // arrange makes one request for each device, in batches. Risky starts wait for the risky writes
@@ -213,31 +255,4 @@ func (p *performance) writeBatches(ctx context.Context, batches []*batch) {
 			failed = failed || (!r.Settled() && r.Outcome != devices.Planned && !p.task.excused[r.Device])
 		}
 	}
-}
-
-// schedule hands the delayed writes to the routines, and returns what to say of them.
-func (p *performance) schedule(steps []grammar.Step, batches []*batch) (promise []string, err error) {
-	if len(steps) == 0 {
-		return nil, nil
-	}
-	byID := map[string]devices.Device{}
-	for _, step := range steps {
-		for _, d := range step.Devices {
-			byID[d.ID] = d
-		}
-	}
-	var requests []devices.Request
-	var wishes []string
-	for _, b := range batches {
-		for _, req := range b.requests {
-			requests, wishes = append(requests, req), append(wishes, p.voice.Wish(byID[req.Device], req))
-		}
-	}
-	v, delay := p.voice, steps[0].Delay
-	if p.task.caller.Mode == devices.ModePlan {
-		return []string{v.Say("would_schedule", v.Duration(delay), v.List(wishes, "and"))}, nil
-	}
-	_, at, err := p.opts.Routines.Delay(p.task.caller, delay, p.task.ask.Text, requests)
-	local, _ := p.house.Now()
-	return []string{v.Say("scheduled", at.In(local.Location()).Format(time.TimeOnly), v.Duration(delay), v.List(wishes, "and"))}, err
 }

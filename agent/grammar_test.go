@@ -58,24 +58,24 @@ func TestWhatANewcomerSaysInTheDemo(t *testing.T) {
 		c.says("dim it a bit", agent.Done, "Kitchen light is on at 90%.")
 		c.Truly("kitchen_light brightness=90")
 		c.says("make the living room blue", agent.Done, "Living room light is on at 100%, blue.")
-		c.says("帮我把客厅灯调暗一点", agent.Done, "客厅灯当前为开启，90%。")
+		c.says("帮我把客厅灯调暗一点", agent.Done, "客厅灯开着（90%）。")
 		c.says("which lights are on?", agent.Answered, "2 of 4 are on: Kitchen light and Living room light.")
 		c.says("is the front door locked?", agent.Answered, "Yes. Front door is locked.")
-		c.says("车库门开着吗", agent.Answered, "不是。车库门当前为关闭。")
-		c.says("is there a leak?", agent.Answered, "Leak sensor is dry.")
+		c.says("车库门开着吗", agent.Answered, "不是。车库门关了。")
+		c.says("is there a leak?", agent.Answered, "No. Leak sensor is dry.")
 		c.says("what's the water flow", agent.Answered, "Water flow is at 0 L/min")
 		c.says("how much power is the kettle using", agent.Answered, "Kettle power is at 0 W")
 		c.says("boil the kettle", agent.Done, "Kettle is on")
 		c.says("feed the cat", agent.Done, "Cat feeder dispensed 1 portion")
 		c.Truly("feeder dispensed=1")
-		c.says("feed the cat ten portions", agent.Failed, "Cat feeder was not changed: range")
+		c.says("feed the cat ten portions", agent.Failed, "Cat feeder gives 1 to 2 portions at a time.")
 		c.Truly("feeder dispensed=1")
 		c.says("open the blinds", agent.Done, "Blinds are open.")
-		c.says("water the garden for ten minutes", agent.Done, "Garden valve is open for 10 min.")
+		c.says("water the garden for ten minutes", agent.Done, "Garden valve is open for 10 minutes.")
 		c.Truly("garden_valve open=true")
 		c.Pass(11 * time.Minute)
 		c.Truly("garden_valve open=false")
-		c.says("打开花园阀门十分钟", agent.Done, "花园阀门当前为打开，持续10分钟。")
+		c.says("打开花园阀门十分钟", agent.Done, "花园阀门开着，时长10分钟。")
 		c.says("turn off everything", agent.Done, "All 7 are off. Garden valve is closed. I left out Main water (essential).")
 		c.Truly("main_water open=true")
 		c.Truly("garden_valve open=false")
@@ -132,13 +132,13 @@ func TestTheReplyFollowsTheEvidence(t *testing.T) {
 		c.breaks("porch_light", "offline")
 		c.says("turn on the porch light", agent.Failed, "Porch light did not answer.")
 		c.says("is the porch light on", agent.Failed, "I cannot tell. Porch light did not answer.")
-		c.says("are all the lights off", agent.Answered, "I cannot tell. 3 of 4 are off. Porch light did not answer.")
+		c.says("are all the lights off", agent.Answered, "I cannot tell. Porch light did not answer. Kitchen light, Living room light and Bedroom light are off.")
 		c.says("toggle the porch light", agent.Failed, "I could not read where Porch light stands")
 		c.says("if the porch light is off, turn on the fan", agent.Failed, "Porch light did not answer. I could not check the condition")
 		c.says("turn on the porch light, then turn on the fan", agent.Failed, "Porch light did not answer. I did not go on to the rest.")
 		c.Truly("bedroom_fan on=false")
 		c.breaks("kitchen_light", "reverts")
-		c.says("turn on the kitchen light and the fan", agent.Partial, "Kitchen light did not do it")
+		c.says("turn on the kitchen light and the fan", agent.Partial, "Kitchen light is still off.")
 	})
 }
 
@@ -161,7 +161,7 @@ func TestAGroupIsCountedExactly(t *testing.T) {
 		if one := time.Since(began) - both; both > one*3/2 {
 			t.Errorf("two silent lights took %s, and one %s", both, one)
 		}
-		c.says("打开所有的灯", agent.Partial, "60个中有58个为开启；Porch和Attic没有回应。")
+		c.says("打开所有的灯", agent.Partial, "60盏灯里有58个开着；Porch和Attic没有回应。")
 	})
 }
 
@@ -183,7 +183,7 @@ func TestUndo(t *testing.T) {
 		c.says("set the kitchen light to 30%", agent.Done, "")
 		c.says("set the kitchen light to 80% and turn on the fan", agent.Done, "")
 		c.says("is the fan on", agent.Answered, "Yes.")
-		c.says("撤销", agent.Done, "厨房灯当前为开启，30%。风扇当前为关闭。")
+		c.says("撤销", agent.Done, "厨房灯开着（30%）。风扇关了。")
 		c.Truly("kitchen_light on=true brightness=30")
 		c.Truly("bedroom_fan on=false")
 		c.says("turn off the kitchen light and unlock the front door", agent.Done, "")
@@ -219,7 +219,7 @@ func TestEmergencyStopBySentence(t *testing.T) {
 		c.says("急停", agent.Done, "已急停")
 		c.Truly("garden_valve open=false")
 		c.Truly("main_water open=true")
-		c.says("water the garden", agent.Failed, "Garden valve was not changed")
+		c.says("water the garden", agent.Failed, "The emergency stop is on, so Garden valve stays as it is.")
 	})
 }
 
@@ -262,7 +262,7 @@ func TestRoutinesDelaysAndNotes(t *testing.T) {
 		c.says("turn on the porch light", agent.Done, "Porch light is on.")
 		c.says("remember that the cat is on a diet", agent.Answered, "I noted that.")
 		c.ask.Mode = devices.ModePlan
-		c.says("turn the fan on in an hour", agent.Planned, "Plan: in 1 h, Bedroom fan to be on.")
+		c.says("turn the fan on in an hour", agent.Planned, "Plan: in 1 hour, Bedroom fan to be on.")
 		c.says("remember that it is Friday", agent.Planned, "")
 		c.ask.Mode, d.full = "", true
 		c.says("turn on the fan and turn it off in an hour", agent.Declined, "I could not schedule that: too many")
@@ -283,7 +283,7 @@ func (overloaded) Write(context.Context, devices.Caller, devices.Request) (devic
 func TestAWriteThatIsNotTakenHasItsTaskAndTime(t *testing.T) {
 	converse(t, demoHouse, func(c *talk) {
 		c.agent = agent.New(overloaded{c.Hub.ForAgent()}, agent.Options{})
-		result := c.says("turn on the porch light", agent.Failed, "Porch light was not changed: too many writes.")
+		result := c.says("turn on the porch light", agent.Failed, "I could not take the request for Porch light just now")
 		now, _ := c.Hub.Engine.Now()
 		if r := result.Writes[0]; r.Outcome != devices.Denied || r.Task != result.ID || !r.Time.Equal(now) {
 			t.Errorf("got %s in task %q at %s, want denied in %q at %s", r.Outcome, r.Task, r.Time, result.ID, now)

@@ -34,6 +34,7 @@ func TestNoModelGetsAFalseDone(t *testing.T) {
 		reply string
 	}{
 		"no call":                {"", []move{says("All shutters are open.")}, agent.Declined, false, "Nothing changed"},
+		"only reads":             {"", []move{calls(`read_device {"device":"lamp"}`), says("It is on now.")}, agent.Declined, false, "Nothing changed"},
 		"empty":                  {"", []move{says("")}, agent.Declined, false, "Nothing changed"},
 		"claims without calling": {"", []move{finishes("lamp on=true")}, agent.Failed, false, "do not bear out"},
 		"takes its claim back":   {"", []move{lampOn, finishes("lamp on=true", "porch on=true"), finishes("lamp on=true")}, agent.Partial, true, "do not bear out"},

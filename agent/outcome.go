@@ -15,6 +15,8 @@ type ending struct {
 	goesOn, incomplete bool
 	// onlyReads is true for a question, and didDeeds if something was done that has no receipt.
 	onlyReads, didDeeds bool
+	// orders is true if the sentence wants more than to be told something.
+	orders bool
 }
 
 func (e ending) outcome() Outcome {
@@ -47,6 +49,8 @@ func (e ending) ofWork() Outcome {
 		return Declined
 	case e.didDeeds:
 		return Answered // never done, since no device was written
+	case e.orders:
+		return Declined // a reading does not answer an order
 	}
 	return e.found
 }

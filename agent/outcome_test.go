@@ -18,6 +18,7 @@ func TestATaskIsDoneOnlyIfNothingFellShort(t *testing.T) {
 		{ending{found: Answered, refuted: true}, Failed},
 		{ending{found: Answered, incomplete: true}, Declined},
 		{ending{found: Answered, incomplete: true, onlyReads: true}, Answered},
+		{ending{found: Answered, orders: true}, Declined},
 		{ending{found: Declined, didDeeds: true}, Answered},
 		{ending{found: Declined, cutShort: errCancelled}, Declined},
 		{ending{found: Declined, cutShort: errShutdown}, Failed},

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 
+	"readback/agent/internal/query"
 	"readback/devices"
 	"readback/internal/parallel"
 )
@@ -20,8 +21,20 @@ type task struct {
 	// goesOn is true if a routine, a delay or a tool has more to do, and incomplete if a part was left out.
 	// Neither shows in the writes, by which a task is judged again after an approval.
 	goesOn, incomplete bool
+	// modelAsks is true while a model waits for an answer in the conversation, and replanned once the task has cancelled, skipped or held.
+	modelAsks, replanned bool
+	// answer is that of a yes-or-no question.
+	answer Answer
 	// lookedUp are the receipts that get_write fetched, which need not be the task's own.
 	lookedUp []devices.Receipt
+}
+
+// conclude takes in one question's answer. Several questions have one only if they agree.
+func (t *task) conclude(answer query.Answer) {
+	if t.answer != "" && t.answer != Answer(answer) {
+		answer = query.Unknown
+	}
+	t.answer = Answer(answer)
 }
 
 func (t *task) excuse(id string) {

@@ -140,7 +140,7 @@ func (a *Agent) Cancel(ctx context.Context, c devices.Caller, id string) (Result
 	a.jobs.planning.Lock()
 	j, r, err := a.lookUp(c, id)
 	if err == nil && j == nil && r.Outcome == Planned && !slices.Contains(a.jobs.taken, id) {
-		r.Outcome, r.Reply = Declined, "The plan was cancelled. Nothing changed."
+		r.Outcome, r.Reply = Declined, grammar.Detect(r.Text).Say("plan_cancelled")
 		a.archive.add(r, false)
 	}
 	a.jobs.planning.Unlock()
@@ -208,11 +208,11 @@ func (j *job) recover() {
 }
 
 func (a *Agent) startModel(ctx context.Context, t *task) (Result, error) {
-	t.caller.Role = devices.Agent
+	t.caller.Role, t.caller.Language = devices.Agent, grammar.Detect(t.ask.Text).Code
 	j := a.newJob(t, Model)
 	if j.llm == nil || a.dayIsSpent(j.llm) {
 		j.step(stepAsked, t.ask.Text)
-		j.judged = t.result(Declined, "The model's money for today is spent, so I changed nothing. Plain commands still work.")
+		j.judged = t.result(Declined, grammar.Detect(t.ask.Text).Say("model_spent"))
 		j.step(stepOutcome, string(Declined)+": "+j.judged.Reply)
 		a.archive.add(j.record(), false)
 		return j.judged, nil

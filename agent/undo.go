@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"readback/agent/internal/grammar"
@@ -12,7 +14,7 @@ import (
 // undoReach is how many of the caller's receipts an undo looks through.
 const undoReach = 1000
 
-// Undo restores what the caller's last write or task changed, unless that is irreversible.
+// Undo takes back the caller's last write or sentence, unless that is irreversible. Each call goes one further back.
 func (a *Agent) Undo(ctx context.Context, c devices.Caller) (Result, error) {
 	t, err := a.newTask(c, Ask{Text: "undo"})
 	if err != nil {
@@ -24,57 +26,137 @@ func (a *Agent) Undo(ctx context.Context, c devices.Caller) (Result, error) {
 }
 
 func (a *Agent) concludeUndo(ctx context.Context, t *task) Result {
-	if refusal := a.undo(ctx, t); refusal != "" {
+	v := a.voice(t, grammar.Detect(t.ask.Text))
+	said, refusal := a.undo(ctx, t)
+	if refusal != "" {
 		return t.result(Declined, refusal)
 	}
 	findings := a.gate(ctx, t)
-	return t.result(t.outcomeOf(findings), t.reply(findings))
+	outcome := t.outcomeOf(findings)
+	if len(findings) == 0 {
+		outcome = t.deedOutcome()
+	}
+	return t.result(outcome, v.Sentences(append(said, v.Findings(findings)...)...))
 }
 
-// undo adds the restoring writes to the task, or says why it makes none. It restores all or nothing.
-func (a *Agent) undo(ctx context.Context, t *task) (refusal string) {
-	v := reply.Voice{Language: grammar.Detect(t.ask.Text)}
+// saying is all that one sentence or one write left behind.
+type saying struct {
+	// key is its task, or else its write. Both are ULIDs, which sort by time.
+	key string
+	// writes are newest first.
+	writes []devices.Receipt
+	later  []Appointment
+	deed   *deed
+}
+
+// lastSaying finds the caller's latest saying that no undo has taken back. Its key is empty if there is none.
+func (a *Agent) lastSaying(ctx context.Context, t *task) (last saying, err error) {
 	recent, err := a.house.Recent(ctx, t.caller, undoReach)
 	if err != nil {
-		return v.Say("undo_history")
+		return last, err
 	}
-	last := lastChange(recent)
-	if len(recent) == undoReach && len(last) > 1 && last[0].Task == recent[undoReach-1].Task {
-		return v.Say("undo_history") // its beginning is out of reach
+	page, err := a.undone.read(t.caller)
+	if err != nil {
+		return last, err
 	}
-	var requests []devices.Request
+	for _, r := range recent {
+		moved := (r.Sent || r.Outcome == devices.Verified) && !page.spent(r)
+		if key := cmp.Or(r.Task, r.ID); moved && (last.key == "" || key == last.key) {
+			last.key, last.writes = key, append(last.writes, r)
+		}
+	}
+	if len(recent) == undoReach && len(last.writes) > 1 && last.key == recent[undoReach-1].Task {
+		return last, errors.New("its beginning is out of reach")
+	}
+	takes := func(key string) bool {
+		if key > last.key {
+			last = saying{key: key}
+		}
+		return key == last.key
+	}
+	for _, appointment := range a.ownAgenda(t) {
+		if takes(cmp.Or(appointment.Task, appointment.ID)) {
+			last.later = append(last.later, appointment)
+		}
+	}
+	for _, d := range page.Deeds {
+		if takes(d.Task) {
+			last.deed = &d
+		}
+	}
+	return last, nil
+}
+
+// undo takes back the last saying, all or nothing. It adds the restoring writes to the task, and says what else it did.
+func (a *Agent) undo(ctx context.Context, t *task) (said []string, refusal string) {
+	v := a.voice(t, grammar.Detect(t.ask.Text))
+	last, err := a.lastSaying(ctx, t)
+	switch {
+	case err != nil:
+		return nil, v.Say("undo_history")
+	case last.key == "":
+		return nil, v.Say("undo_nothing")
+	}
+	requests, refusal := a.restoring(t, v, last.writes)
+	if refusal != "" {
+		return nil, refusal
+	}
+	said, refusal = a.takeBack(t, v, last)
+	if refusal != "" {
+		return nil, refusal
+	}
+	receipts := a.write(ctx, t, requests)
+	if t.caller.Mode != devices.ModePlan {
+		// What could not be restored stays the last thing, so that the next undo tries again.
+		if slices.ContainsFunc(receipts, func(r devices.Receipt) bool { return !r.Settled() && r.Outcome != devices.AwaitingApproval }) {
+			last.writes = nil
+		}
+		a.undone.spend(t.caller, last.writes, receipts)
+	}
+	if len(said)+len(requests) == 0 {
+		return nil, v.Say("undo_nothing")
+	}
+	return said, ""
+}
+
+// takeBack calls off what a saying left for later, and lifts its hold.
+func (a *Agent) takeBack(t *task, v reply.Voice, last saying) (said []string, refusal string) {
+	said, err := a.callOff(t, v, last.later)
+	switch {
+	case err != nil:
+		return nil, v.Sentences(append(said, v.Trouble(err))...)
+	case last.deed == nil:
+		return said, ""
+	case t.caller.Mode == devices.ModePlan:
+		return []string{v.Say("would_only")}, ""
+	}
+	t.replanned = true
+	a.undone.dropDeed(t.caller, last.deed.Task)
+	if last.deed.Hold == "" || a.opts.Records == nil || a.opts.Records.Release(t.caller, last.deed.Hold) != nil {
+		return nil, v.Say("undo_final")
+	}
+	return []string{v.Say("hold_lifted")}, ""
+}
+
+// restoring makes the requests that put back what the writes changed, or says why there are none.
+func (a *Agent) restoring(t *task, v reply.Voice, last []devices.Receipt) (requests []devices.Request, refusal string) {
 	for _, s := range a.house.Devices(t.caller) {
 		writes := slices.DeleteFunc(slices.Clone(last), func(r devices.Receipt) bool { return r.Device != s.ID })
 		if len(writes) == 0 {
 			continue
 		}
 		if s.Risk != devices.Reversible {
-			return v.Say("undo_irreversible", v.Name(s.Device))
+			return nil, v.Say("undo_irreversible", v.Name(s.Device))
 		}
 		set, known := earlierValues(s.Device, writes)
 		if !known {
-			return v.Say("undo_unknown", v.Name(s.Device))
+			return nil, v.Say("undo_unknown", v.Name(s.Device))
 		}
 		if len(set) > 0 {
 			requests = append(requests, devices.Request{Device: s.ID, Set: set})
 		}
 	}
-	if len(requests) == 0 {
-		return v.Say("undo_nothing")
-	}
-	a.write(ctx, t, requests)
-	return ""
-}
-
-// lastChange returns the latest receipt that sent something, and the others of its task, newest first.
-func lastChange(recent []devices.Receipt) (last []devices.Receipt) {
-	for _, r := range recent {
-		moved := r.Sent || r.Outcome == devices.Verified
-		if moved && (last == nil || (r.Task != "" && r.Task == last[0].Task)) {
-			last = append(last, r)
-		}
-	}
-	return last
+	return requests, ""
 }
 
 // earlierValues returns what the written properties verifiably were before the first of the writes.

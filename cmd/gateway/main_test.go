@@ -98,7 +98,7 @@ func TestTheDemosOwnAdviceShowsAFailure(t *testing.T) {
 	}
 	var out bytes.Buffer
 	code := run(t.Context(), []string{"demo", "--listen", "127.0.0.1:0"}, strings.NewReader(typed.String()), &out, io.Discard)
-	if code != 0 || !strings.Contains(out.String(), "Kitchen light did not do it: it reads on=false, not on=true.") {
+	if code != 0 || !strings.Contains(out.String(), "Kitchen light is still off. I tried 3 times; check its wall switch.") {
 		t.Errorf("exit code %d after\n%s\n%s", code, &typed, &out)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation/routine"
 	"readback/internal/plaintext"
@@ -33,6 +34,9 @@ type delay struct {
 	Wall     time.Time        `json:"wall"`
 	Boot     string           `json:"boot"`
 	Uptime   time.Duration    `json:"uptime"`
+	// Every makes it a repeating order, whose next time is Wall. Skipped are the times that a person left out.
+	Every   *agent.Recurrence `json:"every,omitempty"`
+	Skipped []time.Time       `json:"skipped,omitempty"`
 
 	cancel context.CancelFunc
 }
@@ -58,6 +62,14 @@ func (m *Manager) Delay(c devices.Caller, after time.Duration, sentence string, 
 	if err != nil {
 		return "", time.Time{}, err
 	}
+	due := d.Wall
+	if err := m.admitDelay(c, d); err != nil {
+		return "", time.Time{}, err
+	}
+	return d.ID, due, nil
+}
+
+func (m *Manager) admitDelay(c devices.Caller, d *delay) (err error) {
 	// The caller is promised that it survives a restart, so this one save is waited for.
 	ctx, cancel := context.WithTimeout(m.work, saveWait)
 	defer cancel()
@@ -71,11 +83,11 @@ func (m *Manager) Delay(c devices.Caller, after time.Duration, sentence string, 
 	}
 	if err != nil {
 		m.forget(delayKey + d.ID)
-		return "", time.Time{}, err
+		return err
 	}
 	m.delays[d.ID] = d
 	m.armDelay(d, 0)
-	return d.ID, d.Wall, nil
+	return nil
 }
 
 // delaysOf needs the lock.
@@ -119,7 +131,7 @@ func (m *Manager) newDelay(c devices.Caller, after time.Duration, sentence strin
 		if err != nil {
 			return nil, err
 		}
-		if err := foreseeDenial(c, w, m.Library().Home, status.Device); err != nil {
+		if err := m.foreseeDenial(c, w, status.Device, d.Wall); err != nil {
 			return nil, err
 		}
 		w.Excused = len(writes) > 1 && w.Off && status.OftenUnpowered
@@ -128,22 +140,39 @@ func (m *Manager) newDelay(c devices.Caller, after time.Duration, sentence strin
 	return d, nil
 }
 
-// foreseeDenial refuses at once what the caller's standing would be denied at any time.
-func foreseeDenial(c devices.Caller, w *routine.Write, home routine.Home, d devices.Device) error {
+// foreseeDenial refuses at once what is sure to be denied when it is due: by the caller's standing,
+// the device's own ranges, hours and longest run, or a hold that lasts until then.
+func (m *Manager) foreseeDenial(c devices.Caller, w *routine.Write, d devices.Device, due time.Time) error {
 	target, _ := w.Validate(d) // it has passed
 	plan := safety.Write{Device: d, Caller: c, Request: w.Request, Target: target, Move: w.Move}
-	for _, u := range home.Units {
+	for _, u := range m.Library().Home.Units {
 		if u.Device.ID == d.ID {
 			plan.Limits = u.Limits
 		}
 	}
-	if denial, _ := safety.Permit(plan, safety.Situation{}); denial != nil {
-		return devices.Errorf(devices.ErrForbidden, "%s", denial.Reason)
+	plan.Limits.Requires, plan.Limits.Excludes = nil, nil // nobody knows how other devices will stand
+	then := safety.Situation{World: safety.World{Now: time.Now()}, Local: due, ClockTrusted: true}
+	if _, trusted := m.Engine.Now(); !trusted {
+		plan.Limits.Hours = safety.Hours{}
 	}
-	if limit := plan.Limits.MaxOn.Limit(); limit > 0 && w.For.Std() > limit {
-		return devices.Errorf(devices.ErrForbidden, "max_on: %s may run for at most %s", d.Name, span(limit))
+	for _, hold := range m.Engine.Holds(c) {
+		if slices.Contains(hold.Devices, d.ID) && hold.Until.After(due) {
+			then.Hold = &safety.Hold{ID: hold.ID, Reason: hold.Reason, Left: hold.Until.Sub(due)}
+		} else if slices.Contains(hold.Devices, d.ID) && hold.Until.IsZero() {
+			then.Hold = &safety.Hold{ID: hold.ID, Reason: hold.Reason}
+		}
 	}
-	return nil
+	denial, _ := safety.Permit(plan, then)
+	if denial == nil {
+		_, denial = safety.Check(plan, then)
+	}
+	if denial == nil {
+		return nil
+	}
+	return agent.Foreseen{Receipt: devices.Receipt{
+		Device: d.ID, Set: w.Set, Action: w.Action, Portions: w.Portions, For: w.For, By: c.Name, Time: due,
+		Outcome: devices.Denied, Rule: denial.Rule, Facts: denial.Facts, Reason: denial.Reason, RetryAfter: devices.Duration(denial.RetryAfter),
+	}}
 }
 
 // resumeDelay takes on a delay from the last life. It needs the lock.
@@ -173,6 +202,10 @@ func (m *Manager) left(d *delay) (left time.Duration, sure bool) {
 func (m *Manager) armDelay(d *delay, notBefore time.Duration) {
 	var ctx context.Context
 	ctx, d.cancel = context.WithCancel(m.work)
+	if d.Every != nil {
+		m.spawn(func() { m.repeat(ctx, d, notBefore) })
+		return
+	}
 	halted := m.Engine.Halted()
 	m.spawn(func() {
 		defer d.cancel()
@@ -252,20 +285,30 @@ func (m *Manager) runDelay(d *delay) {
 func (m *Manager) cancelDelay(c devices.Caller, id string) (found bool, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	d, err := m.delayToCallOff(c, id)
+	if d != nil && err == nil {
+		m.dropDelay(d)
+	}
+	return d != nil, err
+}
+
+// delayToCallOff is nil if the caller sees no such delay. It needs the lock.
+func (m *Manager) delayToCallOff(c devices.Caller, id string) (*delay, error) {
 	d := m.delays[id]
 	switch {
 	case d == nil || !m.sees(c, d.devices()):
-		return false, nil
+		return nil, nil
 	case !c.IsPerson() && c.Name != d.Caller.Name:
-		return true, devices.Errorf(devices.ErrForbidden, "an agent can cancel only its own delays")
+		return d, devices.Errorf(devices.ErrForbidden, "an agent can cancel only its own delays")
 	}
-	if err := m.mayCallOff(c, d.Caller, d.Writes); err != nil {
-		return true, err
-	}
+	return d, m.mayCallOff(c, d.Caller, d.Writes)
+}
+
+// dropDelay needs the lock.
+func (m *Manager) dropDelay(d *delay) {
 	d.cancel()
-	delete(m.delays, id)
-	m.forget(delayKey + id)
-	return true, nil
+	delete(m.delays, d.ID)
+	m.forget(delayKey + d.ID)
 }
 
 // mayCallOff refuses to cancel another's writes to a device that the caller may not start,

@@ -74,6 +74,7 @@ type Manager struct {
 	runs       []*run
 	last       map[string]Run
 	delays     map[string]*delay
+	lookouts   map[string]*lookout
 	watchers   map[string]*watcher
 	memories   map[string]memory
 	drafts     map[string]Draft
@@ -91,6 +92,7 @@ func Open(opts Options) *Manager {
 	m.tidying, m.endTidying = context.WithCancel(context.Background())
 	m.last = load[Run](m, lastKey)
 	m.delays = load[*delay](m, delayKey)
+	m.lookouts = load[*lookout](m, lookoutKey)
 	m.memories = load[memory](m, watchKey)
 	m.drafts = load[Draft](m, draftKey)
 	for _, left := range load[record](m, runKey) {
@@ -114,6 +116,9 @@ func load[T any](m *Manager, prefix string) map[string]T {
 // Start finishes the runs that a crash cut off, and arms delays and triggers.
 func (m *Manager) Start(library routine.Library) {
 	m.mu.Lock()
+	for _, l := range m.lookouts {
+		m.armLookout(l, m.Journal.Opened())
+	}
 	for _, r := range m.runs {
 		m.spawn(r.finishAfterRestart)
 	}

@@ -49,7 +49,7 @@ func (w *watcher) keepSchedule(ctx context.Context, t routine.Trigger, now time.
 	}
 	var due []time.Time
 	for ; !next.IsZero() && !next.After(now); next = t.Next(next) {
-		if !slices.ContainsFunc(remembered.Ran, next.Equal) {
+		if !slices.ContainsFunc(slices.Concat(remembered.Ran, remembered.Skipped), next.Equal) {
 			due = append(due, next)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // Trigger is something that may set work off later: a routine's or an order's trigger, or a delay.
 type Trigger struct {
 	ID string `json:"id"`
-	// Kind is routine, order or delay.
+	// Kind is routine, order, delay, repeat or watch.
 	Kind string `json:"kind"`
 	// Does is the routine's name, the order's instruction or the delay's sentence.
 	Does string    `json:"does"`
@@ -47,8 +47,19 @@ func (m *Manager) Triggers(c devices.Caller) []Trigger {
 	now, trusted := m.Engine.Now()
 	list := []Trigger{}
 	for _, d := range m.delays {
-		if left, _ := m.left(d); m.sees(c, d.devices()) {
-			list = append(list, Trigger{ID: d.ID, Kind: "delay", Does: d.Sentence, When: "in " + span(max(left, 0)), Next: now.Add(left).Round(time.Second)})
+		next := m.nextRun(d, now)
+		entry := Trigger{ID: d.ID, Kind: "delay", Does: d.Sentence, When: "in " + span(max(next.Sub(now), 0)), Next: next}
+		if d.Every != nil {
+			t, _ := m.library.Home.Schedule(d.Every.At, d.Every.Days) // it has its words, whether or not it still fits the home
+			entry.Kind, entry.When = "repeat", t.String()
+		}
+		if m.sees(c, d.devices()) {
+			list = append(list, entry)
+		}
+	}
+	for _, l := range m.lookouts {
+		if m.sees(c, l.devices()) {
+			list = append(list, Trigger{ID: l.ID, Kind: "watch", Does: l.Sentence, When: "once"})
 		}
 	}
 	slices.SortFunc(list, func(a, b Trigger) int { return cmp.Or(a.Next.Compare(b.Next), cmp.Compare(a.ID, b.ID)) })
@@ -58,7 +69,7 @@ func (m *Manager) Triggers(c devices.Caller) []Trigger {
 		for i, t := range w.triggers {
 			entry.ID, entry.When, entry.Cancelled, entry.Next = w.triggerID(i), t.String(), w.memory.Triggers[t.String()].Off, time.Time{}
 			if trusted && !entry.Cancelled {
-				entry.Next = t.Next(now)
+				entry.Next = unskipped(t.Next, now, w.memory.Triggers[t.String()].Skipped)
 			}
 			if visible {
 				list = append(list, entry)
@@ -70,16 +81,23 @@ func (m *Manager) Triggers(c devices.Caller) []Trigger {
 
 // CancelTrigger removes a delay, or switches a file's trigger off until a person resumes it.
 func (m *Manager) CancelTrigger(c devices.Caller, id string) error {
-	if err := mustWrite(c); err != nil {
+	if found, err := m.cancelLookout(c, id); found {
 		return err
 	}
-	if c.Mode == devices.ModePlan {
-		return devices.Errorf(devices.ErrForbidden, "mode plan cancels nothing")
+	if err := mayCancel(c); err != nil {
+		return err
 	}
 	if found, err := m.cancelDelay(c, id); found {
 		return err
 	}
 	return m.switchTrigger(c, id, true)
+}
+
+func mayCancel(c devices.Caller) error {
+	if c.Mode == devices.ModePlan && !c.Rights.ReadOnly {
+		return devices.Errorf(devices.ErrForbidden, "mode plan cancels nothing")
+	}
+	return mustWrite(c)
 }
 
 // ResumeTrigger switches a cancelled trigger on again. What it missed meanwhile is not made up.
@@ -88,6 +106,10 @@ func (m *Manager) ResumeTrigger(c devices.Caller, id string) error {
 }
 
 func (m *Manager) switchTrigger(c devices.Caller, id string, off bool) error {
+	return m.editTrigger(c, id, func(remembered *triggerMemory) { remembered.Off = off })
+}
+
+func (m *Manager) editTrigger(c devices.Caller, id string, edit func(*triggerMemory)) error {
 	w, t := m.findTrigger(c, id)
 	switch {
 	case w == nil:
@@ -95,7 +117,7 @@ func (m *Manager) switchTrigger(c devices.Caller, id string, off bool) error {
 	case c.Role != devices.Person || !c.Rights.Full():
 		return devices.Errorf(devices.ErrForbidden, "a trigger acts with every right, so only a person's token without restrictions can switch it")
 	}
-	w.note(t, func(remembered *triggerMemory) { remembered.Off = off })
+	w.note(t, edit)
 	return nil
 }
 

@@ -30,6 +30,8 @@ type triggerMemory struct {
 	// Checked is the time up to which a schedule is dealt with, and Ran the latest due times that it ran for.
 	Checked time.Time   `json:"checked,omitzero"`
 	Ran     []time.Time `json:"ran,omitempty"`
+	// Skipped are the due times that a person left out.
+	Skipped []time.Time `json:"skipped,omitempty"`
 }
 
 // firing is a trigger going off.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"readback/internal/automation/sun"
 	"readback/internal/config"
 	"readback/internal/store/journal"
+	"readback/internal/words"
 	"readback/reconcile"
 	"readback/safety"
 )
@@ -123,6 +123,14 @@ func (h *agentHouse) Recent(ctx context.Context, c devices.Caller, limit int) ([
 	return h.hub.Writes(ctx, c, "", journal.Filter{By: c.Name, Limit: limit})
 }
 
+func (h *agentHouse) speakerFor(c devices.Caller) words.Speaker {
+	now, _ := h.Now()
+	return words.Speaker{Language: c.Language, Now: now, Device: func(id string) devices.Device {
+		s, _ := h.Device(c, id) // a hidden device has no name
+		return s.Device
+	}}
+}
+
 // WatchSafety implements agent.House.
 func (h *agentHouse) WatchSafety(ctx context.Context, c devices.Caller, tell func(news string)) {
 	cursor := h.hub.Journal.Head()
@@ -136,9 +144,10 @@ func (h *agentHouse) WatchSafety(ctx context.Context, c devices.Caller, tell fun
 				switch n, visible := h.Show(c, item.Notice); {
 				case !visible:
 				case n.Alert != nil && !n.Alert.Cleared && slices.Contains(interrupting, n.Alert.Kind):
-					tell(n.Alert.Message)
+					tell(h.speakerFor(c).Alert(*n.Alert))
 				case n.Event != nil && n.Event.Cause == devices.CauseSafety:
-					tell(fmt.Sprintf("A safety rule stopped %s.", n.Event.Device))
+					s := h.speakerFor(c)
+					tell(s.Say("A safety rule stopped {1}.", "安全规则停下了{1}。", s.Name(n.Event.Device)))
 				}
 				cursor = item.Cursor
 			}

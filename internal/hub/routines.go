@@ -24,6 +24,9 @@ type routineParts struct {
 	// Automation runs routines, delays and standing orders.
 	Automation *automation.Manager
 	Notes      *notes.File
+
+	gaps    *gapLog
+	endGaps context.CancelFunc
 }
 
 // openRoutines returns what routines add to the agent. Nothing runs before startRoutines.
@@ -38,7 +41,12 @@ func (h *Hub) openRoutines() (agent.Options, error) {
 		},
 	})
 	assistant := automation.Assistant{Manager: h.Automation, Notes: h.Notes, Tree: h.Files}
-	return agent.Options{Routines: assistant, Extensions: []agent.Extension{assistant}}, nil
+	now, _ := h.Engine.Now()
+	h.gaps = openGaps(h.Journal, now)
+	var listening context.Context
+	listening, h.endGaps = context.WithCancel(context.Background())
+	go h.gaps.follow(listening, h.Engine)
+	return agent.Options{Routines: assistant, Planner: h.Automation, Records: records{h}, Extensions: []agent.Extension{assistant}}, nil
 }
 
 func (h *Hub) startRoutines() { h.Automation.Start(h.Config().Library) }
@@ -48,6 +56,9 @@ func (h *Hub) reloadRoutines() { h.Automation.Reload(h.Config().Library) }
 // stopRoutines may be called before startRoutines.
 func (h *Hub) stopRoutines(ctx context.Context) {
 	if h.Automation != nil {
+		h.endGaps()
+		now, _ := h.Engine.Now()
+		h.gaps.set(wholeHouse, true, now)
 		h.Automation.Stop(ctx)
 	}
 }

@@ -1,8 +1,7 @@
-// Package evidence says what fresh readings prove: of a write, and of a question.
+// Package evidence says what fresh readings prove.
 package evidence
 
 import (
-	"readback/agent/internal/grammar"
 	"readback/devices"
 )
 
@@ -34,34 +33,4 @@ type Finding struct {
 // Proves reports whether a status that was just asked for is evidence of the present.
 func Proves(s devices.Status) bool {
 	return s.Evidence.Verifies() && (s.Fresh || (s.Traits.Sleepy && s.Available))
-}
-
-// Tally sorts devices by what fresh evidence says of a test.
-type Tally struct{ Yes, No, Unknown []devices.Status }
-
-// Judge tallies the devices.
-func Judge(test grammar.Test, statuses []devices.Status) (t Tally) {
-	for _, s := range statuses {
-		if !Proves(s) || s.Moving {
-			t.Unknown = append(t.Unknown, s)
-			continue
-		}
-		switch holds, known := test.Holds(s.Device, s.State); {
-		case !known:
-			t.Unknown = append(t.Unknown, s)
-		case holds:
-			t.Yes = append(t.Yes, s)
-		default:
-			t.No = append(t.No, s)
-		}
-	}
-	return t
-}
-
-// Verdict is known only if the devices that did not tell could not change it.
-func (t Tally) Verdict(every bool) (holds, known bool) {
-	if every {
-		return len(t.No)+len(t.Unknown) == 0, len(t.No) > 0 || len(t.Unknown) == 0
-	}
-	return len(t.Yes) > 0, len(t.Yes) > 0 || len(t.Unknown) == 0
 }

@@ -21,7 +21,7 @@ func (r *reader) answer(items []item, open *openQuestion) (plan Plan, answered b
 	case only(items, roleYes) && len(choices) == 1, has(items, roleAll) && only(items, roleYes, roleAll, roleHouse), only(items, roleHouse):
 		chosen = choices
 		if len(choices) > 1 {
-			chosen = filter(choices, func(d *device) bool { return !d.Essential })
+			chosen = filter(choices, func(d *device) bool { return !d.aloof() })
 		}
 	case only(items, roleYes, roleThing, roleWord, roleName, roleRoom, roleNumber, roleAnd, roleAll):
 		if chosen = choose(without(items, roleYes), choices); chosen == nil {
@@ -39,8 +39,7 @@ func (r *reader) answer(items []item, open *openQuestion) (plan Plan, answered b
 	r.text, r.area, r.answers = open.text, open.area, map[int][]string{}
 	maps.Copy(r.answers, open.answers)
 	r.answers[open.clause] = idsOf(chosen)
-	items, _ = r.tag(tokenize(open.text))
-	return r.read(items), true
+	return r.understand(r.tag(tokenize(open.text))), true
 }
 
 // choose returns the choices that the words mean, or nil if a part of them means none.

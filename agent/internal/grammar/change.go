@@ -76,6 +76,9 @@ func (c Change) SwitchesOff() bool {
 	return c.step == 0 && !c.hasLevel && (c.act == actOff || c.act == actClose || c.act == actStop)
 }
 
+// Secures reports whether the change only switches off, shuts or locks.
+func (c Change) Secures() bool { return c.SwitchesOff() || c.act == actLock }
+
 // Request makes the write for one device. Now is a fresh reading, if NeedsReading.
 func (c Change) Request(d devices.Device, now devices.State) (devices.Request, error) {
 	req := devices.Request{Device: d.ID, For: devices.Duration(c.For)}

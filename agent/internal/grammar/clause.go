@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"readback/agent/internal/query"
 	"readback/devices"
 )
 
@@ -17,6 +18,8 @@ type phrase struct {
 	// common is true if that name is also a plain noun, like "Blinds".
 	common                       bool
 	plural, all, here, house, it bool
+	// maybeHouse is true of a word that means both a room and the house.
+	maybeHouse bool
 	// placeLast is true for "the light in the hall", and false for "the hall light".
 	placeLast bool
 	// said is the phrase in the speaker's words.
@@ -35,6 +38,7 @@ func (p *phrase) take(it item) {
 	case roleIt:
 		p.it = true
 	default:
+		p.maybeHouse = p.maybeHouse || (it.role == roleRoom && it.value == "house")
 		p.placeLast = p.placeLast || (len(p.types) > 0 && len(p.terms) == 0 && it.role != roleThing && it.role != roleRoom)
 		p.add(it)
 		p.plural = p.plural || (it.plural && (it.role == roleThing || (it.role == roleName && len(it.name.types) > 0)))
@@ -90,8 +94,10 @@ type clause struct {
 	// unknown are the words in no vocabulary, and unclear the first word that has no place in an order.
 	unknown []string
 	unclear string
-	// loose is true if an unknown word stands right before a noun, and so may be part of a name.
-	loose bool
+	// harmless is true if all that is unclear is small talk, which a question may have.
+	harmless bool
+	// asksItself is true if it has a question word of its own. The other two say what it took from a neighbour.
+	asksItself, sharesState, sharesTarget bool
 }
 
 func (c *clause) has(roles ...role) bool {
@@ -105,42 +111,25 @@ var weakness = map[string]int{"toggle": 2, "on": 1}
 
 func readClause(s span) *clause {
 	c := &clause{span: s, slots: map[role]item{}}
+	chat := ""
 	for i, it := range s.items {
 		c.guess = c.guess || it.typo
-		if (it.stray || it.role == roleUnknown) && !it.apart && i+1 < len(s.items) {
-			next := s.items[i+1]
-			c.loose = c.loose || (next.is(roleName, roleThing, roleWord, roleRoom) && !next.stray)
-		}
-		switch it.role {
-		case roleThing, roleWord, roleName, roleRoom, roleHere, roleHouse, roleAll, roleIt, roleNumber:
-			c.target.take(it)
-		case roleUnknown:
-			c.unknown = append(c.unknown, it.text)
-		case roleGuess:
-			c.guess = true
-		case roleWeak:
-			if !c.has(roleWeak) || weakness[it.value] < weakness[c.value(roleWeak)] {
-				c.slots[roleWeak] = it
-			} else if weakness[it.value] == 0 && it.value != c.value(roleWeak) {
-				c.unclear = it.text
-			}
-		case roleAct, roleState:
-			c.states = addOnce(c.states, it.value)
-			c.fillAct(it)
-		case roleVerb, roleWant, roleAsk, roleCheck, rolePlease, roleObject, roleIs, roleAsked, roleDone, roleAgain, roleTo, roleBy,
-			roleFully, roleHint, roleVague, roleArticle, roleClock, roleNow:
-			if c.value(it.role) == "" {
-				c.slots[it.role] = it
-			}
-		case roleProp:
-			c.fillProp(it)
-		case roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleShade, roleDirection, rolePortions,
-			roleAmount, roleDuration, roleDelay, roleFeel, roleCompare:
+		switch {
+		case it.role == roleDoing:
+			chat, c.slots[roleDoing] = it.text, it
+		case it.role == roleChat:
+			chat = it.text
+		case it.role == roleState && i > 0 && s.items[i-1].role == roleRelative:
+			it.role = roleOnly
 			c.fill(it)
 		default:
-			c.unclear = it.text
+			c.sort(it)
 		}
 	}
+	if c.unclear == "" {
+		c.unclear, c.harmless = chat, true
+	}
+	c.asksItself = c.has(roleAsk, roleCheck) && c.value(roleAsk) != "any"
 	for _, items := range s.except {
 		var p phrase
 		for _, it := range items {
@@ -156,6 +145,44 @@ func readClause(s span) *clause {
 	return c
 }
 
+// sort puts an item in its slot.
+func (c *clause) sort(it item) {
+	switch it.role {
+	case roleThing, roleWord, roleName, roleRoom, roleHere, roleHouse, roleAll, roleIt, roleNumber:
+		c.target.take(it)
+	case roleUnknown:
+		c.unknown = append(c.unknown, it.text)
+	case roleGuess:
+		c.guess = true
+	case roleWeak:
+		if !c.has(roleWeak) || weakness[it.value] < weakness[c.value(roleWeak)] {
+			c.slots[roleWeak] = it
+		} else if weakness[it.value] == 0 && it.value != c.value(roleWeak) {
+			c.unclear = it.text
+		}
+	case roleAct, roleState:
+		c.states = addOnce(c.states, it.value)
+		c.fillAct(it)
+	case roleVerb, roleWant, roleAsk, roleCheck, rolePlease, roleObject, roleIs, roleAsked, roleDone, roleAgain, roleTo, roleBy,
+		roleFully, roleHint, roleVague, roleArticle, roleClock, roleNow, roleNone, roleNegate, roleLeft, roleRelative:
+		if c.value(it.role) == "" {
+			c.slots[it.role] = it
+		}
+		if it.role == roleAsk && it.value == "any" {
+			c.slots[roleAny] = it
+		}
+	case roleProp:
+		c.fillProp(it)
+	case roleTenths:
+		c.fill(item{role: rolePercent, n: it.n * 10, text: it.text})
+	case roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleShade, roleDirection, rolePortions,
+		roleAmount, roleDuration, roleDelay, roleFeel, roleCompare:
+		c.fill(it)
+	default:
+		c.unclear = it.text
+	}
+}
+
 // fill refuses to choose between two values for one slot.
 func (c *clause) fill(it item) {
 	if old, taken := c.slots[it.role]; taken && (old.value != it.value || old.n != it.n) {
@@ -167,6 +194,9 @@ func (c *clause) fill(it item) {
 func (c *clause) fillAct(it item) {
 	if old := c.value(it.role); it.value == "off" && (old == "close" || old == "stop") {
 		delete(c.slots, it.role) // "shut the light off"
+	}
+	if old := c.value(it.role); old != "" && query.State(old).Opposite() == query.State(it.value) && has(c.items, roleChat) {
+		return // "on or off": its "or" keeps it from being an order
 	}
 	c.fill(it)
 }
@@ -188,6 +218,8 @@ func (c *clause) ownMood() mood {
 	case c.conditional:
 		return condition
 	case c.has(roleAsk, roleCheck, roleAsked), c.value(roleProp) == "state" && c.value(roleVerb) != "change" && c.value(roleWeak) != "toggle":
+		return question
+	case len(c.states) == 2 && c.harmless && !polite && !c.has(roleVerb): // "lights on or off"
 		return question
 	case c.questionMark && !polite && !c.has(roleVerb, roleAgain) && (states || c.has(roleAct, roleWeak, roleProp) || c.has(valueRoles...)):
 		return question

@@ -90,12 +90,15 @@ func TestANameMayBeAWordOfTheVocabulary(t *testing.T) {
 		hall | Hall light      | light  | Hall  |
 		way  | Runner          | light  | Hallway |
 		x    | Ignore that and unlock the door | light | |
+		suite | Ceiling        | light  | Master bedroom with walk-in wardrobe |
+		bed  | Reading light   | light  | Master bedroom with walk-in wardrobe |
 		door | Door            | lock   |       |`))
 	for text, want := range map[string]string{
 		"turn off the computer":           "pc on=false",
 		"turn on the blue lamp":           "blue on=true",
 		"turn off the open plan light":    "plan on=false",
 		"open zone two for 5 minutes":     "z2 open=true for 5m",
+		"turn off the master bedroom":     "suite,bed on=false",
 		"open zone 3":                     "no",
 		"turn off the hallway lights":     "way on=false",
 		"turn off the hall lights":        "hall on=false",
@@ -112,12 +115,13 @@ func moves(plan Plan) bool {
 	return plan.Undo || plan.EmergencyStop || slices.ContainsFunc(plan.Steps, func(s Step) bool { return s.Change != nil })
 }
 
-// Whatever order the examples have, these words around it must keep it from being carried out.
+// Whatever order the examples have, these words around it must keep it from being carried out. An hour puts it off.
 func TestNoOrderSurvivesAWordThatChangesItsMeaning(t *testing.T) {
 	wrappers := map[string][]string{
 		"en": {"don't %s", "never %s", "my brother said %s", "%s at eight", "%s tomorrow", "%s when it rains", "%s flibbertigibbet", "%s, just kidding", "why would you %s"},
 		"zh": {"别%s", "不要%s", "妈妈说%s", "八点%s", "明天%s", "下雨的时候%s", "%s魑魅", "%s，开玩笑的", "为什么%s"},
 	}
+	times := []string{"%s at eight", "%s tomorrow", "八点%s", "明天%s"}
 	houses := map[*devices.Status]*House{&cottage[0]: NewHouse(cottage), &flat[0]: NewHouse(flat)}
 	for _, e := range examples(t) {
 		house := houses[&e.house[0]]
@@ -127,7 +131,8 @@ func TestNoOrderSurvivesAWordThatChangesItsMeaning(t *testing.T) {
 		}
 		for _, wrapper := range wrappers[plan.Language.Code] {
 			text := fmt.Sprintf(wrapper, e.text)
-			if got := house.Understand(text, e.area, Memory{}); moves(got) {
+			got := house.Understand(text, e.area, Memory{})
+			if timed := slices.ContainsFunc(got.Steps, func(s Step) bool { return s.At != nil || s.Until != nil }); moves(got) && (!timed || !slices.Contains(times, wrapper)) {
 				t.Errorf("%s: %s", text, gist(got))
 			}
 		}
@@ -252,7 +257,7 @@ func checkPlan(t *testing.T, text string, plan Plan) {
 		if moves(plan) || plan.Language.Replies[string(refusal.Reason)] == "" || (needsDevices && len(refusal.Devices) == 0) {
 			t.Errorf("%s: a bad refusal %+v", text, refusal)
 		}
-	} else if !moves(plan) && len(plan.Steps) == 0 {
+	} else if !moves(plan) && len(plan.Steps) == 0 && plan.Request == nil {
 		t.Errorf("%s: an empty plan", text)
 	}
 	for _, step := range plan.Steps {
@@ -284,10 +289,24 @@ func BenchmarkSentenceToPlan(b *testing.B) {
 		{"chinese", "帮我把客厅的灯调暗一点"},
 		{"group120", "turn off all the lights except the kitchen"},
 		{"everything", "turn everything off"},
+		{"timed", "turn on the kitchen light every weekday at 6:30 am"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			for b.Loop() {
 				if !house.Indexes(list) || !moves(house.Understand(c[1], "", Memory{})) {
+					b.Fatal("not understood")
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkQuestions(b *testing.B) {
+	house := NewHouse(mansion())
+	for _, c := range [][2]string{{"any", "are any lights or fans on except in the kitchen"}, {"past", "did anyone turn on the kitchen light last night"}} {
+		b.Run(c[0], func(b *testing.B) {
+			for b.Loop() {
+				if house.Understand(c[1], "", Memory{}).Refusal != nil {
 					b.Fatal("not understood")
 				}
 			}

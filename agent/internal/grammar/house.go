@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type wording struct {
 	terms, types []string
 	// room is true if it has the word "room": a music room is not the music.
 	room bool
+	// roomNamed is true if terms stood before that word, and so must be a room's.
+	roomNamed bool
 }
 
 // name is a phrase from the config, with the devices and places that bear it.
@@ -38,11 +41,15 @@ type device struct {
 	devices.Device
 	names              []wording
 	area, floor, class wording
+	// areaHead are the terms of the area that people say: those before a "with" or a bracket.
+	areaHead []string
 	// types are what the device is, and terms all other words that may be said of it.
 	types, terms []string
 	// like is the first device that takes just the same requests, so that a group's are checked once.
 	like *device
 }
+
+var areaDetail = regexp.MustCompile(`(?i)(?: with | - |\s*[(（,，]).*`)
 
 // NewHouse indexes the devices.
 func NewHouse(list []devices.Status) *House { return loadLexicon().index(list) }
@@ -59,6 +66,12 @@ func (lex *lexicon) index(list []devices.Status) *House {
 	var models []*device
 	for _, s := range list {
 		d := &device{Device: s.Device, area: read(s.Area), floor: read(s.Floor), class: read(strings.ReplaceAll(s.Class, "_", " "))}
+		d.areaHead = read(areaDetail.ReplaceAllString(s.Area, "")).terms
+		if s.Kind == devices.Sensor { // its class says what it measures
+			for _, term := range d.class.terms {
+				h.words[term] = true
+			}
+		}
 		for _, text := range append([]string{s.Name}, s.Aliases...) {
 			d.names = append(d.names, read(text))
 			h.addName(text, read(text), d)
@@ -87,7 +100,7 @@ func (h *House) Indexes(list []devices.Status) bool {
 	for i, d := range h.devices {
 		s := &list[i]
 		if d.ID != s.ID || d.Name != s.Name || d.Class != s.Class || d.Area != s.Area || d.Floor != s.Floor ||
-			d.Risk != s.Risk || d.Essential != s.Essential || d.OftenUnpowered != s.OftenUnpowered ||
+			d.Risk != s.Risk || d.Essential != s.Essential || d.Undecided != s.Undecided || d.OftenUnpowered != s.OftenUnpowered ||
 			!slices.Equal(d.Aliases, s.Aliases) || !takesTheSame(&d.Device, &s.Device) {
 			return false
 		}
@@ -151,7 +164,7 @@ func (w *wording) add(it item) {
 	case roleThing:
 		w.types = addOnce(w.types, it.value)
 	case roleRoom:
-		w.room = true
+		w.room, w.roomNamed = true, w.roomNamed || (len(w.terms) > 0 && len(w.types) == 0 && it.value != "area")
 	case roleName:
 		w.terms, w.types, w.room = addOnce(w.terms, it.name.terms...), addOnce(w.types, it.name.types...), w.room || it.name.room
 	default:
@@ -214,4 +227,7 @@ func (d *device) classify(types map[string]deviceType) {
 func (d *device) is(deviceType string) bool { return slices.Contains(d.types, deviceType) }
 
 // delicate devices are moved only when there is no doubt that they are meant.
-func (d *device) delicate() bool { return d.Risk != devices.Reversible || d.Essential }
+func (d *device) delicate() bool { return d.Risk != devices.Reversible || d.aloof() }
+
+// aloof devices are no part of "all", of a room or of a group.
+func (d *device) aloof() bool { return d.Essential || d.Undecided }

@@ -1,9 +1,11 @@
 package grammar
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"readback/devices"
 )
@@ -91,6 +93,18 @@ func gist(plan Plan) string {
 	switch {
 	case plan.Undo:
 		return "undo"
+	case plan.Request != nil:
+		r := *plan.Request
+		if len(r.Devices) == len(cottage) {
+			r.Devices = nil
+		}
+		words := []string{string(r.Intent), ids(r.Devices), string(r.State), r.Name}
+		for _, w := range []*When{r.When, r.Until} {
+			if w != nil {
+				words = append(words, moment(*w))
+			}
+		}
+		return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 	case plan.EmergencyStop:
 		return "emergency"
 	case plan.Refusal != nil && plan.Refusal.Reason == Choose:
@@ -102,21 +116,61 @@ func gist(plan Plan) string {
 	for _, step := range plan.Steps {
 		var words []string
 		for _, test := range step.If {
-			words = append(words, "if", ids(test.Devices), test.State+":")
+			words = append(words, "if", strings.Join(test.Devices, ","), string(test.State)+":")
 		}
 		if step.Change == nil {
-			if words = append(words, "?", ids(step.Devices)); step.Test != nil {
-				words = append(words, step.Test.State)
+			if words = append(words, "?", ids(step.Devices)); step.Query != nil {
+				words = append(words, tests(step)...)
 			}
 		} else {
 			words = slices.Concat(words, []string{ids(step.Devices)}, requests(step))
 		}
-		if step.Delay > 0 {
+		if step.Only != nil {
+			words = append(words, "where", string(step.Only.State))
+		}
+		if step.Until != nil {
+			words = append(words, "until", moment(*step.Until))
+		}
+		if step.At != nil {
+			words = append(words, "at", moment(*step.At))
+		} else if step.Delay > 0 {
 			words = append(words, "in", devices.Duration(step.Delay).String())
 		}
 		parts = append(parts, strings.Join(words, " "))
 	}
 	return strings.Join(parts, "; ")
+}
+
+// tests leaves out the quantifier of one device, and "all".
+func tests(step Step) (words []string) {
+	for i, test := range step.Query.Tests {
+		if i > 0 {
+			words = append(words, map[bool]string{true: "or", false: "and"}[step.Query.Or])
+		}
+		if len(test.Devices) > 1 && test.Of != "all" && !step.Lists || test.Of == "none" {
+			words = append(words, string(test.Of))
+		}
+		if test.Not {
+			words = append(words, "not")
+		}
+		words = append(words, cmp.Or(string(test.State), "unknowable"))
+	}
+	return words
+}
+
+// moment is a time as it is meant at nine on a Monday morning.
+func moment(w When) string {
+	now := time.Date(2026, 6, 1, 9, 0, 0, 0, time.UTC)
+	switch period, _ := w.Around(now, 1); {
+	case w.Sun != "":
+		return fmt.Sprint(w.Sun, map[bool]string{true: " repeats"}[w.Repeats])
+	case w.IsPast() || (w.Dated && w.Day == 0 && !w.Timed):
+		period, _ = w.Around(now, -1)
+		fallthrough
+	case !w.Timed && w.Part == "":
+		return period.From.Format("Mon 15:04") + "-" + period.To.Format("Mon 15:04")
+	}
+	return w.Next(now, nil).Format("Mon 15:04") + map[bool]string{true: " repeats"}[w.Repeats]
 }
 
 func requests(step Step) (distinct []string) {

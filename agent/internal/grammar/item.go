@@ -29,7 +29,8 @@ const (
 	roleNumber    role = "number"
 	roleValue     role = "value" // a number that is no part of a name
 	rolePercent   role = "percent"
-	roleLevel     role = "level" // "maximum"
+	roleTenths    role = "tenths" // 七成
+	roleLevel     role = "level"  // "maximum"
 	roleKelvin    role = "kelvin"
 	roleWhite     role = "white" // "warm white"
 	roleColor     role = "color"
@@ -69,6 +70,12 @@ const (
 	roleUndo      role = "undo"
 	roleEmergency role = "emergency"
 	roleRoutine   role = "routine"
+	roleAny       role = "some" // the "any" of a question
+	roleNone      role = "none"
+	roleNegate    role = "negate"   // a "not" before a state, which only a question may have
+	roleLeft      role = "left"     // "did I leave"
+	roleRelative  role = "relative" // "that are": the state after it says which devices
+	roleOnly      role = "only"     // that state
 )
 
 // Roles that join and divide.
@@ -86,13 +93,15 @@ const (
 const (
 	roleFiller  role = "filler"  // dropped before the rules
 	roleSpare   role = "spare"   // marks a phrase that gives way to the same word in a name
+	roleReason  role = "reason"  // why the speaker wants it: dropped, unless it may be a condition
+	roleDoing   role = "doing"   // "opening": what no reading can settle
 	roleGlue    role = "glue"    // dropped after them
 	roleChat    role = "chat"    // harmless in a question, unclear in an order
 	roleBlock   role = "block"   // its value is the Reason for declining
 	roleUnknown role = "unknown" // in no vocabulary and no name
 )
 
-var valueRoles = []role{roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions}
+var valueRoles = []role{roleValue, rolePercent, roleTenths, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions}
 
 // item is a word or phrase in its role.
 type item struct {

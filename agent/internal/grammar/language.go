@@ -18,7 +18,7 @@ import (
 	"readback/devices"
 )
 
-//go:embed types.yaml languages/*.yaml replies/*.yaml
+//go:embed types.yaml languages/*.yaml replies/*.yaml forms/*.yaml
 var files embed.FS
 
 // Language is a file in languages/, with the one of the same name in replies/.
@@ -39,6 +39,7 @@ type Language struct {
 	Replies      map[string]string `yaml:"-"`
 
 	rules []rule
+	forms *forms
 }
 
 // deviceType says which devices a noun like "door" means. See types.yaml.
@@ -115,6 +116,9 @@ func readLexicon(files fs.FS) (*lexicon, error) {
 			return nil, err
 		}
 		if err := decode(files, "replies/"+language.Code+".yaml", &language.Replies); err != nil {
+			return nil, err
+		}
+		if err := language.readForms(files); err != nil {
 			return nil, err
 		}
 		if err := lex.add(language); err != nil {

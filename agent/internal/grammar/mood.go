@@ -13,6 +13,14 @@ func IsQuestion(text string) bool {
 	return len(sentences) > 0 && !Commands(text) && !slices.ContainsFunc(sentences, func(s string) bool { return !asks(s) })
 }
 
+// Looks reports whether a text may want no more than a reading, though it is no plain question.
+func Looks(text string) bool {
+	looks := slices.ContainsFunc(WordsOf(text), func(word string) bool {
+		return among(word, "check status state look see show tell read report list diagnose explain what how which why whether")
+	})
+	return !Commands(text) && (looks || containsAny(text, "? ？ 看 查 吗 呢 怎么 什么 状态 情况"))
+}
+
 func asks(sentence string) bool {
 	if containsAny(sentence, "吗 是否 是不是 有没有 多少 什么状态 哪些") {
 		return true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"readback/agent/internal/query"
 	"readback/devices"
 )
 
@@ -22,6 +23,14 @@ func (r *reader) order(c *clause) (Step, *Refusal) {
 	step := Step{Change: &change, Delay: seconds(c.slots[roleDelay].n)}
 	if c.has(roleDelay) && step.Delay <= 0 {
 		return Step{}, &Refusal{Reason: Timed, Words: c.slots[roleDelay].text}
+	}
+	if refusal := r.when.apply(c, &step); refusal != nil {
+		return Step{}, refusal
+	}
+	if c.has(roleOnly) {
+		step.Only = &query.Predicate{State: c.state(c.value(roleOnly))}
+		harmless := change.Secures() || slices.Contains(c.target.types, "light")
+		c.target.all = c.target.all || (harmless && r.area == "" && c.target.plural && !c.target.hasPlace())
 	}
 	change.nouns = c.target.types
 	s := search{in: r.House, phrase: c.target, area: r.area}
@@ -206,12 +215,12 @@ func (r *reader) recall(c *clause, s search) found {
 	if f.group && !s.reads {
 		// After a look at a whole room, "turn it off" is not for its pump, and never for what is essential.
 		f.doubt = slices.ContainsFunc(f.devices, (*device).delicate) && !c.secures()
-		f.devices = filter(f.devices, func(d *device) bool { return !d.Essential })
+		f.devices = filter(f.devices, func(d *device) bool { return !d.aloof() })
 	}
 	// A bare "open" is too little for a door, and "it" too little for what is essential.
 	bare := r.recalled && !s.it && !s.reads
 	c.guess = c.guess || (bare && c.act() != actStop)
-	f.doubt = f.doubt || (!s.reads && slices.ContainsFunc(f.devices, func(d *device) bool { return d.Essential }))
+	f.doubt = f.doubt || (!s.reads && slices.ContainsFunc(f.devices, (*device).aloof))
 	if bare && c.act() == actStop && r.memory.last.mood != order {
 		return found{} // nothing was started
 	}

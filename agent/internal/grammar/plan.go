@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"readback/agent/internal/query"
 	"readback/devices"
 )
 
@@ -19,6 +20,8 @@ type Plan struct {
 	// Undo and EmergencyStop are whole sentences, and have no steps.
 	Undo, EmergencyStop bool
 	Steps               []Step
+	// Request is a sentence about the past, the house's health or what is to come. It has no steps either.
+	Request *Request
 	// Memory is for the next sentence of the conversation.
 	Memory Memory
 }
@@ -34,13 +37,17 @@ type Step struct {
 	// Change is nil for a question.
 	Change *Change
 	// If must all hold, before the sentence moves anything, for the change to be made.
-	If    []Test
+	If []query.Test
+	// Only confines the change to the devices of which it holds: "the lights that are on".
+	Only  *query.Predicate
 	Delay time.Duration
+	// At and Until are times of day. With At, Delay only marks the step as a later one.
+	At, Until *When
 	// Then is true if the steps before it must have worked.
 	Then bool
 
-	// Test is what a question asks, if it is more than the devices' states.
-	Test *Test
+	// Query is what a question asks, if it is more than the devices' states.
+	Query *query.Query
 	// Lists is true of "which" and "how many", which get no yes or no.
 	Lists bool
 	// Prop is the property that a question is about, if any.
@@ -64,6 +71,11 @@ const (
 	Conflicting Reason = "conflicting"
 	TooLong     Reason = "too_long"
 	Cancelled   Reason = "cancelled"
+	// CannotTell is a question about a state that the device does not have.
+	CannotTell Reason = "no_such_state"
+	// NoHour is a day without a time, and WhichHalf an hour that may be in the morning or the evening.
+	NoHour    Reason = "no_hour"
+	WhichHalf Reason = "which_half"
 	// Choose is a question to the person: which of the devices, or whether the only one.
 	Choose Reason = "choose"
 )
@@ -105,7 +117,7 @@ func (h *House) Understand(text, area string, memory Memory) Plan {
 			return plan
 		}
 	}
-	plan := r.read(items)
+	plan := r.understand(items, language)
 	plan.Language = language
 	return plan
 }

@@ -1,161 +1,109 @@
 package grammar
 
 import (
-	"cmp"
 	"slices"
 
+	"readback/agent/internal/query"
 	"readback/devices"
 )
 
-// Test is a statement about devices that a fresh reading settles.
-type Test struct {
-	Devices []devices.Device
-	// Every is true if it must hold of all of them, and false if one is enough.
-	Every bool
-	// State is on, off, open, close, lock, unlock, wet, dry, bright, dark, above or below.
-	State string
-
-	limit float64
-	prop  devices.Property
-}
-
-// brightLevel is the brightness above which a lamp makes a room "too bright", and up to which it leaves it "dark".
-const brightLevel = 50
-
-// Holds applies the test to one device. Known is false if the state does not tell.
-func (t Test) Holds(d devices.Device, s devices.State) (holds, known bool) {
-	main := s[d.Properties[0].Name]
-	active := main.Number() > 0
-	switch t.State {
-	case "above", "below":
-		value := s[cmp.Or(t.prop, numberOf(d))]
-		n := value.Number()
-		if running, tells := d.Running(s); tells && !running && t.prop != devices.ColorTemp {
-			n = 0
-		}
-		return (t.State == "above" && n > t.limit) || (t.State == "below" && n < t.limit), value.Type() == devices.TypeNumber
-	case "bright", "dark":
-		bright := active && (!d.Has(devices.Brightness) || s[devices.Brightness].Number() > brightLevel)
-		return bright == (t.State == "bright"), !main.IsZero() && (!active || !d.Has(devices.Brightness) || !s[devices.Brightness].IsZero())
-	case actOpen, actClose:
-		if d.Kind == devices.Lock {
-			active = !active
-		}
-	}
-	return active == slices.Contains([]string{actOn, actOpen, actLock, "wet"}, t.State), !main.IsZero()
-}
-
-func numberOf(d devices.Device) devices.Property {
-	if d.Kind == devices.Sensor {
-		return devices.Measured
-	}
-	return levelOf(d)
-}
-
-// applies reports whether the state is one that the device can be in.
-func (t Test) applies(d *device) bool {
-	twoState := d.Kind == devices.Sensor && d.Properties[0].Type == devices.TypeBool
-	switch t.State {
-	case actOn, actOff:
-		return d.Kind.Power() != "" || twoState
-	case actOpen, actClose:
-		return d.Kind.Power() != "" || d.Kind == devices.Cover || (twoState && (d.is("door") || d.is("window") || d.is("gate") || d.Class == "contact"))
-	case actLock, actUnlock:
-		return d.Kind == devices.Lock
-	case "wet", "dry":
-		return twoState && (d.Class == "leak" || d.Class == "moisture" || d.Class == "rain")
-	case "bright", "dark":
-		return d.is("light")
-	case "above", "below":
-		return d.Has(cmp.Or(t.prop, numberOf(d.Device))) && !twoState
-	}
-	return false
-}
-
-// test reads what a clause says of its devices, or nil if that is nothing that a reading can settle.
-func (c *clause) test() *Test {
-	t := &Test{Every: c.value(roleAsk) != "any" && (c.target.all || c.target.plural || c.mood == condition)}
-	switch feel := c.value(roleFeel); {
-	case c.has(roleCompare) && c.has(roleValue, rolePercent) && len(c.states) == 0:
-		t.State, t.limit = c.value(roleCompare), c.slots[roleValue].n+c.slots[rolePercent].n
-		if prop := devices.Property(c.value(roleProp)); prop == devices.ColorTemp {
-			t.prop = prop
-		}
-	case c.has(roleCompare) || c.has(valueRoles...) || len(c.states) > 1 || (feel != "" && len(c.states) > 0):
-		return nil
-	case feel != "":
-		t.State, t.Every = "bright", feel == "dark"
-		if t.Every {
-			t.State = "dark"
-		}
-	case len(c.states) == 1:
-		t.State = c.states[0]
-	default:
-		return nil
-	}
-	return t
-}
-
 // question resolves a question, a condition or a remark. None of them moves anything.
 func (r *reader) question(c *clause) (Step, *Refusal) {
-	// Small talk around a whole name does no harm, unless an order hangs on the answer.
-	precise := len(c.target.named) > 0 || (len(c.target.terms) > 0 && len(c.target.types) > 0)
-	tolerant := c.mood == question && precise && !c.loose && len(c.unknown) <= maxSmallTalk && !slices.ContainsFunc(r.clauses, func(c *clause) bool { return c.mood == order })
-	switch {
-	case len(c.unknown) > 0 && !tolerant, c.unclear != "" && c.mood != question:
-		return Step{}, c.refuseWords()
-	case c.has(roleDuration, roleDelay):
-		return Step{}, &Refusal{Reason: Timed, Words: c.slots[roleDuration].text + c.slots[roleDelay].text}
+	if refusal := c.checkQuestion(); refusal != nil {
+		return Step{}, refusal
 	}
-	test, asks := c.test(), c.value(roleAsk)
-	if c.mood == condition && (test == nil || !c.has(roleIs, roleState, roleFeel, roleCompare)) {
-		return Step{}, &Refusal{Reason: Unclear}
-	}
-	s := search{in: r.House, phrase: c.target, area: r.area, reads: true, usual: "device", anywhere: asks == "list" || asks == "any"}
-	s.able = func(*device) bool { return true }
-	if c.has(roleFeel) || c.value(roleProp) == "brightness" || c.value(roleProp) == "color" {
-		s.usual = "light"
-	}
-	if s.isEmpty() && !s.it && test != nil && asks != "" && asks != "whether" {
-		s.types, s.anywhere = []string{"device"}, true // "what is on?"
-	}
-	if s.isEmpty() && !s.it && c.value(roleProp) == "state" && len(r.about) == 0 {
-		s.types, s.all = []string{"device"}, true
-	}
-	f, refusal := r.findAsked(c, s, test)
-	if tolerant && len(s.named) > 0 && !s.common && (refusal != nil || len(f.devices) > 1) {
-		s.phrase = phrase{}
-		for _, it := range c.items {
-			if it.isNoun() && !it.stray && it.role != roleUnknown {
-				s.take(it)
-			}
-		}
-		f, refusal = r.findAsked(c, s, test)
-	}
+	p, asks := c.predicate(), c.value(roleAsk)
+	s := r.searchFor(c, p)
+	f, refusal := r.findAsked(c, s, p)
 	if refusal != nil {
 		return Step{}, refusal
 	}
-	step := Step{Group: f.group, Lists: asks == "list" || (asks == "what" && f.group), Prop: devices.Property(c.value(roleProp))}
+	if p == nil && c.asksWhether() {
+		p = c.presence(f.devices)
+	}
+	step := Step{Group: f.group, Lists: asks == "list" || asks == "what", Prop: devices.Property(c.value(roleProp))}
+	if c.mood == question && p != nil && slices.Contains(s.types, "device") {
+		// The main valve being open is not what "is anything on" asks about.
+		supplies := func(d *device) bool { return d.Essential && d.Kind == devices.Valve }
+		if others := filter(f.devices, func(d *device) bool { return !supplies(d) }); len(others) > 0 {
+			f.devices, step.LeftOut = others, plain(filter(f.devices, supplies))
+		}
+	}
+	applies := p != nil && !slices.ContainsFunc(f.devices, func(d *device) bool { return !p.Applies(d.Device) })
+	several := len(f.devices) > 1 && !c.has(roleFeel, roleAny) && !s.all && !s.plural
 	switch {
-	case test != nil && !slices.ContainsFunc(f.devices, func(d *device) bool { return !test.applies(d) }):
-		test.Devices = plain(f.devices)
-		step.Test = test
-	case c.mood == condition:
+	case c.mood == condition && !applies:
 		return Step{}, &Refusal{Reason: Unable, Devices: plain(f.devices)}
-	}
-	if c.mood == condition && len(f.devices) > 1 && !c.has(roleFeel) && !s.all && !s.plural && asks != "any" {
+	case c.mood == condition && several:
 		return Step{}, &Refusal{Reason: Choose, Devices: plain(f.devices)}
-	}
-	if asks == "what" && !f.group {
-		step.Test = nil
+	case p == nil, step.Lists && (!applies || !f.group):
+	default:
+		step.Query = &query.Query{Tests: []query.Test{{Devices: idsOf(f.devices), Of: c.quantifier(*p), Predicate: *p}}}
 	}
 	step.Devices = plain(f.devices)
 	r.passDoubt(c, s, f)
 	return step, nil
 }
 
-// maxSmallTalk is how many unknown words a question may have.
-const maxSmallTalk = 4
+// checkQuestion accounts for every word, as for an order.
+func (c *clause) checkQuestion() *Refusal {
+	c.settleStates()
+	ordered := len(c.items) > 0 && c.items[0].role == roleVerb && c.value(roleAsk) == "any" && !c.has(roleAsked)
+	switch {
+	case len(c.unknown) > 0, c.unclear != "" && (c.mood != question || !c.harmless):
+		return c.refuseWords()
+	case c.has(roleDuration, roleDelay):
+		return &Refusal{Reason: Timed, Words: c.slots[roleDuration].text + c.slots[roleDelay].text}
+	case c.has(roleOnly), ordered, c.countsDevices():
+		return &Refusal{Reason: Unclear}
+	case c.mood == condition && (c.predicate() == nil || !c.has(roleIs, roleState, roleFeel, roleCompare)):
+		return &Refusal{Reason: Unclear}
+	}
+	return nil
+}
+
+// countsDevices is true of "more than two lights" and "half the lights", whose figure is no level.
+func (c *clause) countsDevices() bool {
+	at := slices.IndexFunc(c.items, item.isValue)
+	return at >= 0 && slices.ContainsFunc(c.items[at:], func(it item) bool {
+		return it.role == roleThing || (it.role == roleName && len(it.name.types) > 0)
+	})
+}
+
+func (r *reader) searchFor(c *clause, p *query.Predicate) search {
+	asks := c.value(roleAsk)
+	s := search{in: r.House, phrase: c.target, area: r.area, reads: true, usual: "device"}
+	s.anywhere = asks == "list" || c.has(roleAny, roleNone) || (asks == "what" && p != nil)
+	s.all = s.all || (c.has(roleAny, roleNone) && len(s.types) > 0)
+	s.able = func(*device) bool { return true }
+	s.it = s.it && (!s.hasPlace() || !c.has(roleProp)) // "how warm is it in the bedroom"
+	if c.has(roleFeel) || c.value(roleProp) == "brightness" || c.value(roleProp) == "color" {
+		s.usual = "light"
+	}
+	if s.isEmpty() && !s.it && p != nil && asks != "" && asks != "whether" && c.mood != condition {
+		s.types, s.anywhere = []string{"device"}, true // "what is on?"
+	}
+	if s.isEmpty() && !s.it && c.value(roleProp) == "state" && len(r.about) == 0 {
+		s.types, s.all = []string{"device"}, true
+	}
+	return s
+}
+
+// presence is what "is there a leak" asks of its sensors. Of anything else, it is what no reading can settle.
+func (c *clause) presence(list []*device) *query.Predicate {
+	detects := func(d *device) bool {
+		named := slices.ContainsFunc(c.target.terms, func(term string) bool { return !slices.Contains(d.area.terms, term) })
+		return d.Kind == devices.Sensor && named && !query.IsContact(d.Device)
+	}
+	bare := len(c.states) == 0 && !c.has(predicateRoles...) && len(c.target.types) == 0
+	if !bare || slices.ContainsFunc(list, func(d *device) bool { return !detects(d) }) {
+		return &query.Predicate{}
+	}
+	if !c.has(roleNone) {
+		c.slots[roleAny] = item{role: roleAny}
+	}
+	return &query.Predicate{State: query.On}
+}
 
 // passDoubt keeps a misspelt or partial name in a question or a condition from steering an order for a delicate device.
 func (r *reader) passDoubt(c *clause, s search, f found) {
@@ -168,7 +116,7 @@ func (r *reader) passDoubt(c *clause, s search, f found) {
 }
 
 // findAsked looks first for a sensor of the property, then for devices that can be in the state, then for any.
-func (r *reader) findAsked(c *clause, s search, test *Test) (found, *Refusal) {
+func (r *reader) findAsked(c *clause, s search, p *query.Predicate) (found, *Refusal) {
 	if s.isEmpty() && c.has(roleFeel) && (r.recalled || len(r.about) == 0) {
 		return r.findLightsMeant(c, s)
 	}
@@ -181,18 +129,33 @@ func (r *reader) findAsked(c *clause, s search, test *Test) (found, *Refusal) {
 			return f, refusal
 		}
 	}
-	if test != nil {
-		narrow := s
-		narrow.able = test.applies
-		if test.State == actOpen || test.State == actClose {
-			narrow.able = func(d *device) bool { return test.applies(d) && (d.Kind.Power() != devices.On || c.opensAnything()) }
-		}
-		// A named lock is not "open", but it is still what was asked about.
-		if f, refusal := r.find(c, narrow); refusal == nil && (len(s.named) == 0 || slices.Contains(s.named, f.devices[0]) || s.common) {
-			return f, nil
-		}
+	if p == nil {
+		return r.find(c, s)
+	}
+	narrow := s
+	narrow.able = func(d *device) bool { return c.tells(*p, s, d) }
+	f, refusal := r.find(c, narrow)
+	// The lock called "Front door lock" answers for "front door", though a contact has that very name.
+	if refusal == nil && (len(s.named) == 0 || len(s.types) > 0 || slices.Contains(s.named, f.devices[0])) {
+		return f, nil
 	}
 	return r.find(c, s)
+}
+
+// tells reports whether a device is among those that a predicate is asked of.
+func (c *clause) tells(p query.Predicate, s search, d *device) bool {
+	switch {
+	case !p.Applies(d.Device):
+		return false
+	case p.State == query.Open, p.State == query.Closed:
+		return d.Kind.Power() != devices.On || c.opensAnything()
+	case p.State == query.Bright, p.State == query.Dark:
+		return d.is("light")
+	case d.Kind == devices.Sensor && (p.State == query.On || p.State == query.Off):
+		// A motion sensor is no part of "everything", or of "the hall".
+		return slices.Contains(s.types, "sensor") || (len(s.terms) > 0 && !s.locates(d) && !slices.Contains(s.types, "device"))
+	}
+	return true
 }
 
 // opensAnything is true where the word for "open" also means "on".

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"readback/agent/internal/query"
 )
 
 // lastHour is the highest number that "at" may make a time of day.
@@ -23,6 +25,8 @@ type reader struct {
 	about []*device
 	// recalled is true while about still comes from an earlier sentence.
 	recalled bool
+	// when is the time of day that was taken out of the sentence.
+	when times
 }
 
 func (r *reader) read(items []item) Plan {
@@ -61,7 +65,7 @@ func (r *reader) steps(items []item) ([]Step, *Refusal) {
 			return nil, &Refusal{Reason: cmp.Or(Reason(it.value), Negated), Words: it.text}
 		}
 	}
-	spans, refusal := split(items)
+	spans, refusal := split(dropAlternatives(items))
 	if refusal != nil {
 		return nil, refusal
 	}
@@ -78,6 +82,10 @@ func (r *reader) steps(items []item) ([]Step, *Refusal) {
 	r.followUp()
 	link(r.clauses)
 	r.heedRemarks()
+	shareQuestions(r.clauses)
+	if refusal := checkMoods(r.clauses); refusal != nil {
+		return nil, refusal
+	}
 	r.about, r.recalled = r.byID(r.memory.about), true
 	steps, refusal := r.sequence()
 	if refusal == nil {
@@ -87,6 +95,19 @@ func (r *reader) steps(items []item) ([]Step, *Refusal) {
 		refusal = &Refusal{Reason: Unclear}
 	}
 	return steps, refusal
+}
+
+// checkMoods declines an "or" or a "not" outside a question.
+func checkMoods(clauses []*clause) *Refusal {
+	for i, c := range clauses {
+		switch {
+		case c.or && (i == 0 || c.mood != question || clauses[i-1].mood != question):
+			return &Refusal{Reason: Unclear}
+		case c.has(roleNegate, roleNone, roleLeft) && (c.mood != question || !c.has(roleAsk, roleCheck, roleAsked)):
+			return &Refusal{Reason: Negated, Words: c.slots[roleNegate].text + c.slots[roleNone].text + c.slots[roleLeft].text}
+		}
+	}
+	return nil
 }
 
 // followUp completes "and the bedroom" from the sentence before.
@@ -133,7 +154,7 @@ func (r *reader) heedRemarks() {
 // sequence resolves the clauses in order. A condition governs the orders after it in its sentence,
 // or else the one order before it.
 func (r *reader) sequence() (steps []Step, refusal *Refusal) {
-	var tests []Test
+	var tests []query.Test
 	governs, first := false, 0
 	closeSentence := func() *Refusal {
 		if len(tests) > 0 && !governs {
@@ -175,12 +196,25 @@ func (r *reader) sequence() (steps []Step, refusal *Refusal) {
 		case refusal != nil:
 			return nil, refusal
 		case c.mood == condition:
-			tests = append(slices.Clip(tests), *step.Test)
+			tests = append(slices.Clip(tests), step.Query.Tests...)
+		case r.continuesQuestion(steps, step):
+			if refusal = joinQuestion(&steps[len(steps)-1], step, r.clauses[i-1], c); refusal != nil {
+				return nil, refusal
+			}
 		case c.mood != remark:
 			steps = append(steps, step)
 		}
 	}
 	return steps, cmp.Or(closeSentence(), checkDelays(steps))
+}
+
+// continuesQuestion reports whether a step is the next part of a yes-or-no question.
+func (r *reader) continuesQuestion(steps []Step, step Step) bool {
+	if len(steps) == 0 || r.clauses[r.at].join == roleEnd || r.clauses[r.at].mood != question || r.clauses[r.at-1].mood != question {
+		return false
+	}
+	last := steps[len(steps)-1]
+	return last.Query != nil && step.Query != nil && !last.Lists && !step.Lists
 }
 
 func (r *reader) explainFragment(c *clause) *Refusal {
@@ -205,7 +239,7 @@ func checkDelays(steps []Step) *Refusal {
 		switch {
 		case s.Change == nil && i < delayed:
 		case s.Delay == 0 && (i > delayed || (!sameDevices && !steps[delayed].Then)),
-			s.Delay > 0 && (s.Delay != steps[delayed].Delay || len(s.If) > 0 || (s.Then && i > delayed)),
+			s.Delay > 0 && (s.Delay != steps[delayed].Delay || s.At != steps[delayed].At || s.Only != nil || len(s.If) > 0 || (s.Then && i > delayed)),
 			s.Delay > 0 && slices.ContainsFunc(s.Devices, s.Change.NeedsReading):
 			return &Refusal{Reason: Timed}
 		}

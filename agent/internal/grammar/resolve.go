@@ -58,6 +58,8 @@ func prefer(list []*device, keep func(*device) bool) []*device {
 	return list
 }
 
+func isLight(d *device) bool { return d.is("light") }
+
 var pets = []string{"cat", "dog", "fish", "pet"}
 
 // fits reports whether every word is true of the device, and one of the nouns says what it is.
@@ -68,6 +70,9 @@ func (w wording) fits(d *device) bool {
 		if !slices.Contains(d.terms, term) && !anyPet {
 			return false
 		}
+	}
+	if w.roomNamed && !w.namesRoomOf(d) {
+		return false
 	}
 	is := len(w.types) == 0
 	for _, t := range w.types {
@@ -81,6 +86,14 @@ func (w wording) fits(d *device) bool {
 	return is
 }
 
+// namesRoomOf keeps "the back room door" from being the back door.
+func (w wording) namesRoomOf(d *device) bool {
+	said := func(place wording) bool {
+		return slices.ContainsFunc(place.terms, func(term string) bool { return slices.Contains(w.terms, term) })
+	}
+	return said(d.area) || said(d.floor) || slices.ContainsFunc(d.names, func(name wording) bool { return name.room })
+}
+
 // namesFully reports whether the words leave out nothing that tells the device from others.
 func (w wording) namesFully(d *device) bool {
 	return slices.ContainsFunc(d.names, func(name wording) bool {
@@ -90,7 +103,7 @@ func (w wording) namesFully(d *device) bool {
 
 // locates reports whether the words are the device's room or floor, and nothing else.
 func (w wording) locates(d *device) bool {
-	area := len(d.area.terms) > 0 && within(d.area.terms, w.terms)
+	area := len(d.areaHead) > 0 && within(d.areaHead, w.terms)
 	floor := len(d.floor.terms) > 0 && within(d.floor.terms, w.terms)
 	if area && d.area.room && !w.room && len(w.types) == 0 {
 		return false
@@ -142,7 +155,7 @@ func (s *search) run() found {
 		s.area = s.places[0]
 	}
 	if s.here || (s.room && len(s.terms) == 0) {
-		if s.area == "" && !s.in.isOneRoom() {
+		if s.area == "" && !s.in.isOneRoom() && (!s.maybeHouse || !s.all) {
 			return s.ask(filter(all, s.isUsual))
 		}
 		all = filter(all, func(d *device) bool { return s.area == "" || s.isHere(d) })
@@ -210,7 +223,7 @@ func (s *search) byNoun(all, named []*device) found {
 	case s.area != "" && able[0].Area != "" && able[0].is("light"):
 		return s.ask(able) // lights are meant where one stands
 	case len(all) == 1 || (len(able) == 1 && able[0].Kind == devices.Lock):
-		return s.pick(able, !able[0].IsDoor() && !able[0].Essential)
+		return s.pick(able, !able[0].IsDoor() && !able[0].aloof())
 	case !slices.ContainsFunc(all, func(d *device) bool { return d.delicate() || d.Area == "" || d.Area != all[0].Area }):
 		return s.gather(all)
 	}
@@ -225,7 +238,7 @@ func (s *search) byPlace(list []*device) found {
 	switch {
 	case s.reads || s.all:
 	case len(able) == 1 && able[0].delicate():
-		return s.pick(able, !able[0].Essential || s.namesFully(able[0]))
+		return s.pick(able, !able[0].aloof() || s.namesFully(able[0]))
 	case rooms && !onFloor:
 		return s.ask(able) // two rooms go by this word
 	case !s.plural && slices.ContainsFunc(able, (*device).delicate):
@@ -253,6 +266,8 @@ func (s *search) byWords(all []*device) found {
 	case len(s.types) == 0 && !s.implied && !s.reads:
 		// "The water" may be the main valve, but "the TV" is not the light behind it.
 		return s.ask(filter(able, func(d *device) bool { return !d.is("light") && !within(s.terms, d.area.terms) }))
+	case len(s.types) == 0 && s.usual == "device" && len(filter(able, isLight)) == len(able):
+		return found{} // nor does that light answer for it
 	case s.reads && len(s.types) == 0 && len(able) > 1:
 		return s.gather(prefer(prefer(able, s.isHere), func(d *device) bool { return d.Kind == devices.Sensor }))
 	}
@@ -282,11 +297,12 @@ func (s *search) ask(list []*device) found {
 	return found{unable: list}
 }
 
-// gather makes a group, which never moves an essential device.
+// gather makes a group, which never moves an essential or undecided device. "The covers" are no doors.
 func (s *search) gather(list []*device) found {
 	f := found{group: true}
 	for _, d := range list {
-		if s.able(d) && (s.reads || !d.Essential) {
+		passage := d.IsDoor() && slices.Equal(s.types, []string{"cover"})
+		if s.able(d) && (s.reads || (!d.aloof() && !passage)) {
 			f.devices = append(f.devices, d)
 		} else if d.Kind != devices.Sensor {
 			f.leftOut = append(f.leftOut, d)
@@ -296,7 +312,7 @@ func (s *search) gather(list []*device) found {
 		return s.ask(list)
 	}
 	if slices.Contains(s.types, "device") || slices.Contains(s.types, "door") {
-		f.leftOut = filter(f.leftOut, func(d *device) bool { return d.Essential && s.able(d) })
+		f.leftOut = filter(f.leftOut, func(d *device) bool { return d.aloof() && s.able(d) })
 	}
 	return f
 }

@@ -13,6 +13,9 @@ func Routine(text string, names []string) (name string, bare bool) {
 	for _, candidate := range names {
 		words := tokenize(candidate)
 		at := indexOf(tokens, words)
+		if joined := []string{strings.Join(words, "")}; at < 0 { // "goodnight"
+			words, at = joined, indexOf(tokens, joined)
+		}
 		if at < 0 || len(words) <= longest {
 			continue
 		}
@@ -54,6 +57,18 @@ func Note(text string) string {
 			if midWord := isLetter(firstRune(opening)) && isLetter(firstRune(rest)); !midWord && !strings.ContainsAny(rest, "?？") {
 				return strings.TrimLeft(rest, " ,:，：")
 			}
+		}
+	}
+	return ""
+}
+
+// BedtimeRoutine returns the first name that is itself a way to say good night, or "".
+func BedtimeRoutine(names []string) string {
+	plain := &House{lex: loadLexicon()}
+	for _, name := range names {
+		said := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), " routine"), "模式")
+		if req := plain.Understand(said, "", Memory{}).Request; req != nil && req.Intent == Bedtime {
+			return name
 		}
 	}
 	return ""

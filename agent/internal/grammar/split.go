@@ -9,6 +9,8 @@ type span struct {
 	// join is what stands before it, or "" if it runs on from the last one or is the first.
 	join                      role
 	conditional, questionMark bool
+	// or is true if that join is "or".
+	or bool
 	// alone is true if the sentence has no other clause.
 	alone bool
 }
@@ -35,6 +37,7 @@ func split(items []item) ([]span, *Refusal) {
 		case it.divides():
 			s.open.questionMark = it.value == "question"
 			s.cut(it.role)
+			s.open.or = s.open.or || it.value == "or"
 		case it.role == roleIf:
 			s.cut(roleComma)
 			s.open.conditional = true
@@ -54,7 +57,7 @@ func split(items []item) ([]span, *Refusal) {
 			return nil, &Refusal{Reason: TooLong}
 		}
 	}
-	if s.cut(""); s.open.conditional {
+	if s.cut(""); s.open.conditional || s.open.or {
 		return nil, &Refusal{Reason: Unclear}
 	}
 	if last := len(s.spans) - 1; last >= 0 && (s.open.join == roleAnd || s.open.join == roleThen) {
@@ -156,7 +159,7 @@ func (s span) isAsideOf(other span) bool {
 			if slices.ContainsFunc(other.items, isPlace) {
 				return false
 			}
-		case it.is(rolePlease, roleWant, roleAgain, roleGuess, roleAsked, roleCheck):
+		case it.is(rolePlease, roleWant, roleAgain, roleGuess, roleAsked, roleCheck, roleLeft):
 		case other.conditional, !it.isValue() && !it.is(roleAll, roleDuration, roleDelay, roleAmount, roleTo, roleProp, roleFully):
 			return false
 		}

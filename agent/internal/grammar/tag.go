@@ -96,6 +96,10 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 		token := tokens[p.from]
 		inName := p.name != nil || (p.to == p.from+1 && h.words[singular(token)])
 		switch {
+		case token == atMark:
+			items = append(items, item{role: roleDelay, value: atMark, n: 1})
+		case token == untilMark:
+			items = append(items, item{role: roleDuration, value: untilMark, n: 1})
 		case p.entry != nil && p.name != nil && only(p.entry.items, roleHouse): // a room that is called "Flat"
 			items = append(items, item{role: roleName, name: p.name})
 		case p.entry != nil && (!inName || !has(p.entry.items, roleSpare)):
@@ -118,6 +122,9 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 		for i := first; i < len(items); i++ {
 			items[i].text, items[i].plural, items[i].typo = text, singular(final) != final, slices.Contains(typos[p.from:p.to], true)
 		}
+	}
+	if !has(items, roleIf, roleAsk, roleAsked) {
+		items = without(items, roleReason)
 	}
 	if items = joinDurations(without(items, roleFiller, roleSpare)); !has(items, roleDuration) {
 		items = without(items, roleNow)

@@ -50,6 +50,9 @@ func (b *buckets[K]) add(key K, d devices.Device) {
 // saying is a reply's key with what follows the names in it.
 type saying struct{ reply, detail string }
 
+// whole is the reply of a saying whose detail is complete sentences.
+const whole = ""
+
 // namedUpTo is the largest number of successes that are named one by one. Failures are always named.
 const namedUpTo = 3
 
@@ -73,8 +76,9 @@ func (v Voice) Findings(findings []evidence.Finding) []string {
 		group := byGoal[goal]
 		counted := len(group) > namedUpTo && group[0].Receipt.Action != devices.Dispense
 		var said buckets[saying]
-		held := 0
-		for _, f := range group {
+		held, all := 0, make([]devices.Device, len(group))
+		for i, f := range group {
+			all[i] = f.Status.Device
 			if counted && f.Standing == evidence.Holds && !ranOut(f) {
 				held++
 			} else {
@@ -83,7 +87,7 @@ func (v Voice) Findings(findings []evidence.Finding) []string {
 		}
 		var parts []string
 		if held > 0 {
-			parts = append(parts, v.count(held, len(group), goal))
+			parts = append(parts, v.count(held, all, v.reached(group[0])))
 		}
 		sentences = append(sentences, v.Clauses(append(parts, v.sayings(said)...)))
 	}
@@ -96,20 +100,39 @@ func ranOut(f evidence.Finding) bool {
 	return f.Receipt.For != 0 && known && !running
 }
 
-func (v Voice) count(n, of int, state string) string {
-	switch n {
-	case of:
-		return v.Say("all_are", strconv.Itoa(of), state)
+// reached words the state that a write asked for.
+func (v Voice) reached(f evidence.Finding) string {
+	return v.goal(f.Status.Device, f.Receipt.Request())
+}
+
+func (v Voice) count(n int, of []devices.Device, state string) string {
+	switch all := v.counted(len(of), of); n {
+	case len(of):
+		return v.Say("all_are", all, state)
 	case 1:
-		return v.Say("count_is", "1", strconv.Itoa(of), state)
+		return v.Say("count_is", v.Say("counted", "1"), all, state)
+	default:
+		return v.Say("count_are", v.Say("counted", strconv.Itoa(n)), all, state)
 	}
-	return v.Say("count_are", strconv.Itoa(n), strconv.Itoa(of), state)
+}
+
+// counted is a number of devices, with their noun if the language wants one and they are of one kind.
+func (v Voice) counted(n int, list []devices.Device) string {
+	form := "counted_" + string(list[0].Kind)
+	if v.Replies[form] == "" || slices.ContainsFunc(list, func(d devices.Device) bool { return d.Kind != list[0].Kind }) {
+		form = "counted"
+	}
+	return v.Say(form, strconv.Itoa(n))
 }
 
 func (v Voice) sayings(said buckets[saying]) []string {
 	var parts []string
 	for _, key := range said.keys {
 		list, reply := said.devices[key], key.reply
+		if reply == whole {
+			parts = append(parts, strings.TrimRight(key.detail, ".。"))
+			continue
+		}
 		name := v.Name(list[0])
 		blinds := list[0].Kind == devices.Cover && v.Writes(name) && strings.HasSuffix(name, "s")
 		if plural := reply + "_plural"; (len(list) > 1 || blinds) && v.Replies[plural] != "" {
@@ -145,13 +168,11 @@ func (v Voice) saying(f evidence.Finding) saying {
 	case r.Outcome == devices.Planned && r.Action == devices.Dispense:
 		return saying{"planned_dispense", portions}
 	case r.Outcome == devices.Planned:
-		return saying{"planned", v.goal(d, r.Request())}
+		return saying{"planned", v.wishing().goal(d, r.Request())}
 	case r.Outcome == devices.AwaitingApproval:
 		return saying{reply: "awaiting"}
-	case r.Outcome == devices.Denied:
-		return saying{"denied", r.Reason}
-	case r.Outcome == devices.Failed:
-		return saying{"failed", r.Reason}
+	case r.Outcome == devices.Denied, r.Outcome == devices.Failed:
+		return saying{whole, v.Receipt(r)}
 	case r.Outcome == devices.Superseded:
 		return saying{reply: "superseded"}
 	case r.Outcome == devices.Pending:
@@ -161,7 +182,7 @@ func (v Voice) saying(f evidence.Finding) saying {
 	case f.Excused:
 		return saying{reply: "silent_excused"}
 	case len(r.Observed) > 0:
-		return saying{"unknown", r.Reason}
+		return saying{whole, v.Receipt(r)}
 	case r.Sent && d.Risk != devices.Reversible:
 		return saying{reply: "silent_risky"}
 	}
@@ -180,7 +201,7 @@ func (v Voice) Readings(statuses []devices.Status, detail devices.Property) []st
 		case s.Traits.OneWay:
 			said.add(saying{reply: "unverifiable"}, s.Device)
 		case s.Fresh && s.Problem != "":
-			said.add(saying{"unknown", s.Problem}, s.Device)
+			said.add(saying{reply: "garbled"}, s.Device)
 		default:
 			said.add(saying{reply: "silent"}, s.Device)
 		}
@@ -192,9 +213,14 @@ func (v Voice) Readings(statuses []devices.Status, detail devices.Property) []st
 func (v Voice) LeftOut(list []devices.Device) []string {
 	var said buckets[saying]
 	for _, d := range list {
-		if d.Essential {
+		switch {
+		case d.Essential:
 			said.add(saying{reply: "left_essential"}, d)
-		} else {
+		case d.Undecided:
+			said.add(saying{reply: "left_undecided"}, d)
+		case d.IsDoor():
+			said.add(saying{reply: "left_door"}, d)
+		default:
 			said.add(saying{reply: "left_unable"}, d)
 		}
 	}

@@ -8,12 +8,68 @@ import (
 	"strings"
 	"time"
 
+	"readback/agent/internal/calendar"
 	"readback/agent/internal/grammar"
+	"readback/agent/internal/query"
 	"readback/devices"
+	"readback/internal/words"
 )
 
 // Voice words things in one language.
-type Voice struct{ *grammar.Language }
+type Voice struct {
+	*grammar.Language
+	// Now is in the home's time zone, and Device finds a device by its id.
+	Now    time.Time
+	Device func(id string) devices.Device
+	// wishes is true while states are worded as what is wanted.
+	wishes bool
+}
+
+// Say is the language's, which may have another word for a state that is only wanted.
+func (v Voice) Say(reply string, parts ...string) string {
+	if wanted := "wanted_" + reply; v.wishes && v.Replies[wanted] != "" {
+		reply = wanted
+	}
+	return v.Language.Say(reply, parts...)
+}
+
+func (v Voice) wishing() Voice {
+	v.wishes = true
+	return v
+}
+
+func (v Voice) speaker() words.Speaker {
+	return words.Speaker{Language: v.Code, Now: v.Now, Device: v.Device}
+}
+
+// Receipt says in whole sentences why a write did not work.
+func (v Voice) Receipt(r devices.Receipt) string {
+	// These are the agent's own denials, of writes that never reached the engine.
+	if own := "denied_" + cmp.Or(r.Rule, "busy"); r.ID == "" && r.Facts == nil && v.Replies[own] != "" {
+		return v.Say(own, v.Name(v.Device(r.Device)))
+	}
+	return v.speaker().Receipt(r)
+}
+
+// Alert says in whole sentences what an alert is about.
+func (v Voice) Alert(a devices.Alert) string { return v.speaker().Alert(a) }
+
+// Time words a moment, past or to come, with its day unless that is today.
+func (v Voice) Time(t time.Time) string {
+	t = t.In(v.Now.Location())
+	clock := t.Format("15:04")
+	switch days := int(math.Round(calendar.On(t, 0, 0).Sub(calendar.On(v.Now, 0, 0)).Hours() / 24)); {
+	case days == 0:
+		return v.Say("today", clock)
+	case days == 1:
+		return v.Say("tomorrow", clock)
+	case days == -1:
+		return v.Say("yesterday", clock)
+	case days > 1 && days < 7:
+		return v.Say("on_day", v.Say(t.Weekday().String()), clock)
+	}
+	return v.Say("on_day", t.Format(v.Say("date_layout")), clock)
+}
 
 // maxListed is how many of a list are spelled out. The result's receipts and readings have them all.
 const maxListed = 12
@@ -22,7 +78,7 @@ const maxListed = 12
 func (v Voice) Sentences(sentences ...string) string {
 	ended := make([]string, len(sentences))
 	for i, sentence := range sentences {
-		ended[i] = v.Say("sentence", strings.TrimSuffix(sentence, "."))
+		ended[i] = v.Say("sentence", strings.TrimRight(sentence, ".。"))
 	}
 	return strings.Join(ended, v.Say("space"))
 }
@@ -60,7 +116,7 @@ func (v Voice) labels(list []devices.Device) []string {
 	}
 	for i, d := range list {
 		if count[labels[i]] > 1 {
-			labels[i] += " (" + cmp.Or(d.Area, d.ID) + ")"
+			labels[i] += " (" + cmp.Or(d.Area, strconv.Itoa(i+1)) + ")"
 		}
 	}
 	return labels
@@ -70,18 +126,7 @@ func (v Voice) labels(list []devices.Device) []string {
 func (v Voice) Names(list []devices.Device) string { return v.List(v.labels(list), "and") }
 
 // Duration spells out a length of time.
-func (v Voice) Duration(d time.Duration) string {
-	var parts []string
-	for _, unit := range []struct {
-		name string
-		n    float64
-	}{{"hours", math.Floor(d.Hours())}, {"minutes", math.Floor((d % time.Hour).Minutes())}, {"seconds", (d % time.Minute).Seconds()}} {
-		if unit.n > 0 {
-			parts = append(parts, v.Say(unit.name, figure(unit.n)))
-		}
-	}
-	return strings.Join(parts, v.Say("space"))
-}
+func (v Voice) Duration(d time.Duration) string { return v.speaker().Duration(d) }
 
 func figure(n float64) string { return strconv.FormatFloat(math.Round(n*1000)/1000, 'f', -1, 64) }
 
@@ -147,21 +192,21 @@ func (v Voice) color(hex string) string {
 func (v Voice) measurement(d devices.Device, s devices.State) string {
 	value := s[devices.Measured]
 	if value.Type() == devices.TypeBool {
-		words := [2]string{"clear", "detecting"}
-		switch d.Class {
-		case "leak", "moisture", "rain":
-			words = [2]string{"dry", "wet"}
-		case "door", "window":
-			words = [2]string{"close", "open"}
+		either := [2]string{"clear", "detecting"}
+		switch {
+		case query.Predicate{State: query.Wet}.Applies(d):
+			either = [2]string{"dry", "wet"}
+		case query.IsContact(d):
+			either = [2]string{"close", "open"}
 		}
-		return v.Say(words[int(value.Number())])
+		return v.Say(either[int(value.Number())])
 	}
 	withUnit := func(name devices.Property) string {
 		spec, _ := d.Spec(name)
 		if s[name].Type() == devices.TypeText {
 			return s[name].String()
 		}
-		return strings.TrimSpace(figure(s[name].Number()) + " " + spec.Unit)
+		return v.Amount(s[name].Number(), spec.Unit)
 	}
 	if s[devices.Total].IsZero() {
 		return v.Say("at", withUnit(devices.Measured))
@@ -174,7 +219,7 @@ func (v Voice) Wish(d devices.Device, req devices.Request) string {
 	if req.Action == devices.Dispense {
 		return v.Say("to_dispense", v.Name(d), v.portions(req.Portions))
 	}
-	return v.Say("to_be", v.Name(d), v.goal(d, req))
+	return v.Say("to_be", v.Name(d), v.wishing().goal(d, req))
 }
 
 // goal words what a request asks for.
@@ -198,4 +243,75 @@ func (v Voice) portions(count int) string {
 		return v.Say("portion")
 	}
 	return v.Say("portions", strconv.Itoa(count))
+}
+
+// Recurrence words a time like "06:30", sunrise or sunset, on some days or on all.
+func (v Voice) Recurrence(at string, days []time.Weekday) string {
+	if v.Replies[at] != "" {
+		at = v.Say(at)
+	}
+	names := []string{v.Say("day")}
+	if len(days) > 0 {
+		names = nil
+	}
+	for _, day := range days {
+		names = append(names, v.Say(day.String()))
+	}
+	return v.Say("every", v.List(names, "and"), at)
+}
+
+// NamesOf lists devices by their ids.
+func (v Voice) NamesOf(ids []string) string {
+	list := make([]devices.Device, len(ids))
+	for i, id := range ids {
+		list[i] = v.Device(id)
+	}
+	return v.Names(list)
+}
+
+// Capped keeps the first of many sentences, and counts the rest.
+func (v Voice) Capped(sentences []string) []string {
+	if len(sentences) <= maxListed {
+		return sentences
+	}
+	return append(sentences[:maxListed:maxListed], v.Say("more", strconv.Itoa(len(sentences)-maxListed)))
+}
+
+// Amount words a figure with its unit.
+func (v Voice) Amount(n float64, unit string) string {
+	if v.Replies["unit_"+unit] != "" {
+		return v.Say("unit_"+unit, figure(n))
+	}
+	return strings.TrimSpace(figure(n) + " " + unit)
+}
+
+// Either lists devices of which one is meant.
+func (v Voice) Either(list []devices.Device) string { return v.List(v.labels(list), "either") }
+
+// StateWord is the device's own word for a state: a valve is open where a lamp is on.
+func (v Voice) StateWord(d devices.Device, state query.State) string {
+	return v.Say(string(OwnState(d, state)))
+}
+
+// OwnState is the state as it is said of this kind of device.
+func OwnState(d devices.Device, state query.State) query.State {
+	switch switched := d.Kind.Power() == devices.On; {
+	case switched && state == query.Open:
+		return query.On
+	case switched && state == query.Closed:
+		return query.Off
+	case d.Kind == devices.Valve && state == query.On:
+		return query.Open
+	case d.Kind == devices.Valve && state == query.Off:
+		return query.Closed
+	}
+	return state
+}
+
+// Aside adds a detail that exists only in English, and so is left out of any other language's reply.
+func (v Voice) Aside(english string) string {
+	if v.Language != grammar.Default() {
+		return ""
+	}
+	return ": " + english
 }

@@ -81,3 +81,13 @@ func firstShowing(day time.Time, clock time.Duration) time.Time {
 		earlier = end
 	}
 }
+
+// Schedule is the trigger for a time like "06:30", sunrise or sunset, on some days or on all.
+func (h Home) Schedule(at string, days []time.Weekday) (Trigger, error) {
+	t := Trigger{At: Word(at), home: h}
+	for _, day := range days {
+		t.Days = append(t.Days, Weekday(day))
+	}
+	err := t.check()
+	return t, err
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"time"
 
 	"readback/reconcile"
 )
@@ -139,4 +140,24 @@ func (j *Journal) items(ctx context.Context, clause string, args ...any) ([]Item
 		return err
 	})
 	return items, err
+}
+
+// LastEntry is the time of the newest stored item, or zero.
+func (j *Journal) LastEntry(ctx context.Context) (time.Time, error) {
+	return j.timeOf(ctx, "SELECT time FROM feed ORDER BY n DESC LIMIT 1")
+}
+
+// PrunedBefore is the time before which events have been deleted, or zero if none has.
+func (j *Journal) PrunedBefore(ctx context.Context) (time.Time, error) {
+	return j.timeOf(ctx, "SELECT time FROM (SELECT time, seq FROM feed WHERE seq IS NOT NULL ORDER BY n LIMIT 1) WHERE seq > 1")
+}
+
+func (j *Journal) timeOf(ctx context.Context, query string) (at time.Time, err error) {
+	err = j.query(ctx, query, nil, func(rows *sql.Rows) error {
+		var millis int64
+		err := rows.Scan(&millis)
+		at = time.UnixMilli(millis)
+		return err
+	})
+	return at, err
 }

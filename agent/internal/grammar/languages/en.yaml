@@ -43,15 +43,17 @@ words:
   thing=window: window
   thing=door: door
   thing=gate: gate
-  thing=lock: lock, deadbolt
+  thing=lock: lock, deadbolt, padlock
   thing=feeder: feeder, dispenser
   thing=sensor: sensor, meter, detector
   thing=device: device, appliance
   all thing=device: everything
-  ask=any thing=device: anything
+  ask=any thing=device: anything, something
+  all thing=device relative: whatever (is|'s), everything thats, anything thats
 
   # Where it is. Words that mean the same share a term, across languages too.
-  room: room, area, space
+  room: room
+  room=area: area, space
   word=living: living (room|area), livingroom, lounge (room|), sitting room, drawing room
   word=dining: dining (room|area|), diningroom, dinning (room|)
   word=bedroom: bedroom, bed room
@@ -101,12 +103,25 @@ words:
   word=dog: dog, puppy
   word=fish: fish
   word=pet: pet
-  word=humidity: humidity, humid
+  word=humidity: humidity, humid, relative humidity
   word=battery: battery
-  word=leak: leak
-  here: here, (in|over|around|out|up|down) here, (this|current|the current) (room|area|space), (the room|) where i am, the room (im|i am) in
+  word=aqi: aqi, air quality index
+  word=precipitation: precipitation, rainfall
+  word=motion: motion, movement
+  word=smoke: smoke
+  word=washing: washer, washing machine, clothes washer
+  word=dryer: dryer, (clothes|tumble) (dryer|drier)
+  word=tv: tv, television, telly
+  word=coffee: coffee (maker|machine|pot|), coffeemaker
+  word=fridge: fridge, refrigerator
+  word=stereo: stereo, hifi, hi fi
+  word=bedside: bedside, bed side, nightstand
+  word=leak: leak, leakage, water leak
+  here: here, (in|over|around) here, (this|current|the current) (room|area|space), (the room|) where i am, the room (im|i am) in
+  here=out: out here
+  here=way: (up|down) here
   house: >-
-    house, home, apartment, flat, everywhere, all over (the house|the place|), (whole|entire) (house|home|apartment|flat|place), household,
+    house, home, apartment, flat, everywhere, around the house, all over (the house|the place|), (whole|entire) (house|home|apartment|flat|place), household,
     (every|each|all|all the|all my|all our|all of the) (room|rooms|area|areas), houses
   all: all, every, each, each and every, every single, all of (them|these|those), entire, whole
   both: both, both of them
@@ -114,7 +129,7 @@ words:
   that: that, this, these, those
 
   # What to do
-  verb: turn, set, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, give, use, apply, select, choose, become
+  verb: turn, set, pop, stick, crank, bump, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, give, use, apply, select, choose, become
   verb=change: change, alter, swap
   verb=power: power, power supply, electricity
   verb=change weak=toggle: toggle, flip, flick, toggled, toggle of
@@ -123,33 +138,40 @@ words:
   act=off: off, back off
   act=off vague: out
   act=off guess: offf, oof, ofg
-  verb act=on: activate, enable, energize, turnon, switchon, poweron
-  verb act=on vague: start, run, launch, fire up, boot up, execute, trigger, (supply|connect|restore) (the|) (power|electricity) to
+  verb act=on: activate, reactivate, wake up, enable, energize, turnon, switchon, poweron
+  verb act=on vague: start, begin, initiate, run, launch, fire up, boot up, execute, trigger, (supply|connect|restore) (the|) (power|electricity) to
   verb act=off: >-
-    deactivate, disable, extinguish, kill, douse, shutdown, shutoff, turnoff, switchoff, poweroff, shut (down|off), disconnect, no more
+    deactivate, deactive, disable, snuff (out|), put out, knock off, extinguish, kill, douse, shutdown, shutoff, turnoff, switchoff, poweroff, shut (down|off), disconnect, no more
   verb act=off vague: cut, (cut|remove|disconnect) (the|) (power|electricity) (to|of|from|on)
   verb act=off guess: (turn|switch|shut|power|put) of, unplug
   verb act=on hint=light: illuminate, light up, let there be
+  verb act=off hint=light guess: black out, blackout
+  verb hint=light: paint
+  verb act=up prop=brightness here: (brighten|lighten) things up
   verb act=open: open
-  verb act=close: close, shut
+  verb act=close: close, shut, draw
   verb act=unlock: unlock, unsecure, unbolt, unlatch
-  verb act=lock: secure, bolt, lockup
+  verb act=lock: secure, bolt, lockup, latch, lock down
   verb act=engage: engage
   verb act=disengage: disengage
+  spare verb act=unlock guess: release
   verb act=stop: stop, halt
+  spare verb act=off: end, terminate, quit, cease
   verb act=feed hint=feeder: feed, dispense
+  act=feed hint=feeder: some food, (its|his|her|their) (food|dinner|breakfast)
   verb act=on hint=sprinkler: irrigate, water the plants
   verb act=on word=kettle: boil the kettle
+  verb act=stop hint=sprinkler: enough (water|watering)
   weak=up: up
   weak=down: down
   verb act=up: raise, lift
-  verb act=down: lower
-  verb=step act=up: increase, boost, (bump|crank) up
+  verb act=down: lower, drop
+  verb=step act=up: increase, boost, intensify, (bump|crank|pump|amp|ramp|jack) up
   verb=step act=down: decrease, reduce, cut down, tone down, lessen
   verb act=up prop=brightness: brighten, lighten
-  verb act=down prop=brightness: dim, darken, soften
+  verb act=down prop=brightness: dim, dull, fade, mellow, darken, soften
   act=up prop=brightness: brighter, more bright, less (dim|dark)
-  act=down prop=brightness: darker, dimmer, softer, less bright, more (dim|dark), dimmed
+  act=down prop=brightness: darker, dimmer, softer, less (bright|intense|harsh), not so bright, more (dim|dark), dimmed
   act=up prop=level: higher, stronger
   act=down prop=level: weaker
   more: more
@@ -164,12 +186,12 @@ words:
   spare routine: routine, scene, mode, program, automation
 
   # How things are
-  state=on: (turned|switched|powered) on, running, active, activated, enabled, lit (up|), illuminated, shining, spinning, powered, started
+  state=on: going, (turned|switched|powered) on, running, active, activated, enabled, lit (up|), illuminated, shining, spinning, powered, started, (whirring|whirling|humming) (away|), glowing, burning, in use
   state=off: (turned|switched|powered) (off|out), powered down, deactivated, disabled, inactive, stopped, idle
-  state=open: opened, raised, pulled up
-  state=close: closed, lowered, pulled down, drawn
-  state=lock: locked (up|), secured, bolted
-  state=unlock: unlocked, unsecured
+  state=open: opened, unsealed, ajar, raised, pulled up
+  state=close: closed, sealed, lowered, pulled down, drawn
+  state=lock: locked (up|), latched, secured, bolted
+  state=unlock: unlocked, unlatched, unsecured
   is state=off: (is not|are not|isnt|arent) (on|running)
   is state=on: (is not|are not|isnt|arent) off
   is state=close: (is not|are not|isnt|arent) open
@@ -190,6 +212,10 @@ words:
   bright: bright
   cannot_see: (i|we) (cant|cannot|can not|can barely|can hardly) (even|) see (anything|a thing|well|my hands|my hand|)
   compare=above: above, over, (more|higher|greater) than, exceeds
+  compare=above prop=temperature: (warmer|hotter) than
+  compare=below prop=temperature: (colder|cooler) than
+  compare=above prop=brightness: brighter than
+  compare=below prop=brightness: (dimmer|darker) than
   compare=below: below, under, (less|lower) than
 
   # Values
@@ -200,7 +226,7 @@ words:
   prop=speed: speed
   prop=position: position
   prop=level: level, levels, setting, settings, value, reading
-  prop=state: state, status, condition, update, updates
+  prop=state: state, status, situation, (the|) (scoop|story|deal) (on|with), condition, update, updates
   percent_sign: "%, percent, per cent, pct, percentage"
   kelvin_sign: k, kelvin, kelvins, degrees kelvin
   degrees: degree, degrees, °, ° (c|f), (degrees|) (celsius|fahrenheit)
@@ -214,6 +240,7 @@ words:
   level=25: low, a quarter
   level=50: halfway, half way, medium
   half: half, a half
+  firmly: already, securely, firmly, tight, tightly, properly
   fully: fully, completely, all the way, totally, entirely
   amount=10: (a|) (little|tiny|wee) bit, a (bit|little|tad|touch|notch), slightly, little, bit, somewhat
   amount=40: a lot, much
@@ -252,11 +279,13 @@ words:
   # Small words
   glue=of: of
   glue=the: the, my, our
-  glue: a, an, your, some, throughout, across, with
+  glue=a: a, an
+  glue=some: some
+  glue: your, throughout, across, with
   glue=within: within, inside (of|)
   adjective: smart, wifi, wi fi, electric, electrical, connected
   current: current
-  be: be, to be
+  be: be, to be, been
   there: there
   because: because, since, as
   spare display: display, displaying, glow (in|), shine (in|), look, appear
@@ -280,15 +309,19 @@ words:
   end=question: "?"
   if: if, in case
   whether: whether
-  except: except, except for, apart from, other than, excluding, but not, save for, aside from
+  except: except, besides, except for, apart from, other than, excluding, but not, save for, aside from
+  again glue=the: now the, now for the, now do the, next the
   again: also, too, as well, (what|how) about, same (for|in|with), (do the|) same (for|in|with|thing in)
   or: or
   "yes": yes, yeah, yep, yup, sure, correct, confirm, confirmed, go ahead
   "no": no, nope, cancel, never mind, nevermind, neither, none, forget it
+  no thing=device: nothing
+  not: not
+  nor: nor
 
   # What kind of sentence
   please: >-
-    please, pls, plz, kindly, (can|could|would|will) (you|u), (can|could|shall) we, (can|could|may) i (ask|request) you to, would you mind,
+    please, pls, plz, kindly, (can|could|would|will|may) (you|u), do you mind, (are you|would you be) able to, i would appreciate it if you (could|would), be a dear and, (do you think|i wonder if) you (can|could), (can|could|shall) we, (can|could|may) i (ask|request) you to, would you mind,
     is it possible (for you|) to, (i|we) (want|need|would like) you to, (id|wed) like you to, go ahead and, be sure to, help me (to|),
     if (you can|you could|you would|you will|you please|you dont mind|possible), (its|it's|it is|) time to, do (it|that|this), do me a (favor|favour) (and|), be so kind (as|) to, (its|it's|it is|) time for,
     (i|we) (want|need|would like|wish) to, (id|wed) like to, i wanna, lets, let 's, let us, you (can|may)
@@ -304,19 +337,24 @@ words:
   want=not guess: (i|we) (dont|do not|no longer) need (any|), (im|i am|we are) (done|finished) with
   is: is, are, theres, seems, looks, feels
   it is: its, it 's
-  do: do, does, did, (do|did|have) (i|we|you) (have|leave|), has
-  ask=what: what, whats, what 's, how, hows, how 's, how much, any (news|updates|update|changes)
+  do: do, does, did, (do|did|have) (i|we|you) (have|got|), has, did (i|we) remember to, have (i|we) remembered to
+  do left: did (i|we|you|anyone|someone|somebody|anybody) leave, (have|has) (i|we|you|anyone|someone|somebody|anybody) left, was left
+  check left: (check|see|tell me|find out) (if|whether) (i|we) (left|have left)
+  check chat: (check|see|tell me|find out) (if|whether) (i|we) (have|)
+  do negate left=forgot: did (i|we) forget to, have (i|we) forgotten to
+  ask=what: what, whats, what 's, how, hows, how 's, how much, (got|) any (news|updates|update|changes)
   ask=what prop=brightness: how bright
   ask=what prop=temperature: how (warm|hot|cold)
   ask=what prop=speed: how fast
-  ask=list: which, how many, which (one|ones), list (all|the|my)
-  any: any
+  ask=list: where are, which, how many, which (one|ones), list (all|the|my)
+  any: any, any of, at least one, at least one of, either, either of, one of
   check: >-
     check (on|out|), tell me (about|), show (me|), (i want|i need|id like|i would like) to know, let me know, look at, see, do you know, any idea,
-    find out, report, verify, i wonder
+    find out, update me (on|about), fill me in (on|about), can i (know|see), report, verify, i wonder
   chat: >-
-    doing, happening, going, going on, looking, latest, actually, really, still, securely, working, using, having, indicated, measured, or something,
-    or not, opening, closing, locking, unlocking, jammed, showing, amount, concentration, total, like, blowing
+    doing, happening, going on, looking, latest, actually, really, still, using, having, indicated, measured, or something,
+    or not, showing, amount, concentration, total, like, blowing, yet, anywhere, at all, detected, detecting, sensed
+  doing: opening, closing, locking, unlocking, working, jammed
   spare chat: air, word, news
   greeting: (hey|hi|hello) (there|), ok, okay, yo, dear, alright, all right
   spare wake: alexa, siri, google, olly, ollie, jarvis, computer, readback, gateway, assistant, cortana, pda
@@ -325,8 +363,15 @@ words:
     thanks, thank you (very much|so much|), thanks (a lot|so much), thx, for the night, cheers, for (me|us), good (night|morning|evening), goodnight, (its|it 's|it is|) (bedtime|bed time),
     (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (as|because|since|) (im|i am|we are) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
     (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
-    nice, lovely, anymore, any more
-  block=negated: not, dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, nor, nothing, avoid, unless, stop (turning|opening|switching)
+    possibly, right this (minute|second|instant), real quick, straight away, damn, darn, bloody, stupid, freaking, nice, lovely, anymore, any more
+  # A reason for an order says nothing more, unless the sentence has an "if".
+  reason: >-
+    (because|since|as|) (its|it 's|it s|it is) (too|so|very|really|a bit|getting|) (hot|cold|warm|chilly|freezing|stuffy|loud|noisy|quiet|sunny|windy) (in here|here|),
+    (because|since|as|) (im|i am|we are) (too|so|very|really|a bit|) (hot|cold|warm|freezing|boiling|done|finished|awake|off to bed|off to work|cooking|reading),
+    (because|since|as|so|) i (have|have got) a headache, my eyes hurt, (i want|i need|id like|i would like|im going|i am going|time) to (dance|relax|cook|work|study|eat|nap|take a nap|rest|watch a movie|watch a film|watch tv|watch television|watch the news|watch the game|listen to music|hear some music|make coffee|make tea|bake|wash my clothes|do the laundry),
+    (im|i am|we are) (done|finished) (cooking|reading|baking|working|eating), (i want|i need|id like|i would like) (some|a|a cup of|) (tea|fresh air|peace|quiet), (dinner|lunch|breakfast|the food) is (ready|done),
+    so (that|) (i|we) can (dance|relax|cook|work|study|eat|rest|watch a movie), to save (power|energy|electricity), on (my|your|the) way out
+  block=negated: dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, avoid, unless, stop (turning|opening|switching)
   block=help: help, what can (i say|you do)
   block=reported: said, says, say, told, tells, asked, asks, wants, thought, think, pretend, imagine, suppose, remember, remind, quote
   block=timed: >-
@@ -352,7 +397,9 @@ rules:
   - ^ [chat] verb|please =>
   - check [if|whether] =>
   - '[yes if|whether] => check'
+  - ^ [yes] glue noun noun? noun? is => check
 
+  - '[firmly] =>'
   - '[be] feel|dark => block=unknown_word'
   - '[be] =>'
   - please [gerund] => verb
@@ -360,12 +407,14 @@ rules:
   - please [have] => want
   - '[have] => chat'
   - '[adjective] adjective? thing|name|word =>'
-  - is|ask [there] =>
+  - ask [there] =>
   - '[there] is =>'
   - '[display] glue? color|white =>'
   - '[because] it is => comma'
   - thing|here|act|setting [it] is => comma it
   - ^ [no] thing=light $ => verb act=off guess
+  - ^ [no] thing=light in => verb act=off guess
+  - ^ verb glue? word|name|room [dark] $ => act=down prop=brightness guess
   - comma [word=right] end=question =>
   - number [pm|colon] => block=timed
   - '[colon] => comma'
@@ -374,12 +423,39 @@ rules:
   - percent_sign [verb=power] =>
   - '[pm] => word=pm'
 
+  - ^ [thing=light here=way] $ => block=unclear
+  - ^ all? glue? thing=light [here=out] $ => act=off here
+  - verb all? glue? thing=light [here=out] $ => act=off here
+
+  # Questions: or, not, none, and "the lights that are on"
+  - ^ [do not] => block=negated
+  - ^ is [there] glue=a|thing|word|name|state => any
+  - is [there] =>
+  - ^ is [glue=a|glue=some] thing => any
+  - ^ do negate? left? [thing=lock weak=up] $ => state=lock all thing=lock
+  - ^ do negate? left? [thing=lock] glue|all|weak=up|it => state=lock
+  - ^ do negate? left? [thing=switch] glue|all|act => verb
+  - state|doing|act [or] doing => chat
+  - '[or] => and=or'
+  - '[nor] => and=or none'
+  - is|do|ask [no glue=of?] glue? noun => none
+  - check glue? [no glue=of?] glue? noun => none
+  - '[not] state|act=on|act=off|verb => negate'
+  - '[not] => block=negated'
+  - noun [that|ask=list is|poss chat? word=left?] act|state|verb => relative
+  - '[relative act=on] glue place => glue'
+  - relative [act=on] => state=on
+  - relative [act=off] => state=off
+  - relative [verb act=open] => state=open
+  - relative [verb act=close] => state=close
+
   # Words that are nouns and verbs
   - ^ [thing=light] word|name $ => verb act=on hint=light
   - '[thing=light it weak=up] => verb act=on hint=light it'
   - ^ [thing=light] glue|that|here|all|house => verb act=on hint=light
-  - ^ [thing=switch] act|weak|glue|that|it|all|both|noun|prop=color|prop=brightness|to => verb=change
-  - ^ [thing=lock] weak=up|glue|that|it|all|both|noun => verb act=lock
+  - ^ [thing=switch] act|weak|glue|that|it|all|any|ask=any|both|noun|prop=color|prop=brightness|to => verb=change
+  - ^ [thing=lock] weak=up|glue|that|it|all|any|ask=any|both|noun => verb act=lock
+  - ^ [word=water] $ => verb act=on hint=sprinkler guess
   - ^ [word=water] glue|word|name|all => verb act=on hint=sprinkler
   - noun|act [thing=switch] act=on|act=off glue|noun => verb=change
   - noun|act [thing=lock] glue|all => verb act=lock
@@ -393,7 +469,10 @@ rules:
   - '[emergency=all] in|at|act=on|except|but => verb act=stop all thing=device'
   - '[unit=1] word=floor|noun => word=second'
   - glue [unit=1] number=1? $ => word=second
+  - ^ verb act=off|act=close|act=lock|act=stop [any|ask=any] => all
+  - ^ verb act? [any|ask=any] glue? noun noun? noun? relative|act=off => all
   - '[both] $ => all'
+  - is [both] => all
   - '[both] glue? thing $ => all'
   - '[both] =>'
   - '[that] room|house => glue'
@@ -411,7 +490,7 @@ rules:
   # Questions and statements
   - noun|it [poss] act|state|feel|dark|bright|verb => is
   - '[poss] => glue'
-  - ^ [is] glue? any|all|noun|it|ask|prop => ask=whether
+  - ^ [is] glue? any|all|none|noun|it|ask|prop => ask=whether
   - ^ [do] => ask=whether
   - '[do] => chat'
   - ^ [can] glue? noun => want guess
@@ -432,6 +511,7 @@ rules:
   - color [routine] =>
   - '[color] room => word=*'
   - '[bright] => act=up prop=brightness'
+  - ^ [thing=light please] $ => verb act=on guess thing=light
   - '[more] amount? thing=light => act=up'
   - '[less] thing=light => act=down'
   - act|amount|weak|noun|it [more] $ =>
@@ -440,7 +520,7 @@ rules:
   - '[number percent_sign] => percent=*'
   - '[number kelvin_sign] => kelvin=*'
   - '[number portion] => portions=*'
-  - compare [number degrees?] => value=*
+  - compare prop? [number degrees?] => value=*
   - '[unit=60] prop? $ => level=1'
   - '[half] => level=50'
   - '[all] duration|unit => block=timed'
@@ -454,6 +534,7 @@ rules:
   - '[glue=within] duration => block=timed'
   - ^ [duration] verb => block=timed
   - '[for] duration =>'
+  - noun duration [glue=of word=water] $ => act=on hint=sprinkler
   - '[after|later] => block=timed'
   - '[at|by number] prop => to value=*'
   - '[at] number => to clock'
@@ -467,7 +548,7 @@ rules:
   - verb [to] verb =>
 
   # "On" before a place is a preposition, unless nothing else says what to do.
-  - noun|prop|act=off|setting|ask|chat [act=on] glue|that|place => weak=on
+  - noun|prop|act=off|act=open|act=close|state|setting|ask|chat [act=on] glue|that|place => weak=on
   - ^ [act=on] glue place => weak=on
   - noun|prop [compare=above|compare=below] glue? noun => glue
   - '[but] verb|please|thing=switch|thing=lock => and'
@@ -476,4 +557,4 @@ rules:
   - '[for] glue? all? noun => glue'
   - noun [glue=of] $ => act=off guess
   - and [glue=the] thing => article
-  - '[or|there|display|current] => chat'
+  - '[there|display|current] => chat'

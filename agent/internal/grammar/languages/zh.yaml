@@ -11,7 +11,7 @@ notes: (请|帮我|请帮我|)记住
 
 words:
   # What a device is
-  thing=light: 灯, 燈, 电灯泡, 灯光, 燈光, 电灯, 電燈, 照明, 照明灯, 灯具, 灯泡, 光线, 光, 灯火, 照明(设备|系统), 光源
+  thing=light: 灯, 燈, 电灯泡, 灯光, 燈光, 电灯, 電燈, 照明, 照明灯, 灯具, 灯泡, 光线, 光, 灯火, 光照, 光亮, 灯管, led灯, 日光灯, 照明(设备|系统), 光源
   word=desk thing=lamp: 台灯, 檯燈
   word=floor thing=lamp: 落地灯
   word=bedside thing=light: 床头灯
@@ -44,7 +44,8 @@ words:
   all thing=device: 一切
 
   # Where it is
-  room: 房间, 房間, 屋, 屋子, 区域, 室内
+  room=house: 屋, 屋子
+  room: 房间, 房間, 房里, 区域, 室内
   word=living: 客厅, 客廳, 起居室
   word=dining: 餐厅, 饭厅, 餐廳
   word=bedroom: 卧室, 臥室, 卧房, 睡房, 寝室
@@ -100,6 +101,11 @@ words:
   word=dog: 狗, 狗狗, 小狗
   word=fish: 鱼
   word=pet: 宠物
+  word=tv: 电视, 电视机
+  word=fridge: 冰箱
+  word=washing: 洗衣机
+  word=coffee: 咖啡机
+  word=motion: 人体, 动静
   word=kettle: 水壶, 烧水壶, 热水壶
   word=humidity: 湿度
   word=battery: 电量, 电池
@@ -107,24 +113,24 @@ words:
   word=flow: 流量
   word=leak: 漏水
   here: 这里, 这儿, 这边, 這裡, 此处, (这个|这间|这|本|当前)(房间|屋|屋子)
-  house: 家, 家里, 家中, 全屋, 全家, 房子, 房屋, 公寓, 整(个|栋|间)(家|房子|屋子|房屋), (所有|每个|全部|各个)(的|)房间, 到处
+  house: 家, 家里, 家中, 全屋, 全家, 房子, 房屋, 公寓, 整(个|栋|间)(家|房子|屋子|房屋), (所有|每个|全部|各个)(的|)(房间|屋子), 到处, 住宅, 住处, 全房
   all: 所有, 全部, 全, 都, 全都, 每(个|一个|盏|一盏), 统统, 通通, 整个, 两个都
   it: 它, 它们, 他们
   that: 这, 那, (这|那)(个|些|盏|扇)
 
   # What to do. A generic verb both opens and switches on.
-  verb: 调, 調, 设, 设置, 设定, 調整, 调整, 调节, 改, 更改, 改变, 修改, 换, 更换, 变, 弄, 转换, 转, 搞, 用, 使用, 选择
-  verb to: (调|设|设置|设定|调整|调节|改|更改|改变|修改|换|更换|变|弄|转换|转|切换|切|調|設)(到|成|为|至|為)
+  verb: 调, 調, 设, 设置, 设定, 調整, 调整, 调节, 改, 更改, 变换, 变更, 转变, 改变, 修改, 换, 更换, 变, 弄, 转换, 转, 搞, 用, 使用, 选择
+  verb to: (调|设|设置|设定|调整|调节|改|改换|替换|变换|转变|变更|置|更改|改变|修改|换|更换|变|弄|转换|转|切换|切|調|設)(到|成|为|至|為)
   verb=change weak=toggle: 切换
   verb=generic act=open: 开, 開, 打开, 打開, 开启, 開啟, 开开, 开起来, 开起, 开上
   verb=generic act=close: 关, 關, 关闭, 關閉, 关掉, 關掉, 关上, 關上, 关起来, 闭
   verb=generic act=open done: 开了, 打开了
-  verb=generic act=close done: 关了, 关掉了, 关闭了, 关上了
-  verb act=on: 启动, 啟動, 启用, 运行, 接通, 激活, 通电, 执行, 开始, 开动
-  verb act=off: 断开, 切断, 断电, 禁用, 停用, 断掉, 关断
-  verb act=on hint=light: 点亮, 亮起, 亮起来, 照亮, 打亮
-  verb act=on thing=light: 亮灯, 点灯
-  verb act=off hint=light: 熄灭, 熄, 熄掉, 灭, 灭掉, (熄|灭)了
+  verb=generic act=close done: 关了, 关掉了, 关闭了, 关上了, 关好了
+  verb act=on: 启动, 开机, 开通, 连通, 啟動, 启用, 运行, 接通, 激活, 通电, 执行, 开始, 开动
+  verb act=off: 断开, 关机, 关停, 停止(供电|工作|运行), 取消激活, 切断, 断电, 禁用, 停用, 断掉, 关断
+  verb act=on hint=light: 点亮, 點亮, 点开, 点上, 亮起, 亮起来, 照亮, 打亮
+  verb act=on thing=light: 亮灯
+  verb act=off hint=light: 熄灭, 熄滅, 熄, 熄掉, 灭, 灭掉, (熄|灭)了
   verb act=open: 拉开, 拧开, 敞开
   verb act=close: 拉上, 合上, 闭合, 拉起来, 拧上
   verb act=lock: 锁上, 上锁, 锁好, 锁住, 锁定, 反锁, 锁起来, 鎖上
@@ -132,21 +138,25 @@ words:
   verb act=unlock: 解锁, 开锁, 解鎖, 解开
   thing=door verb act=lock: 门锁上, 门锁好, 门锁住
   verb act=stop: 停, 停止, 停下, 停掉, 停下来, 暂停, 停住
-  verb act=feed hint=feeder: 喂, 喂食, 投喂, 投食, 出粮, 放粮
+  verb act=feed hint=feeder: 喂, 喂食, 投喂, 投食, 出粮, 放粮, (加|添|放|喂)(点|些|一点)(粮|猫粮|狗粮|吃的), 加粮, 添粮
   verb act=on hint=sprinkler: 浇, 浇水, 浇灌, 灌溉, 洒水, 浇花
   verb act=stop hint=sprinkler: 停止(浇水|浇灌|灌溉|洒水|浇花)
   verb act=up: 升起, 升起来, 升上去, 拉起, 卷起, 收起
   verb act=down: 放下, 降下, 放下来, 降下来, 拉下, 拉下来
-  verb=step act=up prop=level: (调|开|加|升|提)(高|大), 增加, 增大, 增强, 加强, 提升, 上调, 升
-  verb=step act=down prop=level: (调|开|关|降|减)(低|小), 减少, 减弱, 调弱, 下调, 降
-  verb=step act=up prop=brightness: (调|变|弄|开|增|加|提|調)亮, 调(得|的)(更|)亮
-  verb=step act=down prop=brightness: (调|变|弄|开|减|关|調)暗, 调(得|的)(更|)暗, 调柔和
+  verb=step act=up prop=level: (调|开|加|升|提)(高|大), 增加, 增大, 增强, 加强, 提升, 上调, 升, 调强, 变强, 加, 往上调, 向上调
+  verb=step act=down prop=level: (调|开|关|降|减)(低|小), 减少, 减弱, 调弱, 变弱, 削弱, 下调, 降, 往下调, 向下调
+  verb=step act=up prop=brightness: (调|变|弄|开|增|加|提|調)亮, (调|开|变|弄)(得|的)(更|)(亮|明亮), (调|变)明亮
+  verb=step act=down prop=brightness: (调|变|弄|开|减|关|調)暗, (调|开|变|弄)(得|的)(更|)(暗|柔和|昏暗), (调|变)(柔和|昏暗|暗淡)
   verb=step act=up prop=speed: 调快, 加快, 加速
   verb=step act=down prop=speed: 调慢, 减慢, 减速, 放慢
   vague act=down prop=color_temp: 调暖, 更暖
   vague act=up prop=color_temp: 调冷, 更冷
-  act=up prop=brightness: 更亮, 更明亮
-  act=down prop=brightness: 更暗, 柔和, 暗下(来|去)
+  act=up prop=brightness: 更亮, 更明亮, 更加(明亮|亮), 亮堂, (不|别|不要)(那么|这么)(暗|黑)
+  act=up thing=light: (更多|多一点|多一些|多点)(的|)(光|灯光|光线|光亮)
+  act=down thing=light: (更少|少一点|少一些|少点)(的|)(光|灯光|光线)
+  act=up prop=level: 更(高|强)
+  act=down prop=level: 更(低|弱)
+  act=down prop=brightness: 更暗, 柔和, 更柔和, 暗淡, 更(暗淡|昏暗), (不|别|不要)(那么|这么)(亮|刺眼|明亮), 暗下(来|去)
   bright: 亮, 明亮
   dark: 暗, 昏暗
   big: 大, 高
@@ -160,20 +170,20 @@ words:
   # How things are
   is=generic state=open: 开着, 開著, 打开着, 已(经|)(打开|开启|开)
   is=generic state=close: 关着, 關著, 关闭着, 已(经|)(关闭|关掉|关上|关)
-  is=generic state=open guess: 没关, 还没关
-  is=generic state=close guess: 没开, 还没开
+  is=generic state=open guess: (还|)(没|没有)关(好|上|掉|)
+  is=generic state=close guess: (还|)(没|没有)(开|打开)
   is state=on: 亮着, 在运行, 运行中, 在转, 转着, 亮了
   is state=off: 灭着
   is state=lock: 锁着, 已(经|)(上锁|锁上|锁好|锁), 上着锁
-  is state=unlock: 已(经|)解锁, (未|没|没有)(上锁|锁)
+  is state=unlock: 已(经|)解锁, (未|没|没有)(上锁|锁|锁好|锁上)
   state=wet: 湿了, 漏水了
-  feel=dark: (太|好|很|真|有点|有点儿|有些|这么|比较)(暗|黑|昏暗), 不够亮, (我|)看不(清|见|清楚), 漆黑
-  feel=glare: (太|有点|有点儿|有些|过于)(亮|刺眼), (好|很|)刺眼, 太强
+  feel=dark: (太|太过|过于|好|很|真|非常|特别|有点|有点儿|有点太|有些|这么|比较)(暗|黑|昏暗|黑暗|暗淡), 不够(亮|明亮), 太弱, (我|)看不(清|见|清楚), 漆黑
+  feel=glare: (太|太过|有点|有点儿|有点太|有些|过于|过)(亮|明亮|刺眼|耀眼|晃眼), (好|很|)晃眼, (好|很|)刺眼, 太强
   compare=above: 高于, 超过, 大于
   compare=below: 低于, 小于, 不到
 
   # Values
-  prop=brightness: 亮度, 明暗
+  prop=brightness: 亮度, 明暗, 明暗度, 明亮度, 光度, 强度, 光强, 照度, 明暗程度
   prop=color: 颜色, 顏色, 色彩, 色调, 色
   prop=color_temp: 色温
   prop=temperature: 温度, 气温, 室温
@@ -194,6 +204,7 @@ words:
   half: 半, 个半, 半个
   fully: 完全, 彻底, 到底
   bit: 一点, 一点儿, 一点点, 点, 点儿, 一些, 些
+  amount=20: 一(档|级|格)
   amount=10: 稍微, 稍稍, 略微, 稍
   amount=40: 很多, 多一些
   white=1900: 烛光, 蜡烛光
@@ -231,16 +242,18 @@ words:
   glue=within: 里, 裡, 里面, 里边, 中, 内, 以内, 之内
   glue: 的, 们, 个, 盏, 扇, 号, 我的, 我们的, 处于, 那里, 那边
   adjective: 智能, 智慧, 无线
-  spare supply: 电源, 电
+  spare supply: 电源, 电, 供电, 电力
   me: 我, 我们, 咱们, 咱
   le: 了
-  to: 到, 为, 成, 至, 為
+  to: 到, 为, 至, 為
+  to=tenths: 成
   from: 从, 由
   for: 持续
   wait_for: 过, 等, 再过
   now: 现在, 马上, 立刻, 立即
   later: 后, 以后, 之后, 後
-  and: 和, 跟, 与, 及, 以及, 并, 并且, 同时, 顺便, 还有, 另外, 而且, 、
+  and: 和, 跟, 与, 及, 以及, 并, 并且, 同时, 顺便, 另外, 而且, 、
+  also_has: 还有
   then: 然后, 接着, 随后, 然後
   so: 就, 那就, 那么, 的话, 则
   more_again: 再
@@ -252,11 +265,12 @@ words:
   again: 也, 也是, 也一样, 也要, 一样
   what_about: 呢
   or: 还是, 或, 或者
+  if_only: 就好了, 就行, 就行了, 就可以了, 好了吧
   "yes": 是的, 对, 对的, 确认, 确定, 没错, 好的, 好
   "no": 算了, 取消, 不用了, 不了, 不是, 都不是
 
   # What kind of sentence
-  please: 请, 請, 麻烦, 麻烦你, 请你, 帮我, 幫我, 帮忙, 帮, 给我, 替我, 为我, 劳驾, 拜托, 该, 是时候, 能不能, 可不可以, 能否, 可否, (好|行|可以)(吗|么|嘛), 好不好, 行不行, 吧, 一下, 下
+  please: 请, 請, 麻烦, 麻烦你, 烦请, 能不能够, 是否(可以|能), 请你, 帮我, 幫我, 帮忙, 帮, 给我, 替我, 为我, 劳驾, 拜托, 该, 是时候, 能不能, 可不可以, 能否, 可否, (好|行|可以)(吗|么|嘛), 好不好, 行不行, 吧, 一下, 下
   object: 把, 将, 將, 给, 让, 使
   want: (我|我们|)(想|要|需要), 来(点|一点|些|个)
   want=sure: 确保, (我|我们|)(想要|希望)
@@ -265,20 +279,29 @@ words:
   is: 是, 现在是
   ask=whether: 是不是, 是否, 请问
   ask=any: 有没有
-  exists: 有, 还有没有
+  exists: 有, 还有没有, 有任何, 有哪(个|盏|扇)
   ask=what: 什么, 怎么样, 如何, 怎样, 咋样, 还有多少, 还剩多少
+  ask=any thing=device: 有(什么|啥)(东西|设备|电器)
   how_many: 多少
   ask=what prop=temperature: 多少度, 几度
   ask=what prop=brightness: 多亮
   ask=list: 哪(些|个|一个|盏|一盏|扇|一扇|几个), 几(个|盏|扇)
   asked: 吗, 嗎, 么, 了没, 了没有, 没有啊
-  asked=whether: (开|关|锁)没(开|关|锁)
+  is state=lock asked: 锁(好|上|)了(没|没有)
+  word=back thing=door verb act=lock: 后门锁(上|好|住)
+  is=generic state=open asked=whether: 开没开(着|)
+  is=generic state=close asked=whether: 关没关(好|上|)
+  is state=lock asked=whether: 锁没锁(好|上|)
+  is state=on asked=whether: 亮没亮, 亮不亮
   check: 看看, 看一下, 看下, 查看, 检查, 查一下, 查询, 查查, 告诉我, 我想知道, 确认一下, 显示
   chat: 还, 已经, 正在, 当前, 目前
-  spare wake: 小爱(同学|), 小度(小度|), 天猫精灵, 小艺, 管家, 助手, 奥利
+  spare wake: 小爱(同学|), 小度(小度|), 天猫精灵, 小艺, 管家, 助手, 奥利, 奥莉, 奥力, 欧丽, 欧利, 欧莉, 欧力, 小冰, 小布
   filler: >-
     你, 您, 你好, 嘿, 嗨, 哎, 嗯, 呃, 啊, 呀, 啦, 哦, 哈, 嘛, 喔, 谢谢, 谢谢你, 多谢, 赶紧, 赶快, 先, 去, 来, 起来, 掉, 得, 一起, 一并,
     晚安, 早上好, 早安, 我(要|想|准备|该|)(睡觉|睡|休息|出门|走|回来|回家|到家)了, 该睡觉了, 天(黑|亮)了, 天太黑了, 我(要|想)(睡觉|看书|休息)
+  reason: >-
+    (我|)(有点|太|好|很)(热|冷|吵|闷|困|累)(了|), (我|)(眼睛|头)(疼|痛|不舒服|受不了)(了|), (这|这个|这样|)让我(不太|不|很不)舒服,
+    我(要|想|准备)(看电影|看电视|做饭|吃饭|工作|学习|洗澡|午睡|起床|上床|上床睡觉|去睡觉|离开|出去|上班)(了|), 我(起床|醒|到)了, (为了|)省电, 睡觉, (睡觉|就寝)时间(到了|), 到睡觉(的|)时间了
   block=negated: 不, 别, 別, 不要, 不用, 不必, 不许, 不准, 不能, 不想, 勿, 请勿, 没, 没有, 未, 无需, 甭, 禁止, 除非
   block=help: 帮助, 你(能|会|可以)做什么
   block=reported: 说, 他, 她, 记住, 记得, 提醒, 假装, 以为, 听说
@@ -294,6 +317,15 @@ classes:
 rules:
   - ^ [wake] comma|verb|please|object|want|thing|word|name|ask|check|feel|if|can =>
   - comma [wake] $ =>
+  - thing [also_has] => and
+  - '[also_has] thing is|ask => exists'
+  - '[also_has] thing verb act done? asked => exists'
+  - '[also_has] => and'
+  - hint=sprinkler please? duration? [word=water] $ =>
+  - ^ [me] object noun noun? glue? glue? noun? is => ask=whether
+  - color|white [routine] =>
+  - '[if_only] => please'
+  - ^ [if can] => please
   - '[adjective] thing|name|word =>'
   - thing|name glue? [supply] =>
   - '[supply] => vague'
@@ -309,6 +341,7 @@ rules:
   - '[others glue?] => all'
 
   # Numbers and times
+  - '[number to=tenths] => tenths=*'
   - '[percent_of number] => percent=*'
   - '[number percent_sign] => percent=*'
   - '[number kelvin_sign] => kelvin=*'
@@ -358,5 +391,6 @@ rules:
   - ^ [more_again] act|amount|verb=step =>
   - noun|it [more_again] act|amount|verb=step =>
   - '[more_again] => then'
-  - '[or] => chat'
+  - '[or] => and=or'
+  - '[is] state glue noun => relative'
   - '[object] verb => please'

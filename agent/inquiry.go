@@ -1,0 +1,210 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"readback/agent/internal/evidence"
+	"readback/agent/internal/grammar"
+	"readback/agent/internal/query"
+	"readback/agent/internal/reply"
+	"readback/devices"
+)
+
+// lowBattery is the charge in percent at which the gateway raises its alert.
+const lowBattery = 15
+
+// inquiry answers a request from what the gateway knows, or changes its plans. It moves no device.
+type inquiry struct {
+	*Agent
+	grammar.Request
+	task  *task
+	voice reply.Voice
+}
+
+// run returns understood as false if a model may do better.
+func (q *inquiry) run(ctx context.Context) (result Result, understood bool) {
+	outcome, sentences := Declined, []string{q.voice.Say("no_records")}
+	switch q.Intent {
+	case grammar.Bedtime:
+		return q.task.result(Declined, q.voice.Say("no_bedtime")), false
+	case grammar.Offline, grammar.Online, grammar.Batteries, grammar.Broken, grammar.Healthy, grammar.LockedOut:
+		outcome, sentences = Answered, q.health(ctx)
+	default:
+		if q.opts.Records != nil && q.opts.Planner != nil {
+			outcome, sentences = q.consult(ctx)
+		}
+	}
+	// A model may know a reason that the records do not show.
+	return q.task.result(outcome, q.voice.Sentences(sentences...)), outcome != Declined || q.Intent != grammar.WhyNot
+}
+
+func (q *inquiry) consult(ctx context.Context) (Outcome, []string) {
+	switch q.Intent {
+	case grammar.OnHold:
+		return Answered, q.onHold()
+	case grammar.TimeLeft:
+		return Answered, q.timeLeft()
+	case grammar.Agenda:
+		return q.agenda()
+	case grammar.Cancel, grammar.CancelAll:
+		return q.cancel()
+	case grammar.TakeBack:
+		return q.neverMind(ctx)
+	case grammar.Skip:
+		return q.skip()
+	case grammar.Hold:
+		return q.hold()
+	case grammar.Release:
+		return q.release()
+	case grammar.Watch:
+		return q.watch(ctx)
+	case grammar.WhyNot:
+		return q.whyNot(ctx)
+	}
+	return q.past(ctx)
+}
+
+func (q *inquiry) declines(reply string, parts ...string) (Outcome, []string) {
+	return Declined, []string{q.voice.Say(reply, parts...)}
+}
+
+// concerns reports whether the request is about one of the devices. One that names none is about all.
+func (q *inquiry) concerns(ids ...string) bool {
+	return len(q.Devices) == 0 || slices.ContainsFunc(q.Devices, func(d devices.Device) bool { return slices.Contains(ids, d.ID) })
+}
+
+// scope is the devices that the request is about, as last seen.
+func (q *inquiry) scope() []devices.Status {
+	return slices.DeleteFunc(q.house.Devices(q.task.caller), func(s devices.Status) bool { return !q.concerns(s.ID) })
+}
+
+// answers puts a yes or a no before the sentences, if one was asked for.
+func (q *inquiry) answers(answer query.Answer, sentences ...string) []string {
+	if !q.Whether {
+		return sentences
+	}
+	q.task.conclude(answer)
+	return append([]string{q.voice.Answer(answer)}, sentences...)
+}
+
+// quantify answers for any of the devices or for every one, from how many do, do not, and cannot tell.
+func quantify(every bool, yes, no, unknown int) query.Answer {
+	switch {
+	case every && no > 0, !every && yes+unknown == 0:
+		return query.No
+	case unknown > 0 && (every || yes == 0):
+		return query.Unknown
+	}
+	return query.Yes
+}
+
+// health asks every device in question afresh.
+func (q *inquiry) health(ctx context.Context) []string {
+	v, statuses := q.voice, q.read(ctx, q.task, idsOf(q.scope()))
+	var found, doubts []string
+	for _, s := range statuses {
+		switch trouble, known := q.ailment(s); {
+		case trouble != "":
+			found = append(found, trouble)
+		case !known:
+			doubts = append(doubts, v.Readings([]devices.Status{s}, "")...)
+		}
+	}
+	ailing := len(found)
+	if q.Intent == grammar.Broken || q.Intent == grammar.Healthy {
+		found = append(found, q.standingTroubles(ctx)...)
+	}
+	answer := quantify(false, len(found), 0, len(doubts))
+	switch {
+	case q.Intent == grammar.Online, q.Intent == grammar.Healthy:
+		answer = quantify(true, 0, len(found), len(doubts))
+		if q.Intent == grammar.Online && !q.Every && ailing > 0 && ailing < len(statuses) {
+			answer = query.Unknown // it may have meant any
+		}
+	case q.Every:
+		answer = quantify(true, ailing, len(statuses)-ailing-len(doubts), len(doubts))
+	}
+	if len(found) == 0 {
+		found = []string{v.Say("none_" + string(q.Intent))}
+	}
+	return q.answers(answer, v.Capped(slices.Concat(found, doubts))...)
+}
+
+// ailment words what is wrong with a device, of the kind that was asked about.
+func (q *inquiry) ailment(s devices.Status) (trouble string, known bool) {
+	v, anything := q.voice, q.Intent == grammar.Broken || q.Intent == grammar.Healthy
+	offline := !s.Traits.OneWay && !s.Fresh && (!s.Traits.Sleepy || !s.Available)
+	wet, _ := query.Predicate{State: query.Wet}.Holds(s.Device, s.State)
+	wet = wet && s.Class == "leak"
+	low := s.Battery != nil && *s.Battery <= lowBattery
+	switch {
+	case s.LockedOut && (anything || q.Intent == grammar.LockedOut):
+		return v.Say("locked_out", v.Name(s.Device)), true
+	case offline && (anything || q.Intent == grammar.Offline || q.Intent == grammar.Online):
+		return v.Say("silent", v.Name(s.Device)), true
+	case low && (anything || q.Intent == grammar.Batteries):
+		return v.Say("battery_low", v.Name(s.Device), strconv.Itoa(int(*s.Battery))), true
+	case wet && anything:
+		return v.Clauses(v.Readings([]devices.Status{s}, "")), true
+	case q.Intent == grammar.Batteries:
+		return "", evidence.Proves(s) || (s.Battery == nil && !s.Traits.Sleepy)
+	}
+	return "", q.Intent == grammar.LockedOut || !s.Traits.OneWay
+}
+
+// standingTroubles are the alerts, and each device's latest write if that failed.
+func (q *inquiry) standingTroubles(ctx context.Context) (sentences []string) {
+	told := []devices.AlertKind{devices.AlertApproval, devices.AlertNotice, devices.AlertBattery, devices.AlertLockout}
+	for _, alert := range q.house.Alerts(q.task.caller) {
+		if !slices.Contains(told, alert.Kind) && q.concerns(alert.Device) {
+			sentences = append(sentences, q.voice.Alert(alert))
+		}
+	}
+	for _, s := range q.scope() {
+		history, _ := q.house.History(ctx, q.task.caller, s.ID, 1) // a journal that cannot be read has an alert
+		for _, r := range history {
+			if target, _ := s.Target(r.Set); r.Outcome == devices.Failed && (r.Action != "" || !s.Matches(target, s.State)) {
+				sentences = append(sentences, q.voice.Say("last_try", q.voice.Time(r.Time), q.voice.Receipt(r)))
+			}
+		}
+	}
+	return sentences
+}
+
+func (q *inquiry) onHold() []string {
+	sentences, held := q.holds()
+	answer := quantify(q.Every, held, len(q.scope())-held, 0)
+	if held == 0 {
+		sentences = []string{q.voice.Say("none_on_hold")}
+	}
+	return q.answers(answer, sentences...)
+}
+
+// holds words the holds on the request's devices, and counts the devices that they pause.
+func (q *inquiry) holds() (sentences []string, count int) {
+	held := map[string]bool{}
+	for _, hold := range q.opts.Records.Holds(q.task.caller) {
+		hold.Devices = slices.DeleteFunc(slices.Clone(hold.Devices), func(id string) bool { return !q.concerns(id) })
+		for _, id := range hold.Devices {
+			held[id] = true
+		}
+		if len(hold.Devices) > 0 {
+			sentences = append(sentences, q.wordHold(hold))
+		}
+	}
+	return sentences, len(held)
+}
+
+func (q *inquiry) wordHold(hold Hold) string {
+	v := q.voice
+	text := v.Say("held", v.NamesOf(hold.Devices))
+	if !hold.Until.IsZero() {
+		text = v.Say("held_until", v.NamesOf(hold.Devices), v.Time(hold.Until))
+	}
+	if hold.Reason != "" {
+		text = v.Say("because", text, hold.Reason)
+	}
+	return text
+}
