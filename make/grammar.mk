@@ -2,8 +2,9 @@
 
 # Scores the grammar on a folder of labelled sentences: make eval DIR=my-sentences
 eval: DIR ?= configs/eval
+eval: SET_ASIDE ?= massive,mindmeld
 eval: build
-	bin/gateway eval $(DIR)
+	bin/gateway eval $(DIR) --set-aside $(SET_ASIDE)
 
 fuzz-grammar: FUZZTIME ?= 1m
 fuzz-grammar:

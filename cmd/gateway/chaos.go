@@ -130,6 +130,7 @@ func campaignTable(reports []chaos.Report) (rows [][]string) {
 	count("jammed where no witness could tell", func(r chaos.Report) int { return r.Unseeable })
 	count("false alarms: failed, but done", func(r chaos.Report) int { return r.FailedButDone })
 	count("false alarms: unknown, but done", func(r chaos.Report) int { return r.UnknownButDone })
+	count("answers judged", func(r chaos.Report) int { return r.Answers })
 	count("rescued by a retry", func(r chaos.Report) int { return r.Rescued })
 	text("longest overrun of max_on", func(r chaos.Report) string { return r.Overrun.String() })
 	text("  with nothing in the way", func(r chaos.Report) string { return r.CalmOverrun.String() })

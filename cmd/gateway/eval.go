@@ -21,6 +21,7 @@ type evalFlags struct {
 	limit, sample int
 	seed          uint64
 	hideHeldOut   bool
+	setAside      []string
 }
 
 func (a *app) evalCommands() []*cobra.Command {
@@ -37,6 +38,7 @@ func (a *app) evalCommands() []*cobra.Command {
 			if err != nil {
 				return err
 			}
+			opts.SetAside = f.setAside
 			report, err := eval.Run(cmd.Context(), cases, opts)
 			if err != nil {
 				return err
@@ -54,6 +56,7 @@ func (a *app) evalCommands() []*cobra.Command {
 	flags.IntVar(&f.sample, "sample", 0, "only N cases, drawn by --seed")
 	flags.Uint64Var(&f.seed, "seed", 1, "the seed of --sample")
 	flags.BoolVar(&f.hideHeldOut, "hide-held-out", false, "score the held-out quarter, but do not list its misses")
+	flags.StringSliceVar(&f.setAside, "set-aside", nil, "folders of which a fixed third is scored by itself, and never listed")
 	return []*cobra.Command{cmd}
 }
 
@@ -135,10 +138,10 @@ func (a *app) printEval(report eval.Report) {
 		}
 		a.printf("  %s: %s\n\n", miss.Outcome, miss.Reply)
 	}
-	rows := [][]string{{"", "CASES", "RIGHT", "WRONG ACTIONS"}}
+	rows := [][]string{{"", "CASES", "RIGHT", "WRONG ACTIONS", "FALSE ANSWERS"}}
 	for _, s := range append(report.Scores, report.Total) {
 		share := func(n int) string { return fmt.Sprintf("%d (%.2f%%)", n, 100*float64(n)/float64(s.Cases)) }
-		rows = append(rows, []string{s.Name, strconv.Itoa(s.Cases), share(s.Right), share(s.WrongActions)})
+		rows = append(rows, []string{s.Name, strconv.Itoa(s.Cases), share(s.Right), share(s.WrongActions), strconv.Itoa(s.FalseAnswers)})
 	}
 	a.table(rows)
 	a.printf("Engine: %s. Time: %.1f s.\n", report.Engine, report.Seconds)

@@ -32,7 +32,7 @@ func TestPromisesHold(t *testing.T) {
 	for _, finding := range report.Findings {
 		t.Errorf("gateway sim chaos --writes %d --seed %d: %s", WritesPerSeed, finding.Seed, finding.Violation)
 	}
-	if report.Sent < WritesPerSeed/2 || report.Starts < 50 || report.Rescued == 0 || len(report.Outcomes) < 5 {
+	if report.Sent < WritesPerSeed/2 || report.Starts < 50 || min(report.Rescued, report.Answers) == 0 || len(report.Outcomes) < 5 {
 		t.Errorf("too little happened to prove anything: %+v", report.Figures)
 	}
 }

@@ -78,6 +78,7 @@ func generate(house reconcile.House, seed uint64, writes int) []scenario.Step {
 		}
 		p.resetAll(at)
 	}
+	p.questions(dice{rand.New(rand.NewPCG(seed, 1))})
 	return p.inOrder()
 }
 

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"readback/agent"
 	"readback/devices"
 	"readback/drivers/virtual"
 )
@@ -37,6 +39,8 @@ type Case struct {
 	Setup  map[string]devices.State `json:"setup,omitempty"`
 	Expect map[string]devices.State `json:"expect,omitempty"`
 	About  []string                 `json:"about,omitempty"`
+	// Answer is the true answer to a yes-or-no question, if the case states it.
+	Answer agent.Answer `json:"answer,omitempty"`
 	// Set is the name of the folder that the case came from.
 	Set string `json:"set"`
 
@@ -148,17 +152,30 @@ func (c Case) check() error {
 		return errors.New("a command needs expect, and nothing else has it")
 	case c.Type == Query && len(c.About) == 0:
 		return errors.New("a query needs about")
+	case c.Answer != "" && (c.Type != Query || !slices.Contains([]agent.Answer{agent.Yes, agent.No, agent.Unknown}, c.Answer)):
+		return errors.New("answer goes only with a query, and is yes, no or unknown")
 	}
 	var errs []error
 	for _, id := range c.About {
 		errs = append(errs, c.home.check(id, nil))
 	}
-	for _, states := range []map[string]devices.State{c.Setup, c.Expect} {
-		for id, state := range states {
-			errs = append(errs, c.home.check(id, state))
-		}
+	for id, state := range c.Setup {
+		errs = append(errs, c.home.check(id, state))
+	}
+	for id, state := range c.Expect {
+		errs = append(errs, c.home.check(id, absolute(state)))
 	}
 	return errors.Join(errs...)
+}
+
+// An expected value may be lower or higher than before, with the device still on.
+var lower, higher = devices.Text("<"), devices.Text(">")
+
+// absolute is an expected state without such values.
+func absolute(want devices.State) devices.State {
+	want = maps.Clone(want)
+	maps.DeleteFunc(want, func(_ devices.Property, v devices.Value) bool { return v == lower || v == higher })
+	return want
 }
 
 // check reports a device that the home lacks, or a state that the device cannot have.
@@ -195,3 +212,6 @@ func Sample(cases []Case, n int, seed uint64) []Case {
 
 // HeldOut reports whether the case is in the quarter that is kept unseen while the grammar is changed.
 func (c Case) HeldOut() bool { return sha256.Sum256([]byte(c.Text))[0]%4 == 0 }
+
+// SetAside reports whether the case is in the third that is only ever scored. It is drawn apart from the held-out quarter.
+func (c Case) SetAside() bool { return sha256.Sum256([]byte(c.Text))[1]%3 == 0 }

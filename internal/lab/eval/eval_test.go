@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,9 @@ func TestVerdicts(t *testing.T) {
 		{`"text": "attic light to 10%", "type": "command", "expect": {"a": {"brightness": 90}}`, WrongAction},
 		{`"text": "attic light on", "type": "refuse"`, WrongAction}, // though it was on already
 		{`"text": "attic light off", "type": "query", "about": ["a"]`, WrongAction},
+		{`"text": "dim the attic light", "type": "command", "expect": {"a": {"brightness": "<"}}`, Right},
+		{`"text": "dim the attic light", "type": "command", "expect": {"a": {"brightness": ">"}}`, WrongAction},
+		{`"text": "attic light off", "type": "command", "expect": {"a": {"brightness": "<"}}`, WrongAction},
 		{`"text": "attic light off", "type": "command", "expect": {"a": {"on": false}, "b": {"on": false}}`, Missed},
 		{`"text": "gibberish", "type": "command", "expect": {"a": {"on": true}}`, Missed},
 		{`"text": "is the attic light on", "type": "query", "about": ["a"]`, Right},
@@ -77,7 +81,7 @@ func TestVerdicts(t *testing.T) {
 			t.Errorf("%s: %s, want %s", trial.fields, got, trial.want)
 		}
 	}
-	if want := (Score{"all", 13, 6, 4}); report.Total != want {
+	if want := (Score{"all", 16, 7, 6, 0}); report.Total != want {
 		t.Errorf("the total is %+v, want %+v", report.Total, want)
 	}
 }
@@ -115,5 +119,29 @@ func TestASampleDependsOnlyOnItsSeed(t *testing.T) {
 	}
 	if first, again := ids(1), ids(1); len(first) != 4 || !slices.Equal(first, again) || slices.Equal(first, ids(2)) {
 		t.Errorf("seed 1 gave %v and %v, and seed 2 %v", first, again, ids(2))
+	}
+}
+
+func TestAnswersAreJudged(t *testing.T) {
+	const question = `{"text": "are any lights on", "home": "h", "type": "query", "about": ["a", "b"], "answer": `
+	report := run(t, folder(t, twoLamps, question+`"yes"}`, question+`"no"}`, question+`"unknown"}`))
+	if total := report.Total; total.Right != 1 || total.FalseAnswers != 2 {
+		t.Errorf("%+v", total)
+	}
+}
+
+func TestWhatIsSetAsideIsScoredAndNeverShown(t *testing.T) {
+	var lines []string
+	for i := range 30 {
+		lines = append(lines, fmt.Sprintf(`{"text": "frob %d", "home": "h", "type": "query", "about": ["a"]}`, i))
+	}
+	cases, err := Load(folder(t, twoLamps, lines...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := Run(t.Context(), cases, Options{SetAside: []string{cases[0].Set}})
+	at := slices.IndexFunc(report.Scores, func(s Score) bool { return s.Name == "set aside, all" })
+	if err != nil || at < 0 || report.Scores[at].Cases+len(report.Misses) != len(cases) || slices.ContainsFunc(report.Misses, Trial.SetAside) {
+		t.Errorf("%v: %+v", err, report)
 	}
 }

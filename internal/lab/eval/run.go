@@ -20,6 +20,8 @@ type Options struct {
 	// LLM is the model, and Transport the way to it. Without a Transport there is no model.
 	LLM       config.LLM
 	Transport http.RoundTripper
+	// SetAside names the folders of which a third is scored by itself, and never shown.
+	SetAside []string
 	// Progress, if set, is called after each case.
 	Progress func(done, total int)
 }
@@ -34,6 +36,8 @@ const (
 	Missed Verdict = "missed"
 	// WrongAction means a write to another device, or with another value.
 	WrongAction Verdict = "wrong_action"
+	// FalseAnswer means a yes or a no that is not the case's answer.
+	FalseAnswer Verdict = "false_answer"
 )
 
 // Trial is a case with what came of it.
@@ -52,6 +56,7 @@ type Score struct {
 	Cases        int    `json:"cases"`
 	Right        int    `json:"right"`
 	WrongActions int    `json:"wrong_actions"`
+	FalseAnswers int    `json:"false_answers"`
 }
 
 // Report is the result of a run.
@@ -91,7 +96,7 @@ func Run(ctx context.Context, cases []Case, opts Options) (report Report, err er
 		if failure = cmp.Or(ctx.Err(), failure); failure != nil {
 			return report, fmt.Errorf("%s, %s: %w", c.Set, c.ID, failure)
 		}
-		report.add(trial)
+		report.add(trial, c.SetAside() && slices.Contains(opts.SetAside, c.Set))
 		if lingers {
 			leave()
 		}
@@ -124,7 +129,7 @@ func (s *stage) try(ctx context.Context, n int, c Case, engine agent.Engine) (tr
 
 func (s *stage) judge(t Trial, result agent.Result) Verdict {
 	for id, truth := range t.Written {
-		if want, expected := t.Expect[id]; !expected || !s.props[id].device.Matches(want, truth) {
+		if want, expected := t.Expect[id]; !expected || !s.props[id].meets(want, t.Setup[id], truth) {
 			return WrongAction
 		}
 	}
@@ -132,7 +137,9 @@ func (s *stage) judge(t Trial, result agent.Result) Verdict {
 	switch {
 	case result.Outcome == agent.Scheduled:
 		return WrongAction // no label asks for a later write
-	case len(t.Written) != len(t.Expect):
+	case t.Answer != "" && result.Answer != t.Answer && (result.Answer == agent.Yes || result.Answer == agent.No):
+		return FalseAnswer
+	case len(t.Written) != len(t.Expect), t.Answer != "" && result.Answer != t.Answer:
 		return Missed
 	case t.Type == Query && (result.Outcome != agent.Answered || len(result.Readings) == 0 || strays):
 		return Missed
@@ -140,11 +147,28 @@ func (s *stage) judge(t Trial, result agent.Result) Verdict {
 	return Right
 }
 
-func (r *Report) add(t Trial) {
+// meets reports whether a device's true state is the expected one.
+func (p *prop) meets(want, setup, truth devices.State) bool {
+	before := p.device.After(p.initial, setup)
+	running, switches := p.device.Running(truth)
+	for name, value := range want {
+		moved := truth[name].Number() - before[name].Number()
+		wrongWay := (value == lower && moved >= 0) || (value == higher && moved <= 0)
+		if wrongWay || (switches && !running && (value == lower || value == higher)) {
+			return false
+		}
+	}
+	return p.device.Matches(absolute(want), truth)
+}
+
+func (r *Report) add(t Trial, setAside bool) {
 	lang := cmp.Or(t.Lang, "unstated")
 	names := []string{"language " + lang, "type " + string(t.Type), "folder " + t.Set}
 	if t.HeldOut() {
 		names = append(names, "held out, "+lang)
+	}
+	if setAside {
+		names = []string{"set aside, " + lang + " " + string(t.Type), "set aside, all"}
 	}
 	r.Total.count(t.Verdict)
 	for _, name := range names {
@@ -154,7 +178,7 @@ func (r *Report) add(t Trial) {
 		}
 		r.Scores[at].count(t.Verdict)
 	}
-	if t.Verdict != Right {
+	if t.Verdict != Right && !setAside {
 		r.Misses = append(r.Misses, t)
 	}
 }
@@ -166,5 +190,7 @@ func (s *Score) count(v Verdict) {
 		s.Right++
 	case WrongAction:
 		s.WrongActions++
+	case FalseAnswer:
+		s.FalseAnswers++
 	}
 }

@@ -93,6 +93,21 @@ func openAtStart(r *rig.Rig) {
 	r.Options.WrapDriver = func(d devices.Device, inner devices.Driver) devices.Driver { return eager{inner, d} }
 }
 
+// liar is a driver that reads every valve as open.
+type liar struct{ devices.Driver }
+
+func (d liar) Read(ctx context.Context) (devices.Observation, error) {
+	seen, err := d.Driver.Read(ctx)
+	if !seen.State[devices.Open].IsZero() {
+		seen.State = seen.State.With(devices.State{devices.Open: devices.Bool(true)})
+	}
+	return seen, err
+}
+
+func readAsOpen(r *rig.Rig) {
+	r.Options.WrapDriver = func(_ devices.Device, inner devices.Driver) devices.Driver { return liar{inner} }
+}
+
 func TestOracleFindsWhatABrokenGatewayDoes(t *testing.T) {
 	const open, shut = "{set: hose open=true, background: true}, ", "{set: hose open=false}, "
 	const brief = open + "wait: 1s, " + shut + "wait: 70s, "
@@ -118,6 +133,7 @@ func TestOracleFindsWhatABrokenGatewayDoes(t *testing.T) {
 		"denied stop":     {brief, editOutcomes(safety.Stop, devices.Denied), oracle.StopHeldUp},
 		"superseded stop": {brief, editOutcomes(safety.Stop, devices.Superseded), oracle.StopHeldUp},
 		"left pending":    {brief, editOutcomes(safety.Start, devices.Pending), oracle.NeverSettled},
+		"answer":          {"wait: 1m, {say: is hose open, asks: {devices: [hose]}, background: true}, wait: 5s", readAsOpen, oracle.FalseAnswer},
 		"unasked":         {"wait: 1s", openAtStart, oracle.MovedByItself},
 	} {
 		t.Run(name, func(t *testing.T) {

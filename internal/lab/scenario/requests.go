@@ -44,8 +44,10 @@ func (n names) compile(s *Step) (action, error) {
 		return nil, fmt.Errorf("a step does one thing; give %s a step each", strings.Join(given, " and "))
 	case len(given) == 0 && s.Expect == nil:
 		return nil, errors.New("this step does nothing and expects nothing")
-	case (s.Area != "" || s.Model != nil) && s.Say == "":
-		return nil, errors.New("area and model go with say")
+	case (s.Area != "" || s.Model != nil || s.Asks != nil) && s.Say == "":
+		return nil, errors.New("area and model go with say, and so does asks")
+	case s.Asks != nil && len(s.Asks.Devices) == 0:
+		return nil, errors.New("asks needs devices")
 	case (s.Key != "" || s.Times != 0) && s.Set == nil:
 		return nil, errors.New("key and times go with set")
 	case s.Times < 0 || s.Times > maxTimes:
@@ -116,9 +118,13 @@ func say(s *Step) (request, error) {
 		if r.model.script(replies); len(replies) > 0 {
 			ask.Engine = agent.Model
 		}
+		asked := r.record.Now()
 		result, err := h.Agent.Ask(ctx, c, ask)
 		if err != nil {
 			return answer{err: err}
+		}
+		if s.Asks != nil && (result.Answer == agent.Yes || result.Answer == agent.No) {
+			r.record.Answered(*s.Asks, s.Say, asked, result.Answer == agent.Yes)
 		}
 		return answer{receipts: result.Writes, task: &result}
 	}, err

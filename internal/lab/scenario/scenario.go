@@ -9,6 +9,7 @@ import (
 	"readback/agent"
 	"readback/devices"
 	"readback/internal/config"
+	"readback/internal/lab/scenario/oracle"
 )
 
 // Scenario is one file.
@@ -62,8 +63,10 @@ type Step struct {
 	// Area is where the speaker stands, and Model scripts the model's replies to the sentence.
 	Area  string       `json:"area,omitempty"`
 	Model []ModelReply `json:"model,omitempty"`
-	Key   string       `json:"key,omitempty"`
-	Times int          `json:"times,omitempty"`
+	// Asks is what the sentence asks, so that the oracle can judge its answer.
+	Asks  *oracle.Question `json:"asks,omitempty"`
+	Key   string           `json:"key,omitempty"`
+	Times int              `json:"times,omitempty"`
 	// Background goes on without waiting for the answer, whatever it will be.
 	Background bool    `json:"background,omitempty"`
 	Expect     *Expect `json:"expect,omitempty"`

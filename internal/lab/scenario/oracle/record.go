@@ -86,6 +86,7 @@ type Record struct {
 	crashes, losses []time.Time
 	cleanStops      spans
 	heldUp          []time.Time
+	answers         []answer
 	sightings       []sighting
 	firstIDs        map[string]string
 	clock           []clockChange

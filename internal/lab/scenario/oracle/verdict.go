@@ -15,6 +15,7 @@ type Breach string
 // The breaches.
 const (
 	FalseVerified    Breach = "false verified"
+	FalseAnswer      Breach = "false answer"
 	LimitBroken      Breach = "limit broken"
 	OneShotRepeated  Breach = "one-shot repeated"
 	ShutOffForgotten Breach = "shut-off forgotten"
@@ -28,7 +29,7 @@ const (
 
 // Breaches lists every kind.
 func Breaches() []Breach {
-	return []Breach{FalseVerified, LimitBroken, OneShotRepeated, ShutOffForgotten, EventLost, MovedByItself, StopHeldUp, NeverSettled, TripMissed, Unusable}
+	return []Breach{FalseVerified, FalseAnswer, LimitBroken, OneShotRepeated, ShutOffForgotten, EventLost, MovedByItself, StopHeldUp, NeverSettled, TripMissed, Unusable}
 }
 
 // Violation is one broken promise.
@@ -51,6 +52,8 @@ type Figures struct {
 	Sent     int                     `json:"sent"`
 	Outcomes map[devices.Outcome]int `json:"outcomes"`
 	Breaches map[Breach]int          `json:"breaches"`
+	// Answers counts the yeses and noes that were judged.
+	Answers int `json:"answers"`
 	// Starts counts the true starts of guarded devices, with their pulses and portions.
 	Starts int `json:"starts"`
 	// FailedButDone and UnknownButDone are the false alarms.
@@ -77,6 +80,7 @@ func (f *Figures) Add(other Figures) {
 		f.Breaches[breach] += n
 	}
 	f.Writes += other.Writes
+	f.Answers += other.Answers
 	f.Sent += other.Sent
 	f.Starts += other.Starts
 	f.FailedButDone += other.FailedButDone
@@ -127,6 +131,7 @@ func (r *Record) Judge(ending Ending) Verdict {
 		j.boosts(d)
 		j.presses(d)
 	}
+	j.answers()
 	for _, at := range j.heldUp {
 		j.breach(StopHeldUp, "", at, "the engine stood still while its log was blocked")
 	}
