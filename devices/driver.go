@@ -97,6 +97,8 @@ type Observation struct {
 	Link  Link
 	// Battery is the charge in percent, if the device told it.
 	Battery *float64
+	// Busy is how long the device runs a sequence of its own, which any message to it would cut short.
+	Busy time.Duration
 }
 
 // Status is a device together with what the gateway knows about it.

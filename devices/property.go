@@ -61,6 +61,15 @@ type Spec struct {
 	Step float64 `json:"step,omitempty"`
 }
 
+// Steps returns the device's own level that is nearest to n. Only zero is level zero. Step must be set.
+func (s Spec) Steps(n float64) float64 {
+	const slack = 1e-6 // half of 100 in thirds is 1.5, and not just under it
+	if n <= 0 {
+		return 0
+	}
+	return max(1, min(math.Round(n/s.Step+slack), math.Floor(s.Max/s.Step+0.05)))
+}
+
 // Check returns v in its canonical form, or says why it is not a value of this property.
 func (s Spec) Check(v Value) (Value, error) {
 	v = s.asMeant(v)
@@ -135,6 +144,8 @@ func (s Spec) Matches(want, got Value) bool {
 		return got.Number() > 0 && math.Abs(1e6/want.Number()-1e6/got.Number()) <= s.Tolerance
 	case s.Name == Position && (want.Number() == 0 || got.Number() == 0):
 		return false // nearly shut is not shut
+	case s.Step > 0 && want.Type() == TypeNumber:
+		return s.Steps(want.Number()) == s.Steps(got.Number())
 	}
 	return want.Type() == TypeNumber && math.Abs(want.Number()-got.Number()) <= s.Tolerance+0.5
 }

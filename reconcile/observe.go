@@ -37,6 +37,7 @@ func (t *tx) report(u *unit, obs devices.Observation) {
 	}
 	t.noteLink(u, obs.Link)
 	t.noteBattery(u, obs.Battery)
+	t.leaveInPeace(u, obs.Busy)
 	if obs.Garbled && u.Device.Traits.Sleepy {
 		u.readings.Lapse()
 	}

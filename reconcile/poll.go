@@ -26,7 +26,18 @@ type polling struct {
 	again  bool
 	cancel context.CancelFunc
 	last   steady.Instant
+	// notBefore is when a device that is busy with a sequence of its own may be sent something again.
+	notBefore steady.Instant
 }
+
+// leaveInPeace holds back polls and timers while a device is busy, unless a rule rests on its freshness.
+func (t *tx) leaveInPeace(u *unit, busy time.Duration) {
+	if until := t.now().Add(busy); busy > 0 && u.links.Freshness == 0 && until.After(u.polling.notBefore) {
+		u.polling.notBefore, u.polling.last = until, t.now()
+	}
+}
+
+func (s *state) inPeace(u *unit) bool { return u.polling.notBefore.After(s.now()) }
 
 // abandon gives up a poll that is under way, so that it does not hold up a write's own read.
 func (p *polling) abandon() {
@@ -79,7 +90,7 @@ func (t *tx) poll(u *unit) {
 	if !u.started || u.membership == dismissed || u.cannotBeAsked() {
 		return
 	}
-	if u.polling.running || u.active != nil {
+	if u.polling.running || u.active != nil || t.inPeace(u) {
 		u.polling.again = true
 		return
 	}
@@ -106,8 +117,11 @@ func (t *tx) poll(u *unit) {
 }
 
 func (s *state) pollIsDue(u *unit, now steady.Instant) bool {
-	if u.polling.running || u.active != nil {
+	if u.polling.running || u.active != nil || s.inPeace(u) {
 		return false
+	}
+	if u.polling.again && !u.polling.notBefore.IsZero() {
+		return true
 	}
 	return u.polling.last.IsZero() || now.Sub(u.polling.last) >= s.pollEvery(u, now)-superviseEvery/2
 }

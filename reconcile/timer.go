@@ -102,7 +102,8 @@ func (t *tx) noteTimer(u *unit, armed bool) {
 func (t *tx) syncTimer(u *unit) {
 	hasTimer := u.Device.Traits.Timer && !u.Device.Traits.OneWay && u.ownsTimer()
 	busy := u.cancelArming != nil || u.active != nil || u.ledger.Owed()
-	if !hasTimer || busy || !u.readings.Available() {
+	reachable := u.readings.Available() && !t.inPeace(u)
+	if !hasTimer || busy || !reachable {
 		return
 	}
 	timer, end := u.ledger.Timer(), t.timerDeadline(u)

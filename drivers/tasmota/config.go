@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"readback/devices"
 	"readback/drivers"
+	"readback/drivers/internal/talk"
 )
 
 // Config is the driver's section of a device's config.
@@ -44,11 +46,25 @@ type Config struct {
 	Fence *bool `json:"fence,omitempty"`
 	// Timer false keeps the driver off PulseTime.
 	Timer *bool `json:"timer,omitempty"`
+
+	// Light is channel for one channel under SetOption68, and rgb or white for a half of a split lamp.
+	Light string `json:"light,omitempty"`
+	// Kelvin is a lamp's warmest and coldest white.
+	Kelvin []float64 `json:"kelvin,omitempty"`
+	// IFan is the fan of a Sonoff iFan, which has three speeds.
+	IFan bool `json:"ifan,omitempty"`
+	// Sleepy is for a sensor in deep sleep, which reports when it wakes and cannot be asked.
+	Sleepy bool `json:"sleepy,omitempty"`
 }
+
+// The values of Config.Light.
+const lightChannel, lightRGB, lightWhite = "channel", "rgb", "white"
+
+const iFanSpeeds = 3
 
 // Describe checks the config and says what the device can do.
 func (c Config) Describe(d *devices.Device) error {
-	if err := c.check(); err != nil {
+	if err := errors.Join(c.check(), c.fits(*d), talk.LimitKelvin(d, c.Kelvin)); err != nil {
 		return err
 	}
 	if d.Has(devices.Direction) || (d.Kind == devices.Valve && d.Has(devices.Position)) {
@@ -67,6 +83,7 @@ func (c Config) Describe(d *devices.Device) error {
 		}
 		d.Traits.Timeout = 15 * time.Second
 	case devices.Sensor:
+		d.Traits.Sleepy = c.Sleepy
 		if strings.HasPrefix(strings.ToLower(c.Sensor), "switch") {
 			d.Properties[0].Type = devices.TypeBool
 		}
@@ -80,7 +97,27 @@ func (c Config) Describe(d *devices.Device) error {
 			return d.Add(devices.Total)
 		}
 	default:
+		if c.IFan {
+			talk.SetStep(d, devices.Speed, 100.0/iFanSpeeds)
+			return nil // PulseTime belongs to a relay, and the fan has three
+		}
 		d.Traits.Timer = d.Kind.Power() != "" && !c.Invert && (c.Timer == nil || *c.Timer)
+	}
+	return nil
+}
+
+func (c Config) fits(d devices.Device) error {
+	switch {
+	case !slices.Contains([]string{"", lightChannel, lightRGB, lightWhite}, c.Light):
+		return fmt.Errorf("light must be channel, rgb or white, not %.40q", c.Light)
+	case c.Light != "" && c.Light != lightRGB && d.Has(devices.Color):
+		return fmt.Errorf("light: %s has no color", c.Light)
+	case c.Light != "" && c.Light != lightWhite && d.Has(devices.ColorTemp):
+		return fmt.Errorf("light: %s has no color_temp", c.Light)
+	case c.IFan && (d.Kind.Level() != devices.Speed || c.Invert):
+		return errors.New("ifan is for kind fan, and takes no invert")
+	case c.Sleepy && d.Kind != devices.Sensor:
+		return errors.New("sleepy is for sensors")
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package tasmota
 
 import (
-	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -25,9 +24,6 @@ func (d *Driver) decodeStatus(fields talk.Object) (devices.Observation, bool) {
 	if d.status == "11" {
 		status, _ := talk.Field[talk.Object](fields, "StatusSTS")
 		obs.State = d.outputs(status)
-		if level := obs.State[devices.Brightness]; !level.IsZero() {
-			d.dimmer = level
-		}
 		return obs, !obs.State[d.device.Properties[0].Name].IsZero()
 	}
 	status, ok := talk.Field[talk.Object](fields, "StatusSNS")
@@ -44,26 +40,72 @@ func (d *Driver) decodeStatus(fields talk.Object) (devices.Observation, bool) {
 	return obs, !obs.State[d.device.Properties[0].Name].IsZero()
 }
 
-// outputs reads a relay or a light.
-func (d *Driver) outputs(o talk.Object) devices.State {
-	state := devices.State{}
-	on, ok := d.flag(o, "POWER"+d.relay)
-	if !ok && d.relay == "1" {
-		on, ok = d.flag(o, "POWER")
+// powerKey is the relay's key in a message. A device with one relay may leave out its number.
+func (d *Driver) powerKey(o talk.Object) string {
+	if d.relay == "1" && o["POWER1"] == nil {
+		return "POWER"
 	}
-	if ok {
+	return "POWER" + d.relay
+}
+
+func (d *Driver) power(o talk.Object) (on, told bool) { return d.flag(o, d.powerKey(o)) }
+
+func (d *Driver) mentionsOutput(o talk.Object) bool {
+	if d.cfg.IFan {
+		return o["FanSpeed"] != nil
+	}
+	return o[d.powerKey(o)] != nil
+}
+
+// dimmerKey names the light's level, in commands and in reports.
+func (d *Driver) dimmerKey() string {
+	switch d.cfg.Light {
+	case lightChannel:
+		return "Channel" + d.relay
+	case lightRGB:
+		return "Dimmer1"
+	case lightWhite:
+		return "Dimmer2"
+	}
+	return "Dimmer"
+}
+
+// iFan reads the fan of an iFan, which tells no speed while it is off.
+func (d *Driver) iFan(o talk.Object) devices.State {
+	step, ok := o.Between("FanSpeed", 0, iFanSpeeds)
+	if !ok {
+		return nil
+	}
+	state := devices.State{devices.On: devices.Bool(step > 0)}
+	if step > 0 {
+		d.lastFanSpeed = step
+	}
+	if step > 0 && d.device.Has(devices.Speed) {
+		state[devices.Speed] = devices.Number(math.Round(100 * step / iFanSpeeds))
+	}
+	return state
+}
+
+// outputs reads a relay, a light or a fan.
+func (d *Driver) outputs(o talk.Object) devices.State {
+	if d.cfg.IFan {
+		return d.iFan(o)
+	}
+	state := devices.State{}
+	if on, ok := d.power(o); ok {
 		state[d.device.Properties[0].Name] = devices.Bool(on != d.cfg.Invert)
 	}
 	if len(d.device.Properties) == 1 {
 		return state
 	}
-	if level, ok := o.Number("Dimmer"); ok && d.device.Has(d.device.Kind.Level()) && level >= 0 && level <= 100 {
+	if level, ok := o.Between(d.dimmerKey(), 0, 100); ok && d.device.Has(d.device.Kind.Level()) {
 		state[d.device.Kind.Level()] = devices.Number(level)
 	}
 	// A lamp with both keeps its last CT while it shows a colour, and the other way round.
 	channels := colorChannels(o)
-	white := len(channels) == 5 && channels[0]+channels[1]+channels[2] == 0 && channels[3]+channels[4] > 0
-	colored := len(channels) == 5 && channels[0]+channels[1]+channels[2] > 0 && channels[3]+channels[4] == 0
+	linked := len(channels) == 5 && d.cfg.Light == ""
+	white := linked && channels[0]+channels[1]+channels[2] == 0 && channels[3]+channels[4] > 0
+	colored := linked && channels[0]+channels[1]+channels[2] > 0 && channels[3]+channels[4] == 0
 	if mireds, ok := o.Number("CT"); ok && mireds > 0 && d.device.Has(devices.ColorTemp) && !colored {
 		state[devices.ColorTemp] = devices.Number(math.Round(1e6 / mireds))
 	}
@@ -134,7 +176,7 @@ func (d *Driver) sensors(o talk.Object) (state devices.State, moving bool) {
 			state[devices.Position] = devices.Number(at)
 		}
 	case d.device.Kind == devices.Cover:
-		name := "Shutter" + strconv.Itoa(cmp.Or(d.cfg.Shutter, 1))
+		name := "Shutter" + d.shutter()
 		at, ok := o.Number(name + ".Position")
 		direction, told := o.Number(name + ".Direction")
 		if ok && told && at >= 0 && at <= 100 {

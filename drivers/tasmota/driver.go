@@ -3,10 +3,10 @@ package tasmota
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"readback/devices"
 	"readback/drivers"
@@ -24,18 +24,30 @@ type Driver struct {
 	readGate      chan struct{}
 	listener      talk.Listener
 	door          talk.Door
+	loan          *Loan
+	// released is signalled when the relay of a door or a dispenser says that it is open.
+	released chan struct{}
 
 	mu sync.Mutex
 	reads
 	// pulseTime is the last PulseTime sent, and pulseAck closes when the device repeats it.
 	pulseTime int
 	pulseAck  chan struct{}
-	dimmer    devices.Value
+	// commandedAt is when the last command left. Told is the last result that was believed.
+	commandedAt, toldAt time.Time
+	told                devices.State
+	lastFanSpeed        float64
 }
 
 // New returns a driver for a device that cfg has described.
 func New(cfg Config, d devices.Device, bus drivers.Bus) *Driver {
+	return NewWithLoan(cfg, d, bus, NewLoan(nil))
+}
+
+// NewWithLoan is New for a relay whose PulseTime must be put back also after a reload or a restart.
+func NewWithLoan(cfg Config, d devices.Device, bus drivers.Bus, loan *Loan) *Driver {
 	driver := &Driver{
+		loan: loan, released: make(chan struct{}, 1),
 		cfg: cfg, device: d, bus: bus, cmnd: cfg.Base(Cmnd), readGate: make(chan struct{}, 1),
 		relay: strconv.Itoa(cmp.Or(cfg.Relay, 1)), status: "11",
 		door: talk.Door{Travel: cfg.Travel.Std(), SeesOpen: cfg.OpenSwitch != 0},
@@ -48,6 +60,7 @@ func New(cfg Config, d devices.Device, bus drivers.Bus) *Driver {
 
 // Start implements devices.Driver.
 func (d *Driver) Start(report func(devices.Observation)) error {
+	d.loan.load()
 	d.listener.Open(report)
 	d.listener.Listen(d.bus, d.cfg.Base(Stat)+"+", d.receive)
 	if d.cfg.Base(Tele) != d.cfg.Base(Stat) {
@@ -71,46 +84,45 @@ func (d *Driver) receive(m drivers.Message) bool {
 	return understood
 }
 
-// interpret returns what is worth reporting. A command's reply, a query's and a button
-// press all look alike, so each is only a reason to ask.
+// interpret returns what is worth reporting.
 func (d *Driver) interpret(name string, m drivers.Message) (obs devices.Observation, understood bool) {
 	isJSON := m.Payload[0] == '{'
 	switch {
+	case name == "LWT" && d.cfg.Sleepy:
+		return obs, true // it is offline whenever it sleeps
 	case name == "LWT":
 		return d.link(m), true
 	case !isJSON && strings.HasPrefix(name, "POWER") && d.status != "11":
 		return obs, true // the relay of a shutter, a door or a dispenser is not its state
 	case !isJSON && strings.HasPrefix(name, "POWER"):
-		word, _ := json.Marshal(string(m.Payload)) // a string always encodes
-		return talk.Hint(d.outputs(talk.Object{name: word})), true
+		return d.bareWord(name, string(m.Payload))
 	case strings.HasPrefix(name, "STATUS") && name != "STATUS"+d.status:
 		return obs, true
 	}
 	fields, ok := talk.Parse(m.Payload)
-	if !ok {
-		return obs, !isJSON && name != "RESULT" && !strings.HasPrefix(name, "STATUS")
+	switch {
+	case !ok:
+		holdsState := name == "RESULT" || name == "SENSOR" || strings.HasPrefix(name, "STATUS")
+		return obs, !isJSON && !holdsState
+	case name == "STATUS"+d.status:
+		return d.takeStatus(fields, m)
+	case m.Retained:
+		return d.hintOf(fields), true
 	}
-	if name == "STATUS"+d.status {
-		answer, ok := d.decodeStatus(fields)
-		if ok && m.Retained {
-			return talk.Hint(answer.State), true
-		}
-		if ok {
-			d.answer(answer, string(m.Payload))
-		}
-		return obs, ok
+	d.noteFence(fields)
+	d.notePulseTime(fields)
+	return d.unasked(name, fields)
+}
+
+func (d *Driver) takeStatus(fields talk.Object, m drivers.Message) (obs devices.Observation, understood bool) {
+	answer, ok := d.decodeStatus(fields)
+	if ok && m.Retained {
+		return talk.Hint(answer.State), true
 	}
-	if !m.Retained {
-		d.noteFence(fields)
-		d.notePulseTime(fields)
+	if ok {
+		d.answer(answer, string(m.Payload))
 	}
-	if d.status == "11" {
-		return talk.Hint(d.outputs(fields)), true
-	}
-	if state, _ := d.sensors(fields); len(state) > 0 || d.mentionsInput(fields) {
-		return devices.Observation{State: state, Evidence: devices.Assumed}, true
-	}
-	return obs, true
+	return obs, ok
 }
 
 func (d *Driver) link(m drivers.Message) devices.Observation {

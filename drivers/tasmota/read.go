@@ -53,7 +53,7 @@ type read struct {
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
-	if d.device.Traits.OneWay {
+	if d.device.Traits.OneWay || d.cfg.Sleepy {
 		return devices.Observation{}, devices.ErrNoRead
 	}
 	select {
@@ -62,10 +62,19 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	case <-ctx.Done():
 		return devices.Observation{}, ctx.Err()
 	}
+	mark := d.loan.mark()
+	obs, err := d.read(ctx)
+	if on, known := d.device.Running(obs.State); known && !on {
+		_ = d.giveBack(ctx, mark) // the next read tries again
+	}
+	return obs, err
+}
+
+func (d *Driver) read(ctx context.Context) (devices.Observation, error) {
 	r, probe := d.beginRead()
 	defer d.endRead()
 	if probe {
-		_ = d.command(ctx, "Backlog0", "Var16") // a query; without its answer reads stay unfenced
+		_ = d.command(ctx, "Var16", "") // a query; without its answer reads stay unfenced
 	}
 	timer := time.NewTimer(firstReask)
 	defer timer.Stop()
@@ -137,8 +146,11 @@ func (d *Driver) ask(ctx context.Context, r *read) error {
 	d.dropOldQuestions()
 	d.asked = append(d.asked, question{r, time.Now(), len(d.asked) > 0})
 	d.mu.Unlock()
+	// A Backlog would join the two, but it also drops the pauses from whatever the owner has queued.
 	if token != "" {
-		return d.command(ctx, "Backlog0", "Var16 "+token+"; Status "+d.status)
+		if err := d.command(ctx, "Var16", token); err != nil {
+			return err
+		}
 	}
 	return d.command(ctx, "Status", d.status)
 }
@@ -187,7 +199,7 @@ func (d *Driver) answer(obs devices.Observation, payload string) {
 			d.asked[i].at = time.Now().Add(life - talk.AnswerLasts)
 		}
 		d.leftovers.Answered(time.Since(r.began))
-		obs.Time, obs.TimerArmed = time.Now(), d.pulseTime > 0 && d.pulseAck == nil
+		obs.Time, obs.TimerArmed = time.Now(), d.timerArmed()
 		d.open = nil
 		r.answer <- obs
 	case r.token == "":

@@ -41,6 +41,9 @@ func (*virtualWiring) actuator(devices.Device) Actuator { return Actuator{} }
 
 func (w *tasmotaWiring) actuator(d devices.Device) Actuator {
 	command := fmt.Sprint("POWER", max(w.Relay, 1))
+	if w.IFan {
+		command = "FanSpeed"
+	}
 	if d.Kind == devices.Cover && !d.Traits.Pulsed {
 		return Actuator{Name: onTopic(fmt.Sprint(w.Base(tasmota.Cmnd), "ShutterPosition", max(w.Shutter, 1)))}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers"
+	"readback/drivers/tasmota"
 	"readback/drivers/zigbee2mqtt"
 	"readback/simulators"
 	"readback/simulators/gpiosim"
@@ -47,7 +48,10 @@ type Env struct {
 	DataDir string
 	// Sim is set when the house is simulated. No driver may then reach real hardware.
 	Sim *SimEnv
+	// PutsBack is set for the gateway and its stop hook, which restore the settings that an earlier life changed.
+	PutsBack bool
 
+	tasmota perTopic[tasmota.Loan]
 	homeKit homeKitEnv
 	zigbee  perTopic[zigbee2mqtt.Bridge]
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"readback/devices"
+	"readback/drivers/tasmota"
 )
 
 // reporter is a wiring whose sensor may sleep, and then speaks only unasked.
@@ -72,3 +73,9 @@ func (w *shellyWiring) reportTopics(d devices.Device) []string {
 func (*shellyWiring) retainFix() string {
 	return "use a broker of its own (mqtt.url), which keeps the QoS 1 reports of newer models; on Gen1, switch on retain in its MQTT settings"
 }
+
+func (w *tasmotaWiring) reportTopics(devices.Device) []string {
+	return []string{w.Base(tasmota.Tele) + "SENSOR"}
+}
+
+func (*tasmotaWiring) retainFix() string { return "in its console, enter: SensorRetain 1" }

@@ -2,10 +2,15 @@ package catalog
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
 
 	"readback/devices"
 	"readback/drivers"
 	"readback/drivers/tasmota"
+	"readback/internal/store/atomicfile"
 	"readback/simulators"
 	"readback/simulators/tasmotasim"
 )
@@ -13,7 +18,34 @@ import (
 type tasmotaWiring struct{ tasmota.Config }
 
 func (w *tasmotaWiring) Open(env *Env, d devices.Device) (devices.Driver, error) {
-	return tasmota.New(w.Config, d, env.Bus), nil
+	if d.Kind == devices.Sensor {
+		return tasmota.New(w.Config, d, env.Bus), nil
+	}
+	relay := w.actuator(d).Name
+	loan := env.tasmota.get(relay, func() *tasmota.Loan {
+		if !env.PutsBack || env.DataDir == "" {
+			return tasmota.NewLoan(nil)
+		}
+		name := fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(relay)))
+		return tasmota.NewLoan(loanFile(filepath.Join(env.DataDir, "tasmota", name)))
+	})
+	return tasmota.NewWithLoan(w.Config, d, env.Bus, loan), nil
+}
+
+// loanFile holds an owner's PulseTime while the gateway's own is on the device.
+type loanFile string
+
+func (f loanFile) Load() []byte {
+	data, _ := os.ReadFile(string(f)) // mostly there is none
+	return data
+}
+
+func (f loanFile) Save(data []byte) {
+	if data == nil {
+		_ = os.Remove(string(f)) // at worst, the owner's value is put back twice
+	} else if os.MkdirAll(filepath.Dir(string(f)), 0o700) == nil {
+		_ = atomicfile.Write(string(f), data, 0o600) // memory has it too
+	}
 }
 
 func (w *tasmotaWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
@@ -21,6 +53,7 @@ func (w *tasmotaWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), er
 		Topic: w.Topic, FullTopic: w.FullTopic, Prefixes: w.Prefixes, StateText: w.StateText,
 		Relay: w.Relay, Shutter: w.Shutter, Invert: w.Invert, Sensor: w.SensorPath(), Total: w.TotalPath(),
 		ClosedSwitch: w.ClosedSwitch, OpenSwitch: w.OpenSwitch, Counter: w.Counter,
+		Light: w.Light, IFan: w.IFan, DeepSleep: w.Sleepy,
 	}, body, env.Wire).Stop, nil
 }
 

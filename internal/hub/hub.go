@@ -127,7 +127,7 @@ func (h *Hub) startEngine() (err error) {
 	if h.Tokens, err = tokens.Open(h.Journal, h.OwnerToken, h.opts.Clock.Now); err != nil {
 		return err
 	}
-	h.env = &catalog.Env{Bus: h.opts.Bus, DataDir: cfg.DataDir, Sim: h.opts.Sim}
+	h.env = &catalog.Env{Bus: h.opts.Bus, DataDir: cfg.DataDir, Sim: h.opts.Sim, PutsBack: true}
 	var store reconcile.Journal = h.Journal
 	if h.opts.WrapJournal != nil {
 		store = h.opts.WrapJournal(store)

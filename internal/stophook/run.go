@@ -29,7 +29,7 @@ func (p Plan) Run(ctx context.Context, log *slog.Logger) ([]Result, error) {
 			return nil, ErrDaemonAlive
 		}
 	}
-	env := &catalog.Env{DataDir: p.DataDir}
+	env := &catalog.Env{DataDir: p.DataDir, PutsBack: true}
 	if slices.ContainsFunc(p.Outputs, Output.networked) {
 		bus, closeBus, err := p.Broker.connect(log)
 		if err != nil {

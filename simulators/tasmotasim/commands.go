@@ -26,6 +26,9 @@ func (d *Device) run(word string, index int, value string) {
 	switch {
 	case word == "status":
 		d.status(value)
+	case word == "state" && d.isRelay():
+		d.result("State", d.stateFields(d.body.Output()))
+	case word == "state":
 	case word == "var" && !d.NoRules:
 		d.mu.Lock()
 		if value != "" {
@@ -41,20 +44,24 @@ func (d *Device) run(word string, index int, value string) {
 	case word == "switchretain":
 		d.result(word, fmt.Sprintf(`"SwitchRetain":%q`, d.word(false)))
 	case word == "power":
-		if index == d.Relay {
+		if index == d.Relay && !d.IFan {
 			d.power(value)
 		}
 	case word == "pulsetime":
-		if index == d.Relay {
+		if index == d.Relay && !d.IFan {
 			d.setPulseTime(int(number), isNumber)
 		}
 	case strings.HasPrefix(word, "shutter"):
 		if index == d.Shutter && d.body.Device.Kind == devices.Cover {
 			d.shutter(strings.TrimPrefix(word, "shutter"), float64(number), isNumber)
 		}
-	case word == "dimmer" || word == "ct" || word == "color":
-		if len(d.body.Device.Properties) > 1 && d.isRelay() {
-			d.light(word, value, float64(number), isNumber)
+	case word == "fanspeed":
+		if d.IFan {
+			d.fanSpeed(float64(number), isNumber)
+		}
+	case slices.Contains([]string{"dimmer", "channel", "ct", "color", "hsbcolor"}, word):
+		if len(d.body.Device.Properties) > 1 && d.isRelay() && !d.IFan {
+			d.light(word, index, value)
 		}
 	default:
 		d.result("Command", `"Command":"Unknown"`)
@@ -129,45 +136,14 @@ func (d *Device) shutter(verb string, position float64, given bool) {
 	d.result("Shutter", d.sensorFields())
 }
 
-func (d *Device) light(word, value string, number float64, isNumber bool) {
-	level := d.body.Device.Kind.Level()
-	set := devices.State{}
-	var red, green, blue float64
-	switch {
-	case word == "dimmer" && isNumber && number == 0:
-		set[devices.On] = devices.Bool(false)
-	case word == "dimmer" && isNumber && number > 0 && number <= 100:
-		set[level] = devices.Number(number)
-	case word == "ct" && isNumber && number >= 153 && number <= 500:
-		set[devices.ColorTemp] = devices.Number(math.Round(1e6 / number))
-	case word == "color" && scanColor(value, &red, &green, &blue):
-		// The brightest channel becomes the dimmer.
-		top := max(red, green, blue)
-		full := func(channel float64) int { return int(math.Round(channel * 255 / top)) }
-		set[devices.Color] = devices.Text(fmt.Sprintf("#%02x%02x%02x", full(red), full(green), full(blue)))
-		set[level] = devices.Number(math.Round(top * 100 / 255))
-	}
-	for name := range set {
-		if !d.body.Device.Has(name) {
-			delete(set, name)
+func (d *Device) fanSpeed(step float64, given bool) {
+	acknowledged := d.body.Output()
+	if given && step >= 0 && step <= 3 {
+		set := devices.State{devices.On: devices.Bool(step > 0)}
+		if step > 0 && d.body.Device.Has(devices.Speed) {
+			set[devices.Speed] = devices.Number(math.Round(step * 100 / 3))
 		}
+		acknowledged = d.body.Apply(set)
 	}
-	if len(set) > 0 && set[devices.On].IsZero() && !d.option(20) {
-		set[devices.On] = devices.Bool(true)
-	}
-	acknowledged := d.body.Apply(set)
-	if now := d.body.Output(); word != "dimmer" && d.body.Device.Matches(set, now) {
-		d.mu.Lock()
-		d.white = word == "ct"
-		d.mu.Unlock()
-	}
-	d.restartTimer()
-	d.result(word, d.stateFields(acknowledged))
-}
-
-func scanColor(text string, red, green, blue *float64) bool {
-	var r, g, b uint8
-	_, err := fmt.Sscanf(strings.TrimPrefix(text, "#"), "%02x%02x%02x", &r, &g, &b)
-	*red, *green, *blue = float64(r), float64(g), float64(b)
-	return err == nil && r|g|b != 0
+	d.result("FanSpeed", d.stateFields(acknowledged))
 }

@@ -32,7 +32,20 @@ type Settings struct {
 	NoRules bool
 	// ButtonRetain is only reported.
 	ButtonRetain bool
+	// PulseTime is the owner's own.
+	PulseTime int
+	// Light is channel under SetOption68, and rgb or white for a half of a lamp that SetOption37 has split.
+	Light string
+	// IFan makes the body the fan of a Sonoff iFan.
+	IFan bool
+	// DeepSleep is a sensor that wakes to report, and hears nothing.
+	DeepSleep bool
+	// With a MAC, the device announces itself under Name, as if this body were all that it has.
+	MAC, Name string
 }
+
+// sleepTime is how long deep sleep lasts.
+const sleepTime = 30 * time.Second
 
 // Device is running firmware.
 type Device struct {
@@ -45,9 +58,12 @@ type Device struct {
 	pulseTime int
 	variable  string
 	white     bool
+	hue       float64
 	// pressed is the relay of a door or dispenser, and released is when PulseTime opens it.
 	pressed  bool
 	released time.Time
+	backlog  backlog
+	alarm    *time.Timer
 }
 
 // Start connects the firmware.
@@ -59,16 +75,44 @@ func Start(settings Settings, body *simulators.Body, wire simulators.Wire) *Devi
 	if len(settings.Prefixes) != 3 {
 		settings.Prefixes = []string{"cmnd", "stat", "tele"}
 	}
-	d := &Device{Settings: settings, body: body, wire: wire, white: true}
-	d.cancels = []func(){wire.Listen(d.topic(0, "+"), d.receive), body.Watch(d.notice)}
+	d := &Device{Settings: settings, body: body, wire: wire, white: true, pulseTime: settings.PulseTime}
+	d.cancels = []func(){body.Watch(d.notice)}
+	d.introduce()
+	if d.DeepSleep {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.alarm = time.AfterFunc(100*time.Millisecond, d.wake)
+		return d
+	}
+	d.cancels = append(d.cancels, wire.Listen(d.topic(0, "+"), d.receive))
 	d.will("Online")
 	return d
+}
+
+func (d *Device) wake() {
+	if !d.body.Has(simulators.Offline) {
+		d.will("Online")
+		d.announce()
+		d.will("Offline")
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.alarm != nil {
+		d.alarm.Reset(sleepTime)
+	}
 }
 
 // Stop disconnects the firmware without a word.
 func (d *Device) Stop() {
 	for _, cancel := range d.cancels {
 		cancel()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.backlog.clear()
+	if d.alarm != nil {
+		d.alarm.Stop()
+		d.alarm = nil
 	}
 }
 
@@ -106,11 +150,7 @@ func (d *Device) receive(topic string, payload []byte) {
 		word, _, value := split(line)
 		moves = moves || word == "shutterstop" || (value != "" && word != "status" && word != "var" && word != "pulsetime")
 	}
-	d.body.Receive(moves, func() {
-		for _, line := range lines {
-			d.run(split(line))
-		}
-	})
+	d.body.Receive(moves, func() { d.execute(name + " " + argument) })
 }
 
 // split takes "Power2 ON" apart.
@@ -127,6 +167,9 @@ func (d *Device) notice(news simulators.News) {
 		d.will("Offline")
 	case simulators.Rebooted, simulators.CameOnline:
 		if news == simulators.Rebooted {
+			d.mu.Lock()
+			d.backlog.clear()
+			d.mu.Unlock()
 			d.restartTimer()
 		}
 		if !d.body.Has(simulators.Offline) {
@@ -145,6 +188,8 @@ func (d *Device) notice(news simulators.News) {
 
 func (d *Device) announce() {
 	switch {
+	case d.IFan:
+		d.result("FanSpeed", d.stateFields(d.body.Output()))
 	case d.isRelay():
 		d.sayPower(d.body.Output())
 	case d.body.Device.Kind == devices.Cover && !d.body.Device.Traits.Pulsed:
@@ -155,7 +200,7 @@ func (d *Device) announce() {
 }
 
 func (d *Device) leaveStaleState() {
-	if !d.isRelay() {
+	if !d.isRelay() || d.IFan {
 		return
 	}
 	key := d.body.Device.Properties[0].Name
@@ -166,7 +211,7 @@ func (d *Device) leaveStaleState() {
 
 // restartTimer is what the firmware does whenever the relay is switched on, and at boot.
 func (d *Device) restartTimer() {
-	if running, _ := d.body.Device.Running(d.body.Output()); running && !d.Invert {
+	if running, _ := d.body.Device.Running(d.body.Output()); running && !d.Invert && !d.IFan {
 		d.body.SetTimer(d.pulseLength())
 	}
 }

@@ -3,6 +3,7 @@ package tasmotasim
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,7 +29,7 @@ func (d *Device) word(on bool) string {
 }
 
 func (d *Device) powerKey() string {
-	if d.Relay == 1 && !d.option(26) {
+	if d.Relay == 1 && !d.option(26) && d.Light == "" {
 		return "POWER"
 	}
 	return fmt.Sprint("POWER", d.Relay)
@@ -46,11 +47,15 @@ func (d *Device) sayPower(state devices.State) {
 }
 
 func (d *Device) stateFields(state devices.State) string {
+	if d.IFan {
+		step := max(math.Round(state[devices.Speed].Number()*3/100), 1)
+		return fmt.Sprintf(`"FanSpeed":%g`, step*state[devices.On].Number())
+	}
 	fields := fmt.Sprintf("%q:%q", d.powerKey(), d.powerWord(state))
 	dimmer := 100.0
 	if level := state[d.body.Device.Kind.Level()]; !level.IsZero() {
 		dimmer = level.Number()
-		fields += fmt.Sprintf(`,"Dimmer":%g`, dimmer)
+		fields += fmt.Sprintf(`,%q:%g`, d.levelKey(), dimmer)
 	}
 	kelvin := state[devices.ColorTemp]
 	if !kelvin.IsZero() {
@@ -150,6 +155,9 @@ func (d *Device) measurement(state devices.State) string {
 
 func nest(path, value string) string {
 	if key, rest, deeper := strings.Cut(path, "."); deeper {
+		if channel, err := strconv.Atoi(rest); err == nil { // the channels before it are idle
+			return fmt.Sprintf("%q:[%s%s]", key, strings.Repeat("0,", min(max(channel, 0), 8)), value)
+		}
 		return fmt.Sprintf("%q:{%s}", key, nest(rest, value))
 	}
 	return fmt.Sprintf("%q:%s", path, value)

@@ -22,3 +22,12 @@ func LimitKelvin(d *devices.Device, kelvin []float64) error {
 	}
 	return errors.New("kelvin goes with properties: [color_temp]")
 }
+
+// SetStep gives a property the distance between the device's own levels.
+func SetStep(d *devices.Device, name devices.Property, step float64) {
+	for i, spec := range d.Properties {
+		if spec.Name == name {
+			d.Properties[i].Step = step
+		}
+	}
+}

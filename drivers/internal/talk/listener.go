@@ -63,7 +63,9 @@ func (l *Listener) Report(obs devices.Observation) {
 	report := l.report
 	l.read = obs
 	l.mu.Unlock()
-	if report != nil && (obs.Link != "" || obs.Evidence != "" || obs.Battery != nil || obs.Garbled) {
+	aboutState := obs.Evidence != "" || obs.Garbled
+	aboutDevice := obs.Link != "" || obs.Battery != nil || obs.Busy > 0
+	if report != nil && (aboutState || aboutDevice) {
 		obs.Time = time.Now()
 		report(obs)
 	}
