@@ -38,6 +38,12 @@ type Config struct {
 	Echo bool `json:"echo,omitempty"`
 	// Kelvin is a lamp's warmest and coldest white.
 	Kelvin []float64 `json:"kelvin,omitempty"`
+	// Gamma is the gamma_correct of an ESPHome lamp with cold and warm channels, if it is not 2.8.
+	Gamma float64 `json:"gamma,omitempty"`
+	// DependsOn has further wills, such as a bridge's. The device is offline while any of them says so.
+	DependsOn []Mapping `json:"depends_on,omitempty"`
+	// ZWave reads a node behind Z-Wave JS UI.
+	ZWave *ZWave `json:"zwave,omitempty"`
 }
 
 // Message is a fixed message. Its topic defaults to the command topic.
@@ -91,7 +97,27 @@ func (c Config) WithDefaults(d devices.Device) Config {
 		c.Availability = new(*c.Availability)
 		c.Availability.States = overlay(words("online", "offline"), c.Availability.States)
 	}
+	c.DependsOn = slices.Clone(c.DependsOn)
+	for i, will := range c.DependsOn {
+		c.DependsOn[i].States = overlay(words("online", "offline"), will.States)
+	}
 	return c
+}
+
+// main is the mapping of the device's first property, in a config with its defaults.
+func (c Config) main(d devices.Device) Mapping {
+	if len(d.Properties) == 0 {
+		return Mapping{}
+	}
+	return c.Properties[d.Properties[0].Name]
+}
+
+// switchesByLevel reports whether one number is both the device's level and its switch.
+func (c Config) switchesByLevel(d devices.Device) bool {
+	main := c.main(d)
+	level, has := c.Properties[d.Kind.Level()]
+	_, _, numeric := main.ends()
+	return has && numeric && [2]string{level.CommandTopic, level.Key} == [2]string{main.CommandTopic, main.Key}
 }
 
 func words(yes, no string) map[string]string { return map[string]string{"true": yes, "false": no} }
@@ -139,14 +165,16 @@ func (c Config) Describe(d *devices.Device) error {
 	if err := errors.Join(c.check(*d), talk.LimitKelvin(d, c.Kelvin)); err != nil {
 		return err
 	}
-	d.Traits.OneWay = c.Echo || c.Properties[d.Properties[0].Name].StateTopic == ""
-	d.Traits.Sleepy = !d.Traits.OneWay && c.Read == nil
+	c.describeEvidence(d)
+	for _, name := range []devices.Property{devices.Brightness, devices.Speed} {
+		talk.SetStep(d, name, c.Properties[name].step())
+	}
 	d.Traits.Timer, d.Traits.ReportsMotion = c.Timer != nil, c.Motion != nil
-	if c.Stop != nil {
+	if c.Stop != nil && !c.StopMoves(*d) {
 		d.Actions, d.Traits.StopMayStart = append(d.Actions, devices.Stop), true
 	}
 	if d.Risk == devices.Irreversible && d.Kind.Power() != "" && len(d.Properties) > 1 {
-		d.Traits.Timeout = 6 * time.Second // a start reads it twice
+		d.Traits.Timeout = max(d.Traits.Timeout, 6*time.Second) // a start reads it twice
 	}
 	if d.Kind == devices.Dispenser {
 		if d.Traits.Timeout = 15 * time.Second; d.Traits.OneWay {
@@ -156,8 +184,23 @@ func (c Config) Describe(d *devices.Device) error {
 	return nil
 }
 
+func (c Config) describeEvidence(d *devices.Device) {
+	d.Traits.OneWay = c.Echo || c.main(*d).StateTopic == ""
+	switch {
+	case c.ZWave != nil:
+		d.Traits.Poll, d.Traits.ReadTimeout = zwavePoll, zwaveReadTimeout
+		if d.Kind != devices.Cover {
+			d.Traits.Timeout = zwaveTimeout
+		}
+	case c.onZWave(*d) && (d.Risk != devices.Irreversible || d.Unverified):
+		d.Traits.OneWay = true // an irreversible one keeps its config valid, and only never gives evidence
+	default:
+		d.Traits.Sleepy = !d.Traits.OneWay && (c.Read == nil || c.onZWave(*d))
+	}
+}
+
 func (c Config) check(d devices.Device) error {
-	var errs []error
+	errs := []error{c.ZWave.check(c, d)}
 	fail := func(when bool, problem string) {
 		if when {
 			errs = append(errs, errors.New(problem))
@@ -169,7 +212,8 @@ func (c Config) check(d devices.Device) error {
 		if err := m.check(spec, spec.Writable && !d.OneShot(), !spec.Writable && d.Kind == devices.Sensor); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", spec.Name, err))
 		}
-		if m.StateTopic != "" && m.Path == "" {
+		sharesNumber := spec.Name == d.Kind.Level() && c.switchesByLevel(d)
+		if m.StateTopic != "" && m.Path == "" && !sharesNumber {
 			fail(bare[m.StateTopic], fmt.Sprintf("%s needs a state_topic or a path of its own", spec.Name))
 			bare[m.StateTopic] = true
 		}
@@ -186,6 +230,9 @@ func (c Config) check(d devices.Device) error {
 			errs = append(errs, drivers.CheckTopic(name+"'s state_topic", m.StateTopic))
 		}
 	}
+	for _, will := range c.DependsOn {
+		errs = append(errs, drivers.CheckTopic("depends_on's state_topic", will.StateTopic))
+	}
 	if c.Timer != nil {
 		if err := c.Timer.check(devices.Spec{Type: devices.TypeNumber}, true, true); err != nil {
 			errs = append(errs, fmt.Errorf("timer: %w", err))
@@ -199,6 +246,7 @@ func (c Config) check(d devices.Device) error {
 	fail(c.Stop != nil && (d.Kind != devices.Cover || c.Pulse != nil), "stop is for a cover with a stop command of its own")
 	fail(c.Pulse != nil && !d.OneShot(), "pulse is for a one-button door or a dispenser")
 	fail(c.Pulse == nil && d.Kind == devices.Dispenser, "a dispenser needs the message for one portion, like pulse: {topic: feeder/feed, payload: PRESS}")
+	fail(c.Gamma < 0 || c.Gamma > 10, "gamma must be above 0 and at most 10")
 	fail(c.Echo && d.Kind == devices.Sensor, "a sensor has no command to echo")
 	return errors.Join(errs...)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ type Driver struct {
 	listener talk.Listener
 	asker    *talk.Asker
 	door     talk.Door
+	zwave    zwaveCalls
+	// echoes is true if the state topics may only repeat a command.
+	echoes bool
 
 	mu     sync.Mutex
 	moving bool
@@ -36,7 +40,10 @@ type Driver struct {
 func New(cfg Config, d devices.Device, bus drivers.Bus) *Driver {
 	cfg = cfg.WithDefaults(d)
 	reported := slices.DeleteFunc(talk.Names(d), func(name devices.Property) bool { return cfg.Properties[name].StateTopic == "" })
-	return &Driver{cfg: cfg, device: d, bus: bus, asker: talk.NewAsker(reported), door: talk.Door{Travel: cfg.Travel.Std()}}
+	return &Driver{
+		cfg: cfg, device: d, bus: bus, asker: talk.NewAsker(reported), door: talk.Door{Travel: cfg.Travel.Std()},
+		echoes: cfg.Echo || cfg.onZWave(d),
+	}
 }
 
 // Start implements devices.Driver.
@@ -55,31 +62,15 @@ func (d *Driver) Start(report func(devices.Observation)) error {
 	for _, topic := range slices.Sorted(maps.Keys(topics)) {
 		d.listener.Listen(d.bus, topic, d.receive)
 	}
-	if d.cfg.Availability != nil {
-		d.listener.Listen(d.bus, d.cfg.Availability.StateTopic, d.receiveWill)
+	if d.cfg.ZWave != nil {
+		d.listener.Listen(d.bus, d.cfg.ZWave.API+"/pollValue", d.zwave.receive)
 	}
+	d.listenToWills()
 	return nil
 }
 
 // Close implements devices.Driver.
 func (d *Driver) Close() error { return d.listener.Close() }
-
-func (d *Driver) receiveWill(m drivers.Message) bool {
-	word, _ := d.cfg.Availability.word(m.Payload)
-	online := d.cfg.Availability.decode(devices.Spec{Type: devices.TypeBool}, word)
-	if online.IsZero() {
-		return false
-	}
-	obs := talk.Link(online.Bool(), m)
-	if obs.Link == devices.Rebooted {
-		d.asker.Reconnected()
-		d.mu.Lock()
-		d.armed = false
-		d.mu.Unlock()
-	}
-	d.listener.Report(obs)
-	return true
-}
 
 // wordOn returns a mapping's word, if the message has it.
 func wordOn(m drivers.Message, mapping *Mapping) (string, bool) {
@@ -92,9 +83,13 @@ func wordOn(m drivers.Message, mapping *Mapping) (string, bool) {
 func (d *Driver) receive(m drivers.Message) (understood bool) {
 	state, moving, understood := d.decode(m)
 	if word, ok := wordOn(m, d.cfg.Motion); ok {
-		moving, understood = devices.Bool(isMoving(word) || strings.EqualFold(word, d.cfg.Motion.States["true"])), true
+		moving = devices.Bool(isMoving(word) || strings.EqualFold(word, d.cfg.Motion.States["true"]))
+		understood = understood || d.cfg.Motion.Path == d.cfg.main(d.device).Path
 	}
-	if m.Retained || d.cfg.Echo {
+	if d.cfg.ZWave != nil && !d.zwave.isNews(state) {
+		return understood
+	}
+	if m.Retained || d.echoes {
 		d.listener.Report(talk.Hint(talk.Known(state)))
 		return understood
 	}
@@ -103,7 +98,7 @@ func (d *Driver) receive(m drivers.Message) (understood bool) {
 	d.moving = d.moving != changed
 	if word, ok := wordOn(m, d.cfg.Timer); ok {
 		left := d.cfg.Timer.decode(devices.Spec{Type: devices.TypeNumber}, word).Number()
-		d.armed, understood = left > 0 && left <= time.Until(d.timerEnds).Seconds()+timerSlack, true
+		d.armed = left > 0 && left <= time.Until(d.timerEnds).Seconds()+timerSlack
 	}
 	d.mu.Unlock()
 
@@ -119,40 +114,6 @@ func (d *Driver) receive(m drivers.Message) (understood bool) {
 // timerSlack is the seconds allowed for rounding and for the time that messages travel.
 const timerSlack = 3
 
-// decode reads the properties that a message holds. Moving is zero if the message does not say.
-func (d *Driver) decode(m drivers.Message) (state devices.State, moving devices.Value, understood bool) {
-	state, understood = devices.State{}, true
-	for i, spec := range d.device.Properties {
-		mapping := d.cfg.Properties[spec.Name]
-		word, present := wordOn(m, &mapping)
-		if !present {
-			understood = understood && (mapping.StateTopic != m.Topic || json.Valid(m.Payload))
-			continue
-		}
-		value := mapping.decode(spec, word)
-		if i == 0 && d.cfg.Motion == nil && (isMoving(word) || !value.IsZero()) {
-			moving = devices.Bool(isMoving(word))
-		}
-		switch {
-		case spec.Name == devices.Open && isMoving(word):
-			state[spec.Name] = devices.Bool(true) // water passes until it is shut
-		case !value.IsZero() || isMoving(word):
-			state[spec.Name] = value
-		case spec.Name != devices.Color: // a lamp that shows white may leave it empty
-			understood = false
-		}
-	}
-	// A lamp with both reports only the form that it shows, or says which one that is.
-	if fields, ok := talk.Parse(m.Payload); ok && d.device.Has(devices.Color) && d.device.Has(devices.ColorTemp) {
-		if mode := fields.Text("color_mode"); mode == "color_temp" {
-			state[devices.Color] = devices.Text("#ffffff")
-		} else if mode != "" {
-			state[devices.ColorTemp] = devices.Value{}
-		}
-	}
-	return state, moving, understood
-}
-
 func (d *Driver) observe(state devices.State) devices.Observation {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -165,7 +126,10 @@ func (d *Driver) observe(state devices.State) devices.Observation {
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
-	if d.cfg.Read == nil || d.device.Traits.OneWay {
+	if d.cfg.ZWave != nil {
+		return d.readZWave(ctx)
+	}
+	if d.cfg.Read == nil || d.echoes || d.device.Traits.OneWay {
 		return devices.Observation{}, devices.ErrNoRead
 	}
 	state, err := d.asker.Read(ctx, func(ctx context.Context) error { return d.send(ctx, *d.cfg.Read) })
@@ -220,6 +184,8 @@ func (d *Driver) encode(cmd devices.Command) ([]Message, error) {
 	switch {
 	case d.device.OneShot():
 		return slices.Repeat([]Message{*d.cfg.Pulse}, max(cmd.Portions, 1)), nil
+	case cmd.Action == devices.Stop && (d.cfg.Stop == nil || d.cfg.StopMoves(d.device)):
+		return nil, fmt.Errorf("%w: it has no stop that only stops", devices.ErrNotSent)
 	case cmd.Action == devices.Stop:
 		return []Message{*d.cfg.Stop}, nil
 	}
@@ -232,10 +198,12 @@ func (d *Driver) encode(cmd devices.Command) ([]Message, error) {
 		}
 		out.add(*d.cfg.Timer, word)
 	}
+	// "Open" after a position would open it all the way, and so would "on" where a level is the switch.
+	kind := d.device.Kind
+	levelSuffices := !cmd.Set[kind.Level()].IsZero() && (kind == devices.Valve || d.cfg.switchesByLevel(d.device))
 	for _, spec := range slices.Backward(d.device.Properties) {
 		value := cmd.Set[spec.Name]
-		// "Open" after a position would open it all the way.
-		if value.IsZero() || (spec.Name == devices.Open && !cmd.Set[devices.Position].IsZero()) {
+		if value.IsZero() || (spec.Name == kind.Power() && levelSuffices) {
 			continue
 		}
 		word, err := d.cfg.Properties[spec.Name].encode(spec, value)

@@ -46,6 +46,11 @@ func (m Mapping) decode(spec devices.Spec, word string) devices.Value {
 			return parseValue(spec.Type, text)
 		}
 	}
+	if spec.Name == devices.On || spec.Name == devices.Open {
+		if running := m.decodeLevel(word); !running.IsZero() {
+			return running
+		}
+	}
 	value := parseValue(spec.Type, word)
 	switch n := value.Number(); {
 	case spec.Name == devices.Color:
@@ -75,6 +80,38 @@ func (m Mapping) decode(spec devices.Spec, word string) devices.Value {
 		return devices.Value{}
 	}
 	return value
+}
+
+// ends returns the numbers that report on and off, if both are numbers.
+func (m Mapping) ends() (on, off float64, numeric bool) {
+	on, errOn := strconv.ParseFloat(m.States["true"], 64)
+	off, errOff := strconv.ParseFloat(m.States["false"], 64)
+	return on, off, errOn == nil && errOff == nil
+}
+
+// decodeLevel is for a switch that is one end of a scale. Anywhere else on that scale, the device runs.
+func (m Mapping) decodeLevel(word string) devices.Value {
+	on, off, numeric := m.ends()
+	n, err := strconv.ParseFloat(word, 64)
+	switch {
+	case !numeric:
+	case strings.EqualFold(word, "open"), strings.EqualFold(word, "closed"):
+		return devices.Bool(strings.EqualFold(word, "open"))
+	case err == nil && n >= min(on, off) && n <= max(on, off):
+		return devices.Bool(n != off)
+	}
+	return devices.Value{}
+}
+
+// step is the percent between two of the device's own levels, or 0 if it has a hundred or more, or fractions.
+func (m Mapping) step() float64 {
+	if len(m.Range) != 2 {
+		return 0
+	}
+	if span := math.Abs(m.Range[1] - m.Range[0]); span > 1 && span < 100 {
+		return 100 / span
+	}
+	return 0
 }
 
 func (m Mapping) decodeColor(word string) devices.Value {
@@ -116,6 +153,9 @@ func (m Mapping) encode(spec devices.Spec, value devices.Value) (string, error) 
 	case m.Format == "mireds":
 		n = 1e6 / n
 	case len(m.Range) == 2:
+		if spec.Step > 0 {
+			n = spec.Steps(n) * spec.Step
+		}
 		n = m.Range[0] + n/100*(m.Range[1]-m.Range[0])
 		if math.Abs(m.Range[1]-m.Range[0]) <= 1 {
 			return strconv.FormatFloat(n, 'f', 2, 64), nil

@@ -24,8 +24,16 @@ func (w *mqttWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error
 	for name, mapping := range c.Properties {
 		points[name] = mqttsim.Point(mapping)
 	}
+	var bridges []mqttsim.Point
+	for _, will := range c.DependsOn {
+		bridges = append(bridges, mqttsim.Point(will))
+	}
+	var whites []float64
+	if c.Gamma != 0 { // only a lamp with two white channels has a use for it
+		whites = c.Kelvin
+	}
 	return mqttsim.Start(mqttsim.Settings{
-		Properties: points, Echo: c.Echo,
+		Properties: points, Echo: c.Echo, Bridges: bridges, Whites: whites, ZWave: (*mqttsim.ZWave)(c.ZWave),
 		Read: (*mqttsim.Button)(c.Read), Halt: (*mqttsim.Button)(c.Stop), Pulse: (*mqttsim.Button)(c.Pulse),
 		Availability: (*mqttsim.Point)(c.Availability), Motion: (*mqttsim.Point)(c.Motion), Timer: (*mqttsim.Point)(c.Timer),
 	}, body, env.Wire).Stop, nil
@@ -47,4 +55,9 @@ func (w *mqttWiring) commandFilters(d devices.Device) []string {
 }
 
 // advise has nothing to ask: such firmware has no common way to tell its settings.
-func (*mqttWiring) advise(context.Context, drivers.Bus, devices.Device) []Advice { return nil }
+func (w *mqttWiring) advise(_ context.Context, _ drivers.Bus, d devices.Device) []Advice {
+	if w.StopMoves(d) {
+		return []Advice{{"its stop message also opens or closes it, so it is never sent", "remove stop from its driver, or give it one that only stops"}}
+	}
+	return nil
+}

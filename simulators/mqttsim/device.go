@@ -22,6 +22,11 @@ type Settings struct {
 	Availability, Motion, Timer *Point
 	// Echo publishes each command as the state, whatever came of it.
 	Echo bool
+	// Bridges are further wills, which stay online.
+	Bridges []Point
+	// Whites is the warmest and coldest white of a lamp that reports its two channels in place of a temperature.
+	Whites []float64
+	ZWave  *ZWave
 }
 
 // Button is a fixed message that the firmware obeys.
@@ -57,6 +62,14 @@ func Start(settings Settings, body *simulators.Body, wire simulators.Wire) *Devi
 	delete(topics, "")
 	for topic := range topics {
 		d.cancels = append(d.cancels, wire.Listen(topic, d.receive))
+	}
+	if d.ZWave != nil {
+		d.cancels = append(d.cancels, wire.Listen(d.ZWave.API+"/pollValue/set", d.pollValue))
+	}
+	for _, bridge := range d.Bridges {
+		var out outbox
+		out.add(bridge, bridge.say("", devices.Bool(true)))
+		out.send(wire)
 	}
 	d.cancels = append(d.cancels, body.Watch(d.notice))
 	d.hello = time.AfterFunc(100*time.Millisecond, func() { d.notice(simulators.CameOnline) })
@@ -124,10 +137,13 @@ func (d *Device) publish(state devices.State) {
 	}
 	for _, spec := range slices.Backward(d.body.Device.Properties) {
 		p := d.Properties[spec.Name]
-		if spec.Name == devices.Position && moving && p.States["100"] != "" {
+		switch {
+		case spec.Name == devices.Position && moving && p.States["100"] != "":
 			out.add(p, travel)
-		} else {
-			out.add(p, p.say(spec.Name, state[spec.Name]))
+		case spec.Name == devices.ColorTemp && len(d.Whites) == 2:
+			d.addWhites(&out, state[spec.Name].Number())
+		default:
+			out.add(p, d.say(spec.Name, state))
 		}
 	}
 	out.send(d.wire)
@@ -163,8 +179,11 @@ func (d *Device) receive(topic string, payload []byte) {
 func (d *Device) obey(set devices.State, timer devices.Value) {
 	device, before := d.body.Device, d.body.Output()
 	acknowledged := before
-	if at := set[devices.Position]; device.Kind == devices.Valve && !at.IsZero() {
-		set[devices.Open] = devices.Bool(at.Number() > 0)
+	if level := set[device.Kind.Level()]; !level.IsZero() && (device.Kind == devices.Valve || d.levelSwitches()) {
+		set[device.Kind.Power()] = devices.Bool(level.Number() > 0)
+		if device.Kind != devices.Valve && (level.Number() == 0 || level.Number() > 100) {
+			delete(set, device.Kind.Level()) // it keeps its level while it is off, and 255 takes that up again
+		}
 	}
 	if len(set) > 0 && !device.OneShot() {
 		acknowledged = d.body.Apply(set)
@@ -180,7 +199,7 @@ func (d *Device) obey(set devices.State, timer devices.Value) {
 		d.body.SetTimer(limit)
 	}
 	switch {
-	case d.Echo:
+	case d.Echo || d.ZWave != nil:
 		d.announce(before.With(set))
 	case d.Read != nil && device.Kind != devices.Cover && !maps.Equal(before, acknowledged):
 		d.announce(acknowledged)

@@ -57,6 +57,8 @@ func (p Point) say(name devices.Property, value devices.Value) any {
 		return math.Round(1e6 / value.Number())
 	case len(p.Range) == 2 && math.Abs(p.Range[1]-p.Range[0]) >= 200:
 		return math.Floor(p.Range[0] + (p.Range[1]-p.Range[0])*value.Number()/100) // ESPHome truncates
+	case len(p.Range) == 2 && math.Abs(p.Range[1]-p.Range[0]) > 1:
+		return math.Round(p.Range[0] + (p.Range[1]-p.Range[0])*value.Number()/100)
 	case len(p.Range) == 2:
 		return p.Range[0] + (p.Range[1]-p.Range[0])*value.Number()/100
 	}

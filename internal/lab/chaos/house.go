@@ -79,11 +79,17 @@ const (
 	quiet    = "type: mqtt, command_topic: m#/set, state_topic: m#/state"
 	askable  = quiet + ", read: {topic: m#/get}"
 	timeless = ", timer: false"
+	zwave    = "type: mqtt, command_topic: z#/targetValue/set, state_topic: z#/currentValue, path: value, zwave: {api: z/api, node: 1#, command_class: 38, property: currentValue}"
+	// byLevel is a valve that is told, and tells, only a position.
+	byLevel = askable + ", values: {true: 100, false: 0}, properties: {position: {}}"
 )
 
 var (
-	dimmers = []string{tasmota, zigbee, shelly, homeKit}
-	lamps   = []string{tasmota + ", fence: false", zigbee + ", read: get", "type: shelly, topic: shelly1-0A1B#", askable, quiet, pin}
+	dimmers = []string{
+		tasmota, zigbee, shelly, homeKit, tasmota + ", light: channel, relay: 2", tasmota + ", light: white, relay: 2",
+		zwave + ", values: {true: 255, false: 0}, properties: {brightness: {path: value, range: [0, 99]}}",
+	}
+	lamps = []string{tasmota + ", fence: false", zigbee + ", read: get", "type: shelly, topic: shelly1-0A1B#", askable, quiet, pin, zwave + ", values: {true: true, false: false}"}
 	// answering relays can be asked, with a timer of their own and without.
 	answering = []string{
 		tasmota, tasmota + timeless, zigbee, zigbee + timeless, shelly, shelly + timeless, pin + ", active_low: true",
@@ -92,7 +98,10 @@ var (
 )
 
 func (h *houseDraft) light(id string) {
-	switch h.IntN(4) {
+	switch h.IntN(5) {
+	case 2:
+		h.add(id, "kind: fan, properties: [on, speed], %s", h.wire(tasmota+", ifan: true", homeKit+", step: 25",
+			askable+", properties: {speed: {command_topic: m#/speed/set, state_topic: m#/speed, range: [0, 3]}}"))
 	case 0:
 		h.add(id, "kind: light, properties: [on, brightness], %s", h.wire(dimmers...))
 	case 1:
@@ -146,7 +155,7 @@ func (h *houseDraft) limits() string {
 }
 
 func (h *houseDraft) valve(id string) {
-	h.add(id, "kind: valve, safety: {%s}, %s", h.limits(), h.wire(slices.Concat(answering, []string{homeKit, quiet, quiet})...))
+	h.add(id, "kind: valve, safety: {%s}, %s", h.limits(), h.wire(slices.Concat(answering, []string{homeKit, quiet, quiet, byLevel, shelly + ", component: cb"})...))
 	h.runners = append(h.runners, runner{id, "open"})
 }
 
