@@ -93,16 +93,40 @@ func (h host) PWM(name string, idle gpio.Level, frequency physic.Frequency) (dri
 	if p.dir, err = export(chip, channel); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, withPermissionFix(err))
 	}
-	var enabled int64
 	if unix.Flock(int(p.dir.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
 		err = errors.New("its PWM channel is busy; before the Pi 5, GPIO12 shares one with GPIO18 and GPIO13 with GPIO19, so use one of each pair")
-	} else if enabled, err = p.get("enable"); err == nil && enabled == 0 {
-		err = p.Out(idle)
+	} else {
+		err = p.takeOver(idle)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", name, withPermissionFix(err)), p.Close())
 	}
 	return p, nil
+}
+
+// takeOver leaves a running channel as it is, and starts any other at the idle level.
+// Only a channel at rest lets its polarity be changed.
+func (p *pwm) takeOver(idle gpio.Level) error {
+	enabled, err := p.get("enable")
+	if err != nil || enabled != 0 {
+		return err
+	}
+	if inversed, _ := p.inversed(); inversed {
+		// The kernel refuses any change while the period is zero, and some controllers have one polarity only.
+		// Where this fails, PWM and Duty count the other way round.
+		_ = writeNumber(filepath.Join(p.dir.Name(), "period"), p.frequency.Period().Nanoseconds())
+		_ = writeText(filepath.Join(p.dir.Name(), "polarity"), "normal")
+	}
+	return p.Out(idle)
+}
+
+// inversed reports whether the duty cycle is the time that the pin is low.
+func (p *pwm) inversed() (bool, error) {
+	text, err := os.ReadFile(filepath.Join(p.dir.Name(), "polarity"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return strings.TrimSpace(string(text)) == "inversed", err
 }
 
 func export(chip string, channel int) (*os.File, error) {
@@ -126,6 +150,13 @@ func (p *pwm) Out(level gpio.Level) error {
 }
 
 func (p *pwm) PWM(duty gpio.Duty, frequency physic.Frequency) error {
+	inversed, err := p.inversed()
+	if err != nil {
+		return err
+	}
+	if inversed {
+		duty = gpio.DutyMax - duty
+	}
 	period := frequency.Period().Nanoseconds()
 	type setting struct {
 		file  string
@@ -148,8 +179,15 @@ func (p *pwm) Duty() (gpio.Duty, error) {
 	enabled, err1 := p.get("enable")
 	period, err2 := p.get("period")
 	high, err3 := p.get("duty_cycle")
-	if err := errors.Join(err1, err2, err3); err != nil || enabled == 0 || period == 0 {
+	inversed, err4 := p.inversed()
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return 0, err
+	}
+	if enabled == 0 || period == 0 { // at rest it holds its inactive level
+		high, period = 0, 1
+	}
+	if inversed {
+		high = period - high
 	}
 	return gpio.Duty(math.Round(float64(high) / float64(period) * float64(gpio.DutyMax))), nil
 }
@@ -166,11 +204,13 @@ func readNumber(path string) (int64, error) {
 	return strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
 }
 
-func writeNumber(path string, n int64) error {
+func writeNumber(path string, n int64) error { return writeText(path, strconv.FormatInt(n, 10)) }
+
+func writeText(path, text string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(strconv.FormatInt(n, 10))
+	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
 }

@@ -78,3 +78,24 @@ func TestPWMTroubleComesWithItsFix(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestPWMPolarityIsSetAndRead(t *testing.T) {
+	h := sysfs(t, "fe20c000.pwm")
+	polarity, cycle := filepath.Join(h.pwmRoot, "pwmchip0/pwm0/polarity"), filepath.Join(h.pwmRoot, "pwmchip0/pwm0/duty_cycle")
+	must(t, os.WriteFile(polarity, []byte("inversed\n"), 0o644))
+	pin, err := h.PWM("GPIO12", gpio.Low, physic.KiloHertz)
+	must(t, err)
+	if text, _ := os.ReadFile(polarity); string(text) != "normal" {
+		t.Errorf("a channel at rest is left %s", text)
+	}
+
+	must(t, os.WriteFile(polarity, []byte("inversed\n"), 0o644)) // as one that was found running
+	if duty, err := pin.Duty(); duty != gpio.DutyMax || err != nil {
+		t.Errorf("a pin that is held high reads %s, %v", duty, err)
+	}
+	must(t, pin.Out(gpio.Low))
+	if text, _ := os.ReadFile(cycle); string(text) != "1000000" {
+		t.Errorf("off is an inversed duty cycle of %s", text)
+	}
+	must(t, pin.Close())
+}

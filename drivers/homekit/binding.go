@@ -195,6 +195,9 @@ func (b *binding) encode(cmd devices.Command) (*writing, error) {
 		if !wanted {
 			continue
 		}
+		if coarse := b.levelSpec(); spec.Name == coarse.Name {
+			value = devices.Number(min(coarse.Steps(value.Number())*coarse.Step, 100))
+		}
 		numbers, err := b.codecs[spec.Name].encode(value)
 		for i, n := range numbers {
 			err = errors.Join(err, w.set(b.codecs[spec.Name].target[i], n))
@@ -204,6 +207,23 @@ func (b *binding) encode(cmd devices.Command) (*writing, error) {
 		}
 	}
 	return w, nil
+}
+
+// levelStep is the distance between a service's speeds or levels, or 0 if it does not say.
+func levelStep(s hapconn.Service) float64 {
+	speed, _ := s.Find(characteristic.TypeRotationSpeed)
+	brightness, _ := s.Find(characteristic.TypeBrightness)
+	return min(max(speed.Step, brightness.Step), 100)
+}
+
+// levelSpec is the device's level in the accessory's own steps, or the zero Spec if those are fine.
+func (b *binding) levelSpec() devices.Spec {
+	spec, has := b.device.Spec(b.device.Kind.Level())
+	spec.Step = levelStep(b.service)
+	if !has || spec.Step <= 1 {
+		return devices.Spec{}
+	}
+	return spec
 }
 
 // duration is the Set Duration nearest to a timer. Zero is none, if the valve allows that.

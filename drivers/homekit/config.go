@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/internal/talk"
 	"readback/internal/transport/hapconn"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	Stop bool `json:"stop,omitempty"`
 	// Timer says that a valve shuts itself after its Set Duration.
 	Timer bool `json:"timer,omitempty"`
+	// Step is the percent between a fan's speeds or a lamp's levels, where it is more than 1.
+	Step int `json:"step,omitempty"`
 }
 
 // Describe checks the config and says what the device can do.
@@ -43,11 +46,14 @@ func (c Config) Describe(d *devices.Device) error {
 		return errors.New("a HomeKit valve has no position")
 	case d.Kind == devices.Sensor && (measured == nil || d.Has(devices.Total)):
 		return errors.New("a HomeKit sensor has no total or unit, and needs a class: temperature, humidity, illuminance, leak, smoke, motion, occupancy or contact")
+	case c.Step < 0 || c.Step > 100:
+		return errors.New("step is a percentage from 1 to 100")
 	case c.Stop && d.Kind != devices.Cover:
 		return errors.New("stop is only for a cover")
 	case c.Timer && d.Kind != devices.Valve:
 		return errors.New("timer is only for a valve")
 	}
+	talk.SetStep(d, d.Kind.Level(), float64(c.Step))
 	if c.Stop {
 		d.Actions = append(d.Actions, devices.Stop)
 	}

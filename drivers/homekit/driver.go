@@ -33,6 +33,8 @@ type Driver struct {
 	// link is nil before Start and after Close.
 	link      atomic.Pointer[link]
 	timerEnds atomic.Pointer[time.Time]
+	// level is the speed or brightness that was last asked for.
+	level atomic.Pointer[devices.Value]
 }
 
 // New makes a driver for a device that Config.Describe has accepted. It does no I/O.
@@ -105,11 +107,24 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 		return devices.Observation{}, err
 	}
 	obs, err := b.observe(values)
+	d.nameStep(b.levelSpec(), obs.State)
 	if seconds, told := b.number(values, characteristic.TypeRemainingDuration); err == nil && told == nil && seconds > 0 {
 		ends := d.timerEnds.Load()
 		obs.TimerArmed = ends != nil && seconds <= (time.Until(*ends)+timerSlack).Seconds()
 	}
 	return obs, err
+}
+
+// nameStep is for a config that lacks the accessory's step, where 67 would not pass for 50 on a fan with
+// three speeds. A step stands for a band of levels, and is shown as the one in it that was asked for.
+func (d *Driver) nameStep(coarse devices.Spec, state devices.State) {
+	asked, is := d.level.Load(), state[coarse.Name]
+	if d.cfg.Step > 0 || asked == nil || is.IsZero() {
+		return
+	}
+	if coarse.Matches(*asked, is) {
+		state[coarse.Name] = *asked
+	}
 }
 
 // Write implements devices.Driver.
@@ -139,6 +154,9 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	}
 	if cmd.Timer != 0 {
 		d.timerEnds.Store(new(time.Now().Add(cmd.Timer)))
+	}
+	if level, set := cmd.Set[d.device.Kind.Level()]; set {
+		d.level.Store(&level)
 	}
 	patience, cancel := context.WithTimeout(ctx, ackWait)
 	defer cancel()

@@ -72,6 +72,9 @@ func offersOf(id string, accessories []hapconn.Accessory) []Offer {
 				Stop:  offer.Kind == devices.Cover && s.Has(characteristic.TypeHoldPosition),
 				Timer: offer.Kind == devices.Valve && s.Has(characteristic.TypeSetDuration) && s.Has(characteristic.TypeRemainingDuration),
 			}
+			if step := levelStep(s); step > 1 {
+				offer.Driver.Step = int(step)
+			}
 			for _, spec := range offer.Kind.Specs()[1:] {
 				if _, err := codecFor(devices.Device{Kind: offer.Kind}, spec.Name, s); err == nil {
 					offer.Properties = append(offer.Properties, spec.Name)

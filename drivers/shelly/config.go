@@ -88,7 +88,8 @@ func (c Config) Describe(d *devices.Device) error {
 	case c.Component == "valve":
 		d.Traits.Timeout = 30 * time.Second
 	default:
-		d.Traits.Timer = c.Gen != 1 && d.Kind.Power() != "" && !c.Invert && (c.Timer == nil || *c.Timer)
+		hasTimer := c.Gen != 1 && c.Component != "cb" && !c.Invert
+		d.Traits.Timer = hasTimer && d.Kind.Power() != "" && (c.Timer == nil || *c.Timer)
 	}
 	return nil
 }
@@ -126,7 +127,7 @@ func (c Config) fits(d devices.Device) error {
 		return nil
 	}
 	lights, cover := []string{"light", "cct", "rgb", "rgbw", "rgbcct"}, "cover"
-	allowed := append([]string{"switch"}, lights...)
+	allowed := append([]string{"switch", "cb"}, lights...)
 	if c.Gen == 1 {
 		lights, cover = []string{"light", "white", "color"}, "roller"
 		allowed = append([]string{"relay", "valve"}, lights...)
@@ -260,6 +261,8 @@ func (c Config) withGen1Defaults(d devices.Device) Config {
 	case d.Kind != devices.Sensor || c.Sensor != "":
 	case len(d.Properties) > 0 && d.Properties[0].Type == devices.TypeBool:
 		c.Sensor = fmt.Sprint("input/", c.Channel)
+	case c.Component == "emeter" && (d.Class == "power" || d.Class == ""):
+		c.Sensor, c.Total = channel+"/power", cmp.Or(c.Total, channel+"/total") // its "energy" starts anew each minute
 	case d.Class == "power" || d.Class == "":
 		c.Sensor, c.Total = channel+"/power", cmp.Or(c.Total, channel+"/energy")
 	case d.Class == "temperature" || d.Class == "humidity":

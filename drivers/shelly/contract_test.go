@@ -29,6 +29,9 @@ func TestContract(t *testing.T) {
 		"gen1 roller": `kind: cover, driver: {type: shelly, topic: a, gen: 1}`,
 		"gen1 meter":  `kind: sensor, class: power, driver: {type: shelly, topic: a, gen: 1}`,
 		"gen1 input":  `kind: sensor, class: door, driver: {type: shelly, topic: a, gen: 1}`,
+		"gen1 3em":    `kind: sensor, class: power, driver: {type: shelly, topic: shellyem3-0A1B2C, component: emeter, channel: 2}`,
+		"gen1 gas":    `kind: sensor, class: gas, driver: {type: shelly, topic: shellygas-0A1B2C, sensor: sensor/gas}`,
+		"breaker":     `kind: switch, driver: {type: shelly, topic: a, component: cb}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			drivertest.Run(t, func(t *testing.T) drivertest.Subject { return rigtest.Subject(t, "devices: [{id: a, "+device+"}]") })

@@ -171,9 +171,9 @@ func (d *gen1) decodeLight(payload string) devices.State {
 func (d *gen1) decodeSensor(text string) devices.State {
 	if d.device.Properties[0].Type == devices.TypeBool {
 		switch text {
-		case "1", "true", "open":
+		case "1", "true", "open", "mild", "heavy":
 			return d.output(true)
-		case "0", "false", "close":
+		case "0", "false", "close", "none":
 			return d.output(false)
 		}
 	} else if value, ok := number(text); ok {
@@ -189,6 +189,8 @@ func (d *gen1) decodeTotal(text string) devices.State {
 	}
 	if strings.HasSuffix(d.cfg.Total, "energy") {
 		total /= 60 * 1000 // watt minutes
+	} else if d.cfg.Component == "emeter" {
+		total /= 1000 // watt hours
 	}
 	return devices.State{devices.Total: devices.Number(total)}
 }

@@ -48,8 +48,7 @@ func (d *gen2) Start(report func(devices.Observation)) error {
 	for _, name := range d.components() {
 		d.listener.Listen(d.bus, d.cfg.Topic+"/status/"+name, func(m drivers.Message) bool {
 			status, ok := talk.Parse(m.Payload)
-			d.notice(status, m.Retained)
-			return ok
+			return d.notice(status, m.Retained) && ok
 		})
 	}
 	listenOnline(&d.listener, d.bus, d.cfg, func() {})
@@ -100,23 +99,24 @@ func (d *gen2) receiveNotification(m drivers.Message) bool {
 	if method := frame.Text("method"); method != "NotifyStatus" && method != "NotifyFullStatus" {
 		return true
 	}
-	for _, name := range d.components() {
-		status, _ := talk.Field[talk.Object](frame, "params."+name)
-		d.notice(status, m.Retained)
-	}
 	if percent, ok := frame.Between("params.devicepower:0.battery.percent", 0, 100); ok {
 		d.listener.Report(devices.Observation{Battery: &percent})
 	}
-	return true
+	understood := true
+	for _, name := range d.components() {
+		status, _ := talk.Field[talk.Object](frame, "params."+name)
+		understood = d.notice(status, m.Retained) && understood
+	}
+	return understood
 }
 
 // notice takes a status that came unasked, which may hold only what has changed.
-func (d *gen2) notice(status talk.Object, retained bool) {
+func (d *gen2) notice(status talk.Object, retained bool) (understood bool) {
 	if d.device.OneShot() {
 		if status != nil {
 			d.listener.Report(devices.Observation{Evidence: devices.Assumed})
 		}
-		return
+		return true
 	}
 	state, moving := d.decode(status)
 	switch state = talk.Known(state); {
@@ -125,6 +125,11 @@ func (d *gen2) notice(status talk.Object, retained bool) {
 	case len(state) > 0 || moving:
 		d.listener.Report(devices.Observation{State: state, Evidence: devices.Assumed})
 	}
+	key := "output"
+	if d.device.Kind == devices.Sensor {
+		key = d.cfg.Sensor
+	}
+	return status[key] == nil || !state[d.device.Properties[0].Name].IsZero()
 }
 
 // Read implements devices.Driver.

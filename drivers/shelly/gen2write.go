@@ -26,6 +26,9 @@ func (d *gen2) Write(ctx context.Context, cmd devices.Command) error {
 
 func (d *gen2) setParams(cmd devices.Command) params {
 	on := cmd.Set[d.device.Properties[0].Name].Bool()
+	if d.cfg.Component == "cb" {
+		return params{ID: d.cfg.Channel, Output: &on}
+	}
 	p := params{
 		ID: d.cfg.Channel, On: new(on != d.cfg.Invert),
 		Brightness: math.Round(cmd.Set[d.device.Kind.Level()].Number()), Kelvin: math.Round(cmd.Set[devices.ColorTemp].Number()),

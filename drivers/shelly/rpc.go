@@ -21,6 +21,7 @@ type request struct {
 type params struct {
 	ID          int      `json:"id"`
 	On          *bool    `json:"on,omitempty"`
+	Output      *bool    `json:"output,omitempty"`
 	ToggleAfter float64  `json:"toggle_after,omitempty"`
 	Brightness  float64  `json:"brightness,omitempty"`
 	Kelvin      float64  `json:"ct,omitempty"`
@@ -42,7 +43,7 @@ type reply struct {
 // method spells a component's method as the firmware does.
 func method(component, verb string) string {
 	switch component {
-	case "cct", "rgb", "rgbw", "rgbcct", "pm1", "em", "em1":
+	case "cct", "rgb", "rgbw", "rgbcct", "pm1", "em", "em1", "cb":
 		return strings.ToUpper(component) + "." + verb
 	}
 	return strings.ToUpper(component[:1]) + component[1:] + "." + verb

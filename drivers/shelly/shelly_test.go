@@ -111,3 +111,28 @@ func TestAMeterOfAnyFamilyWitnessesARelay(t *testing.T) {
 		})
 	}
 }
+
+func TestA3EMCountsItsTotalInWattHours(t *testing.T) {
+	rigtest.Run(t, `devices: [{id: a, kind: sensor, class: power, driver: {type: shelly, topic: shellyem3-0A1B2C, component: emeter}}]`, func(t *testing.T, h *rigtest.House) {
+		h.Body("a").Press(rigtest.State("value=0 total=12.5"))
+		h.Pass(10 * time.Second)
+		if s, _ := h.Hub.Engine.Device(rigtest.Owner, "a"); s.State[devices.Total] != devices.Number(12.5) {
+			t.Fatalf("it reads %s", s.State)
+		}
+	})
+}
+
+func TestASleepersUnreadableReportEndsWhatWasKnown(t *testing.T) {
+	rigtest.Run(t, `devices: [{id: a, kind: sensor, class: leak, driver: {type: shelly, topic: a, component: flood, sleepy: true}}]`, func(t *testing.T, h *rigtest.House) {
+		for _, c := range []struct {
+			alarm string
+			known bool
+		}{{"false", true}, {"null", false}} {
+			h.Must(h.Bus.Send("a/events/rpc", []byte(`{"method":"NotifyStatus","params":{"flood:0":{"alarm":`+c.alarm+`}}}`), false))
+			h.Pass(time.Millisecond)
+			if s, _ := h.Hub.Engine.Device(rigtest.Owner, "a"); s.Evidence.Verifies() != c.known {
+				t.Errorf("after alarm %s it is %s", c.alarm, s.Evidence)
+			}
+		}
+	})
+}

@@ -61,5 +61,5 @@ func (w *homeKitWiring) Open(env *Env, d devices.Device) (devices.Driver, error)
 }
 
 func (w *homeKitWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
-	return env.homeKit.Add(homekitsim.Settings{Accessory: w.Accessory, AID: w.AID, Service: w.Service}, body), nil
+	return env.homeKit.Add(homekitsim.Settings{Accessory: w.Accessory, AID: w.AID, Service: w.Service, Step: w.Step}, body), nil
 }

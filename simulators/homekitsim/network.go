@@ -33,6 +33,8 @@ type Settings struct {
 	Accessory string
 	// AID defaults to 1, and Service to a free instance id.
 	AID, Service int
+	// Step is the minStep of a speed or a brightness.
+	Step int
 }
 
 // Network is the accessories of one house. The zero Network is empty and ready.

@@ -60,9 +60,10 @@ func (s *session) serve(in *bufio.Reader) {
 	}
 }
 
-// respond sends in chunks, as many real accessories do.
+// respond sends in chunks, as many real accessories do, and ends its object with a comma, as some do.
 func respond[T any](s *session, status int, body T) {
 	data, _ := json.Marshal(body) // these types always encode
+	data = append(data[:len(data)-1], ",}"...)
 	s.send(fmt.Appendf(nil, "HTTP/1.1 %d %s\r\nContent-Type: application/hap+json\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n",
 		status, http.StatusText(status), len(data), data))
 }

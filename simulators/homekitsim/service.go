@@ -34,6 +34,7 @@ type characteristic struct {
 	Perms  []string `json:"perms"`
 	Min    float64  `json:"minValue"`
 	Max    float64  `json:"maxValue"`
+	Step   int      `json:"minStep,omitempty"`
 
 	get func() float64
 	set func(command devices.State, n float64)
@@ -68,7 +69,19 @@ func newService(body *simulators.Body, settings Settings, nextID func() int) *se
 		s.Type = uuid(0x49)
 		s.add(0x25, "bool", 1, s.output(devices.On), setFlag(devices.On))
 	}
+	for _, c := range s.Characteristics {
+		if settings.Step > 0 && (c.Type == uuid(0x29) || c.Type == uuid(0x08)) {
+			c.coarsen(settings.Step)
+		}
+	}
 	return s
+}
+
+// coarsen has a level take the nearest of its steps.
+func (c *characteristic) coarsen(step int) {
+	set, size := c.set, float64(step)
+	c.Step = step
+	c.set = func(command devices.State, n float64) { set(command, min(math.Round(n/size)*size, c.Max)) }
 }
 
 func (s *service) add(typ int, format string, top float64, get func() float64, set func(devices.State, float64)) *characteristic {

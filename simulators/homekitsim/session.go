@@ -177,7 +177,8 @@ func (s *session) verify() ([]byte, error) {
 	ours, id := private.PublicKey().Bytes(), []byte(keys.AccessoryID)
 	aead := cipherFor(secret, "Pair-Verify-Encrypt-Salt", "Pair-Verify-Encrypt-Info")
 	proof := slices.Concat(item(tagID, id...), item(tagSignature, ed25519.Sign(s.host.privateKey, slices.Concat(ours, id, theirs.Bytes()))...))
-	if err := answer(slices.Concat(item(tagState, 2), item(tagKey, ours...), item(tagSealed, aead.Seal(nil, named("PV-Msg02"), proof, nil)...))); err != nil {
+	// Some accessories leave the state out of this answer.
+	if err := answer(slices.Concat(item(tagKey, ours...), item(tagSealed, aead.Seal(nil, named("PV-Msg02"), proof, nil)...))); err != nil {
 		return nil, err
 	}
 	_, m3, err := nextRequest(in)

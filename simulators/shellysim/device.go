@@ -48,7 +48,7 @@ func (b *Board) on(component string) []*Device {
 	var actuators, sensors []*Device
 	for _, d := range all {
 		switch {
-		case d.components(d.body.Output())[component] == nil:
+		case component != "shelly" && d.components(d.body.Output())[component] == nil:
 		case d.body.Device.Kind == devices.Sensor:
 			sensors = append(sensors, d)
 		default:

@@ -74,9 +74,11 @@ func (d *Device) publishGen1(state devices.State, retain bool) {
 	switch device := d.body.Device; {
 	case device.Kind == devices.Sensor:
 		value := state[devices.Measured]
-		d.send(d.Sensor, pick[any](value.Type() == devices.TypeBool, pick(d.isOn(state), 1, 0), value), retain)
+		words := pick(d.Sensor == "sensor/gas", [2]string{"mild", "none"}, [2]string{"1", "0"})
+		d.send(d.Sensor, pick(value.Type() == devices.TypeBool, pick(d.isOn(state), words[0], words[1]), value.String()), retain)
 		if d.Total != "" {
-			d.send(d.Total, int(state[devices.Total].Number()*pick(strings.HasSuffix(d.Total, "energy"), 60000.0, 1)), retain)
+			perKilowattHour := pick(strings.HasSuffix(d.Total, "energy"), 60000.0, pick(d.Component == "emeter", 1000.0, 1))
+			d.send(d.Total, int(state[devices.Total].Number()*perKilowattHour), retain)
 		}
 	case d.Component == "relay":
 		d.send(d.channel(), pick(d.isOn(state), "on", "off"), retain)

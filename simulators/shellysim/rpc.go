@@ -3,7 +3,6 @@ package shellysim
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -16,7 +15,7 @@ type call struct {
 	Method string
 	Params struct {
 		ID          int
-		On          *bool
+		On, Output  *bool
 		ToggleAfter float64 `json:"toggle_after"`
 		Brightness  float64
 		CT          float64
@@ -33,7 +32,17 @@ func (d *Device) receiveCall(_ string, payload []byte) {
 	}
 	component, verb, _ := strings.Cut(strings.ToLower(c.Method), ".")
 	name := fmt.Sprintf("%s:%d", component, c.Params.ID)
-	if on := d.Board.on(name); len(on) == 0 || on[0] != d || (verb != "getstatus" && d.body.Device.Kind == devices.Sensor) {
+	if component == "shelly" {
+		name = component
+	}
+	if component == "cb" { // a breaker's only setting has a name of its own
+		c.Params.On, c.Params.ToggleAfter = c.Params.Output, 0
+	}
+	on := d.Board.on(name)
+	if len(on) == 0 || on[0] != d {
+		return
+	}
+	if name != "shelly" && verb != "getstatus" && d.body.Device.Kind == devices.Sensor {
 		return
 	}
 	d.body.Receive(!strings.HasPrefix(verb, "get"), func() {
@@ -52,16 +61,12 @@ func (d *Device) receiveCall(_ string, payload []byte) {
 func (d *Device) run(name, verb string, c call) (result any, problem string) {
 	isCover := d.Component == "cover"
 	switch {
+	case name == "shelly":
+		return d.describe(verb)
 	case verb == "getstatus":
-		status := object{}
-		for _, other := range d.Board.on(name) {
-			if fields, ok := other.components(other.body.Output())[name].(object); ok && other.body.Answers() {
-				maps.Copy(status, fields)
-			}
-		}
-		return status, ""
+		return d.Board.status(name), ""
 	case verb == "getconfig":
-		return object{"id": d.Channel, "initial_state": "restore_last", "auto_on": false}, ""
+		return d.config(), ""
 	case verb == "set" && !isCover && c.Params.On != nil:
 		return d.set(c), ""
 	case verb == "stop" && isCover:

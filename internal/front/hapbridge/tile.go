@@ -1,11 +1,13 @@
 package hapbridge
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/brutella/hap/accessory"
 	"github.com/brutella/hap/characteristic"
@@ -51,11 +53,23 @@ type memory struct {
 	hue, saturation float64
 }
 
+// acceptable keeps of a name what Apple Home takes: letters, digits, spaces and a few marks between them.
+func acceptable(name string) string {
+	isAlphanumeric := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+	name = strings.Map(func(r rune) rune {
+		isAccent := unicode.IsMark(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Me)
+		if isAlphanumeric(r) || isAccent || strings.ContainsRune("'’.,-", r) {
+			return r
+		}
+		return ' '
+	}, strings.ReplaceAll(name, "&", " and "))
+	name = strings.Join(strings.Fields(name), " ")
+	name = strings.ToValidUTF8(name[:min(len(name), maxText)], "")
+	return strings.Trim(name, " '’.,-")
+}
+
 func newTile(id uint64, name, model, serial string) *tile {
-	if len(name) > maxText {
-		name = strings.ToValidUTF8(name[:maxText], "")
-	}
-	info := accessory.Info{Name: name, Manufacturer: manufacturer, Model: model, SerialNumber: serial, Firmware: "1.0"}
+	info := accessory.Info{Name: cmp.Or(acceptable(name), acceptable(serial), manufacturer), Manufacturer: manufacturer, Model: model, SerialNumber: serial, Firmware: "1.0"}
 	t := &tile{A: accessory.New(info, accessory.TypeOther), memory: &memory{}}
 	t.Id = id
 	for _, c := range t.Info.Cs {

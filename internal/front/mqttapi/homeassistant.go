@@ -21,6 +21,7 @@ type entity struct {
 	Availability     []topicRef   `json:"availability"`
 	AvailabilityMode string       `json:"availability_mode"`
 	DeviceClass      string       `json:"device_class,omitempty"`
+	StateClass       string       `json:"state_class,omitempty"`
 	Optimistic       *bool        `json:"optimistic,omitempty"`
 	StateTopic       string       `json:"state_topic,omitempty"`
 	CommandTopic     string       `json:"command_topic,omitempty"`
@@ -86,6 +87,7 @@ type entityState struct {
 	State       devices.Value `json:"state"`
 	Position    devices.Value `json:"position,omitzero"`
 	Speed       devices.Value `json:"speed,omitzero"`
+	Total       devices.Value `json:"total,omitzero"`
 	Tilt        devices.Value `json:"tilt,omitzero"`
 	Mode        devices.Value `json:"mode,omitzero"`
 	Temperature devices.Value `json:"temperature,omitzero"`
@@ -108,7 +110,7 @@ var (
 	// deviceClasses has ours that Home Assistant knows, per component.
 	deviceClasses = map[string][]string{
 		"cover":         {"awning", "blind", "curtain", "door", "garage", "gate", "shade", "shutter", "window"},
-		"binary_sensor": {"door", "gas", "moisture", "motion", "occupancy", "presence", "smoke", "window"},
+		"binary_sensor": {"carbon_monoxide", "door", "gas", "moisture", "motion", "occupancy", "presence", "smoke", "window"},
 	}
 )
 
@@ -134,9 +136,14 @@ func (f *Front) announce(ctx context.Context, d devices.Device) []string {
 	if slices.Contains(deviceClasses[component], class) {
 		e.DeviceClass = class
 	}
-	topic := cfg.Prefix + "/" + component + "/" + node + "/" + d.ID + "/config"
-	f.retain(ctx, topic, encode(e))
-	return []string{topic, f.entityTopic(d.ID, "state")}
+	base := cfg.Prefix + "/" + component + "/" + node + "/" + d.ID
+	f.retain(ctx, base+"/config", encode(e))
+	topics := []string{base + "/config", f.entityTopic(d.ID, "state")}
+	if total, isMeter := d.Spec(devices.Total); isMeter {
+		f.retain(ctx, base+"-total/config", encode(e.total(total.Unit))) // no id has a hyphen
+		topics = append(topics, base+"-total/config")
+	}
+	return topics
 }
 
 func (f *Front) entityTopic(id, last string) string {
@@ -187,7 +194,8 @@ func (f *Front) describe(e *entity, d devices.Device) string {
 		if e.CommandTopic, e.Optimistic = "", nil; d.Properties[0].Type == devices.TypeBool {
 			return "binary_sensor"
 		}
-		e.Unit = d.Properties[0].Unit
+		e.Unit, e.StateClass = d.Properties[0].Unit, "measurement"
+		e.DeviceClass = sensorClass(d.Class, e.Unit)
 		return "sensor"
 	}
 	e.PayloadOn, e.PayloadOff, e.StateOn, e.StateOff = set(devices.On, yes), set(devices.On, no), "ON", "OFF"
@@ -243,7 +251,7 @@ func entityStateOf(s devices.Status) entityState {
 		}
 		return devices.Text(no)
 	}
-	state := entityState{State: main, Position: s.State[devices.Position], Speed: s.State[devices.Speed]}
+	state := entityState{State: main, Position: s.State[devices.Position], Speed: s.State[devices.Speed], Total: s.State[devices.Total]}
 	state.Tilt, state.Mode, state.Temperature = s.State[devices.Tilt], s.State[devices.HVACMode], s.State[devices.Temperature]
 	switch {
 	case main.IsZero():

@@ -1,6 +1,7 @@
 package hapconn
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,6 +39,7 @@ func pairingAnswer(request TLV, response Message) (TLV, error) {
 		return nil, Refusal(refusal)
 	case response.Start[1] != "200":
 		return nil, fmt.Errorf("the accessory answered with HTTP status %.8q", response.Start[1])
+	case answer.Get(TagState) == nil: // some leave it out, and an iPhone lets them
 	case err == nil && answer.Number(TagState) != request.Number(TagState)+1:
 		return nil, errors.New("the accessory answered out of turn")
 	}
@@ -83,7 +85,7 @@ func (c *Client) receive(notify func([]Value)) error {
 			return fmt.Errorf("the connection to the accessory ended: %w", err)
 		case strings.HasPrefix(message.Start[0], "EVENT/"):
 			var event Values
-			if json.Unmarshal(message.Body, &event) == nil && notify != nil {
+			if json.Unmarshal(withoutTrailingCommas(message.Body), &event) == nil && notify != nil {
 				notify(event.Values)
 			}
 		case c.waiting.Swap(false):
@@ -123,6 +125,28 @@ func (c *Client) Do(ctx context.Context, method, target, contentType string, bod
 	return Message{}, c.err
 }
 
+// withoutTrailingCommas mends the JSON of accessories that end a list or an object with a comma.
+func withoutTrailingCommas(body []byte) []byte {
+	mended := bytes.Clone(body)
+	comma, inString := -1, false
+	for i := 0; i < len(body); i++ {
+		switch c := body[i]; {
+		case inString && c == '\\':
+			i++
+		case c == '"':
+			comma, inString = -1, !inString
+		case inString || c <= ' ':
+		case c == ',':
+			comma = i
+		case comma >= 0 && (c == ']' || c == '}'):
+			mended[comma], comma = ' ', -1
+		default:
+			comma = -1
+		}
+	}
+	return mended
+}
+
 // document has the parts of any JSON answer.
 type document struct {
 	Accessories []Accessory `json:"accessories"`
@@ -134,7 +158,7 @@ func (c *Client) call(ctx context.Context, method, target string, body []byte) (
 	response, err := c.Do(ctx, method, target, TypeJSON, body)
 	switch {
 	case err != nil:
-	case len(response.Body) > 0 && json.Unmarshal(response.Body, &doc) != nil:
+	case len(response.Body) > 0 && json.Unmarshal(withoutTrailingCommas(response.Body), &doc) != nil:
 		err = errors.New("the accessory's answer is not valid JSON")
 	case doc.Status != OK:
 		err = doc.Status

@@ -95,6 +95,7 @@ type Characteristic struct {
 	Value       devices.Value `json:"value"`
 	Min         *float64      `json:"minValue"`
 	Max         *float64      `json:"maxValue"`
+	Step        float64       `json:"minStep"`
 }
 
 // Find returns the service's characteristic of a type.
