@@ -29,6 +29,8 @@ const (
 type scanFlags struct {
 	broker, username, ca string
 	options              discover.Options
+	// add is discover's own, and makes the arguments ids.
+	add bool
 }
 
 func (f *scanFlags) addTo(cmd *cobra.Command) {
@@ -38,9 +40,14 @@ func (f *scanFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.ca, "ca", "", "a PEM file with the authority that signed the broker's certificate")
 	flags.DurationVar(&f.options.Wait, "wait", 3*time.Second, "how long to listen for devices")
 	flags.StringVar(&f.options.HomeAssistant, "discovery-prefix", "homeassistant", "Home Assistant's discovery prefix")
-	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if f.add {
+			return nil
+		}
+		return cobra.MaximumNArgs(1)(cmd, args)
+	}
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
-		if len(args) == 1 {
+		if len(args) == 1 && !f.add {
 			f.broker = args[0]
 		}
 		if f.options.Wait <= 0 || f.options.Wait > 10*time.Minute {
@@ -56,7 +63,7 @@ func (f *scanFlags) addTo(cmd *cobra.Command) {
 // mqtt checks the flags as the config's own section is checked, and moves credentials out of the address.
 func (f *scanFlags) mqtt() (config.MQTT, error) {
 	section, _ := json.Marshal(config.MQTT{URL: f.broker, TLS: config.MQTTTLS{CA: f.ca}}) // it holds only text
-	cfg, err := config.Parse("gateway.yaml", fmt.Appendf(nil, "{devices: [], mqtt: %s}", section), config.Options{})
+	cfg, err := config.Parse("", fmt.Appendf(nil, "{devices: [], mqtt: %s}", section), config.Options{})
 	if problems := (yamlfile.Problems{}); errors.As(err, &problems) {
 		return config.MQTT{}, devices.Errorf(devices.ErrInvalid, "the broker: %s", problems[0].Message)
 	} else if err != nil {
@@ -75,8 +82,15 @@ func (a *app) discoverCommands() []*cobra.Command {
 		Use: "discover [BROKER]", Short: "Find devices on a broker, and print config for them",
 		Long: "Find Zigbee2MQTT, Tasmota and Shelly devices and those announced to Home Assistant, and print config for them.\n" +
 			"It moves nothing. Without a broker it uses the config's, and leaves out the devices that the config has.",
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.discover(cmd.Context(), flags) },
+		Example: "  gateway discover\n  gateway discover --add porch_light",
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			if flags.add {
+				return a.addDevices(cmd.Context(), flags, ids)
+			}
+			return a.discover(cmd.Context(), flags)
+		},
 	}
+	cmd.Flags().BoolVar(&flags.add, "add", false, "write the new devices into the config: those whose ids follow, or else all")
 	flags.addTo(cmd)
 	return []*cobra.Command{a.initCommand(), cmd}
 }
@@ -139,5 +153,5 @@ func summary(found discover.Result) string {
 			undecided++
 		}
 	}
-	return fmt.Sprintf("Devices found: %d. Marked DECIDE, as a possible pump, valve or door: %d. Left out: %d.", len(found.Devices), undecided, len(found.Skipped))
+	return fmt.Sprintf("Devices found: %d. Undecided, as a possible pump, door or freezer: %d. Left out: %d.", len(found.Devices), undecided, len(found.Skipped))
 }

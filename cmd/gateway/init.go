@@ -84,7 +84,7 @@ func (a *app) initialize(ctx context.Context, s setup) error {
 }
 
 func errExists(path string) error {
-	return devices.Errorf(devices.ErrInvalid, "%s exists, and is left as it is; to add devices to it, use: gateway discover", path)
+	return devices.Errorf(devices.ErrInvalid, "%s exists, and is left as it is; to add devices to it, use: gateway discover --add", path)
 }
 
 // writeNew makes a file that only its owner reads, since it may hold a password.
@@ -164,7 +164,7 @@ func (a *app) printNextSteps(path string, lan bool, found discover.Result) {
 
 func firstConfig(m config.MQTT, lan bool, found discover.Result) string {
 	var out strings.Builder
-	out.WriteString(`# Readback's config. "gateway check" reports each mistake, and "gateway discover" finds new devices.
+	out.WriteString(`# Readback's config. "gateway check" reports each mistake, and "gateway discover --add" adds new devices.
 
 # The journal and the owner's token. A relative path begins at this file.
 data_dir: ./data

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,5 +73,31 @@ func TestInitAsksForWhatIsOpen(t *testing.T) {
 	}
 	if a.interview(&setup{}) == nil {
 		t.Fatal("the end of the input was taken for an answer")
+	}
+}
+
+func TestDiscoverAddsADeviceToAConfigThatHasRoutines(t *testing.T) {
+	url := brokerWithALamp(t)
+	t.Chdir(t.TempDir())
+	t.Setenv(passwordVariable, brokerPassword)
+	const toy = "devices:\n  - {id: toy, kind: light, driver: {type: virtual, state: {on: false}}} # mine\n"
+	broker := "# The broker\nmqtt: {url: " + url + ", username: home, password: \"${MQTT_PASSWORD}\"}\n"
+	if err := errors.Join(os.WriteFile("real.yaml", []byte(toy+broker), 0o640), os.Symlink("real.yaml", "gateway.yaml"), os.Mkdir("routines", 0o700),
+		os.WriteFile("routines/night.yaml", []byte("steps: [{device: toy, set: {on: false}}]\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	expectCLI(t, 0, "id: porch_light", "discover", url, "--username", "home", "--wait", "1s")
+	expectCLI(t, 2, "no new device has the id", "discover", "--add", "porch_light", "nothing", "--wait", "1s")
+	expectCLI(t, 0, "Added porch_light", "discover", "--add", "porch_light", "--wait", "1s")
+	expectCLI(t, 0, "Nothing new", "discover", "--add", "--wait", "1s")
+
+	written, _ := os.ReadFile("real.yaml")
+	info, _ := os.Stat("real.yaml")
+	cfg, err := config.Load("gateway.yaml", config.Options{})
+	if err != nil || len(cfg.House.Units) != 2 || info.Mode().Perm() != 0o640 {
+		t.Fatalf("%v, with mode %s:\n%s", err, info.Mode(), written)
+	}
+	if !bytes.HasPrefix(written, []byte(toy)) || !bytes.HasSuffix(written, []byte(broker)) {
+		t.Fatalf("what was there has changed:\n%s", written)
 	}
 }

@@ -2,8 +2,11 @@ package discover_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
+	"path"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -15,6 +18,8 @@ import (
 	"readback/internal/lab/rig/rigtest"
 	"readback/internal/setup/discover"
 )
+
+var update = flag.Bool("update", false, "write testdata/found.yaml anew")
 
 // announcements reads lines of a topic, a space and a payload.
 func announcements(t testing.TB) (list []drivers.Message) {
@@ -34,7 +39,9 @@ func readFile(t testing.TB, path string) string {
 	return string(data)
 }
 
-// scan retains the messages. Those under "answer/" are a Shelly's results, as in answer/PREFIX/METHOD.
+var tasmotaQuestion = regexp.MustCompile(`/(PulseTime\d+|PowerOnState)$`)
+
+// scan retains the messages. Those under "answer/" are results, as in answer/PREFIX/METHOD or answer/cmnd/TOPIC/COMMAND.
 func scan(t *testing.T, messages []drivers.Message, opts discover.Options) (result discover.Result) {
 	synctest.Test(t, func(t *testing.T) {
 		bus, answers := membroker.New(), map[string][]byte{}
@@ -55,6 +62,9 @@ func scan(t *testing.T, messages []drivers.Message, opts discover.Options) (resu
 			_ = json.Unmarshal(m.Payload, &call)
 			switch asked := m.Topic + " " + string(m.Payload); {
 			case m.Retained || strings.HasPrefix(m.Topic, "readback-") || asked == "shellies/command announce" || asked == "shellies/command update":
+			case len(m.Payload) == 0 && tasmotaQuestion.MatchString(m.Topic):
+				_ = bus.Send(strings.Replace(path.Dir(m.Topic), "cmnd", "stat", 1)+"/RESULT", answers[m.Topic], false)
+			case path.Base(m.Topic) == "RESULT":
 			case !strings.HasPrefix(call.Method, "Shelly.Get"):
 				t.Errorf("the scan sent %s", asked)
 			default:
@@ -80,6 +90,11 @@ func parse(t *testing.T, yaml string) *config.Config {
 
 func TestAnnouncementsBecomeConfig(t *testing.T) {
 	got := scan(t, announcements(t), discover.Options{}).YAML()
+	if *update {
+		if err := os.WriteFile("testdata/found.yaml", []byte(got), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 	if want := readFile(t, "testdata/found.yaml"); got != want {
 		t.Errorf("the config differs from testdata/found.yaml:\n%s", got)
 	}

@@ -19,7 +19,7 @@ type entity map[string]json.RawMessage
 const abbreviations = "avty=availability bri=brightness cla=class clr=color clrm=color_modes cls=close clsd=closed cmd=command " +
 	"cmps=components dev=device ent=entity cat=category jam=jammed meas=measurement mirs=mireds o=origin opt=optimistic p=platform " +
 	"pct=percentage pl=payload pos=position scl=scale spd=speed rng=range stat=state sup=supported t=topic tpl=template uniq=unique " +
-	"unlk=unlock val=value avail=available k=kelvin sa=suggested_area mf=manufacturer mdl=model"
+	"unlk=unlock val=value avail=available k=kelvin sa=suggested_area mf=manufacturer mdl=model ic=icon"
 
 func parseEntity(payload []byte) entity {
 	long := map[string]string{}
@@ -68,6 +68,16 @@ func (e entity) topic(key string) string {
 	return topic
 }
 
+// topics lists those on which it reports or obeys.
+func (e entity) topics() (topics []string) {
+	for key := range e {
+		if key == "topic" || strings.HasSuffix(key, "state_topic") || strings.HasSuffix(key, "command_topic") {
+			topics = append(topics, e.topic(key))
+		}
+	}
+	return topics
+}
+
 // components returns a whole device's entities, each with what it inherits.
 func (e entity) components() map[string]entity {
 	all := map[string]entity{}
@@ -89,8 +99,15 @@ func (e entity) components() map[string]entity {
 	return all
 }
 
-// simpleTemplate matches the Jinja that only picks a value, with filters that leave it as it is.
-const simpleTemplate = `^\{\{\s*value(_json((?:\.\w+|\[(?:'[^'.]+'|"[^".]+"|\d+)\])+))?\s*(\|\s*(float|int|is_defined|round|default)\s*(\([^()|]*\))?\s*)*\}\}$`
+const jinjaValue = `value(_json((?:\.\w+|\[(?:'[^'.]+'|"[^".]+"|\d+)\])+))?`
+
+var (
+	// simpleTemplate matches the Jinja that only picks a value, with filters that leave it as it is.
+	simpleTemplate = regexp.MustCompile(`^\{\{\s*` + jinjaValue + `\s*(\|\s*(float|int|is_defined|round|default|string)\s*(\([^()|]*\))?\s*)*\}\}$`)
+	// choiceTemplate matches the Jinja that turns a JSON flag into one of two words.
+	choiceTemplate = regexp.MustCompile(`^\{\{\s*['"](\w+)['"]\s+if\s+` + jinjaValue + `\s+else\s+['"]\w+['"]\s*\}\}$`)
+	subscripts     = strings.NewReplacer("['", ".", `["`, ".", "[", ".", "']", "", `"]`, "", "]", "")
+)
 
 // path returns the JSON path that the first given template picks.
 func (e entity) path(keys ...string) (string, error) {
@@ -99,11 +116,22 @@ func (e entity) path(keys ...string) (string, error) {
 		if template == "" {
 			continue
 		}
-		match := regexp.MustCompile(simpleTemplate).FindStringSubmatch(template)
+		match := simpleTemplate.FindStringSubmatch(template)
 		if match == nil {
 			return "", fmt.Errorf("its %s does more than pick a value; map it by hand with the mqtt driver", key)
 		}
-		return strings.TrimPrefix(strings.NewReplacer("['", ".", `["`, ".", "[", ".", "']", "", `"]`, "", "]", "").Replace(match[2]), "."), nil
+		return strings.TrimPrefix(subscripts.Replace(match[2]), "."), nil
 	}
 	return "", nil
+}
+
+// choice is a template that says ifTrue while the flag at a path is true.
+type choice struct{ path, ifTrue string }
+
+func (e entity) choice(key string) (choice, bool) {
+	match := choiceTemplate.FindStringSubmatch(strings.TrimSpace(e.text(key)))
+	if match == nil || match[3] == "" {
+		return choice{}, false
+	}
+	return choice{strings.TrimPrefix(subscripts.Replace(match[3]), "."), match[1]}, true
 }

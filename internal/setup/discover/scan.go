@@ -1,11 +1,13 @@
 // Package discover finds the devices that announce themselves on a broker, and writes config for them.
-// It only listens and asks: nothing that it sends can move a device.
+// It only listens and asks, and sends no command.
 package discover
 
 import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,7 +24,7 @@ const (
 	// maxMessages and maxBytes bound what one scan keeps.
 	maxMessages = 50_000
 	maxBytes    = 64 << 20
-	// askEvery is how often newly seen Shellies are asked what they are.
+	// askEvery is how often newly seen devices are asked what they are.
 	askEvery = 100 * time.Millisecond
 )
 
@@ -50,13 +52,23 @@ type scan struct {
 	asked   []string
 	replies map[int][]byte
 
+	// settings has the Tasmotas' answers by their stat topic, and askedTasmota the announcements that were followed up.
+	settings     map[string]map[string]json.RawMessage
+	askedTasmota map[string]bool
+	cancels      []func()
+
+	// native are the topics of devices with a driver of their own family, which are not imported a second time.
+	native  []string
 	found   []Device
 	skipped []Skipped
 }
 
 // Scan listens for opts.Wait, and returns what it has found.
 func Scan(ctx context.Context, bus drivers.Bus, opts Options) (Result, error) {
-	s := &scan{bus: bus, source: "readback-" + strings.ToLower(rand.Text()[:10]), messages: map[string][]byte{}, replies: map[int][]byte{}}
+	s := &scan{
+		bus: bus, source: "readback-" + strings.ToLower(rand.Text()[:10]), messages: map[string][]byte{}, replies: map[int][]byte{},
+		settings: map[string]map[string]json.RawMessage{}, askedTasmota: map[string]bool{},
+	}
 	prefix := cmp.Or(opts.HomeAssistant, "homeassistant")
 	if err := s.listen(ctx, prefix, opts.Wait); err != nil {
 		return Result{}, err
@@ -80,9 +92,14 @@ func (s *scan) listen(ctx context.Context, prefix string, wait time.Duration) er
 		filters = append(filters, levels+"bridge/devices", levels+"online", levels+"announce", levels+"events/rpc")
 	}
 	for _, filter := range filters {
-		defer s.bus.Subscribe(filter, s.keep)()
+		s.cancels = append(s.cancels, s.bus.Subscribe(filter, s.keep))
 	}
-	defer s.bus.Subscribe(s.source+"/rpc", s.keepReply)()
+	s.cancels = append(s.cancels, s.bus.Subscribe(s.source+"/rpc", s.keepReply))
+	defer func() {
+		for _, cancel := range s.cancels {
+			cancel()
+		}
+	}()
 	for _, word := range []string{"announce", "update"} {
 		if err := s.bus.Publish(ctx, "shellies/command", []byte(word)); err != nil {
 			return err
@@ -92,7 +109,7 @@ func (s *scan) listen(ctx context.Context, prefix string, wait time.Duration) er
 		if clock.Sleep(ctx, askEvery) != nil {
 			return ctx.Err()
 		}
-		if err := s.askShellies(ctx); err != nil {
+		if err := errors.Join(s.askShellies(ctx), s.askTasmotas(ctx)); err != nil {
 			return err
 		}
 	}
@@ -128,12 +145,17 @@ func (s *scan) topics(prefix, suffix string) []string {
 }
 
 func (s *scan) skip(what, why string) {
-	s.skipped = append(s.skipped, Skipped{plain(what), plain(why)})
+	s.skipped = append(s.skipped, Skipped{plain(what), clipped(why, 3*maxText)})
 }
 
 // isNative reports whether a topic belongs to a device that a driver of its own family has taken.
 func (s *scan) isNative(topic string) bool {
-	return slices.ContainsFunc(s.found, func(d Device) bool {
-		return slices.ContainsFunc(d.topics, func(own string) bool { return strings.HasPrefix(topic+"/", strings.TrimSuffix(own, "/")+"/") })
-	})
+	return slices.ContainsFunc(s.native, func(own string) bool { return strings.HasPrefix(topic+"/", strings.TrimSuffix(own, "/")+"/") })
+}
+
+// skipParts lists, on one line, the parts of a device that got no entry.
+func (s *scan) skipParts(device string, parts []string) {
+	if len(parts) > 0 {
+		s.skip(device, "there is no kind or class for its "+strings.Join(slices.Compact(parts), ", "))
+	}
 }

@@ -93,8 +93,12 @@ func (s *scan) shellyGen2() {
 			continue
 		}
 		answered[info.ID], answered[prefix] = true, true
-		template := Device{Model: "Shelly: " + cmp.Or(info.App, info.Model), topics: []string{prefix}}
-		template.Name = cmp.Or(configs["sys"].Device.Name, info.Name, path.Base(prefix))
+		s.native = append(s.native, prefix)
+		template := partOf(prefix, cmp.Or(configs["sys"].Device.Name, info.Name, path.Base(prefix)), "Shelly: "+cmp.Or(info.App, info.Model))
+		template.Name = shellyName(template.boxName)
+		if strings.Contains(info.App, "EM") { // a meter's relay is there to work a contactor
+			template = template.withSign("its purpose", "contactor")
+		}
 		s.shellyComponents(prefix, template, configs, statuses)
 	}
 	for _, topic := range s.topics("", "/announce") {
@@ -113,14 +117,44 @@ type shellyComponent struct {
 	State   *bool     `json:"state"`
 	Kelvin  []float64 `json:"ct_range"`
 	Wakeups int       `json:"wakeup_period"`
+
+	InitialState string `json:"initial_state"`
+	AutoOn       bool   `json:"auto_on"`
+	AutoOff      bool   `json:"auto_off"`
+	// UI has what the owner told the maker's app that each channel feeds.
+	UI struct {
+		Loads []string `json:"consumption_types"`
+	} `json:"ui_data"`
 }
+
+// setting returns what a relay's own settings say of its load, if anything.
+func (c shellyComponent) setting() *doubt {
+	switch {
+	case c.AutoOff:
+		return &doubt{pulsed, "it is set to switch off by itself"}
+	case c.AutoOn || c.InitialState == "on":
+		return &doubt{alwaysOn, "it is set to switch on by itself"}
+	}
+	return nil
+}
+
+var shellyID = anyOf(`^shelly(\w+(?: s)?)(?: [0-9a-f]*([0-9a-f]{4}))?$`)
+
+// shellyName shortens a name that is still the id, such as shellyplug-s-0A1B2C, to "Shelly plug s 1B2C".
+func shellyName(name string) string {
+	return strings.TrimSpace(shellyID.ReplaceAllString(name, "Shelly $1 $2"))
+}
+
+// shellyServices are components that are the firmware's own business.
+var shellyServices = strings.Fields("sys wifi eth ble bthome cloud mqtt ws knx matter modbus zigbee script ui devicepower emdata em1data")
 
 func (s *scan) shellyComponents(prefix string, template Device, configs, statuses map[string]shellyComponent) {
 	names := slices.Sorted(maps.Keys(statuses))
 	hasOutput := slices.ContainsFunc(names, func(name string) bool {
 		component, _, _ := strings.Cut(name, ":")
-		return slices.Contains([]string{"switch", "cover", "light", "cct", "rgb", "rgbw", "rgbcct"}, component)
+		return slices.Contains([]string{"switch", "cb", "cover", "light", "cct", "rgb", "rgbw", "rgbcct"}, component)
 	})
+	var others []string
 	for _, name := range names {
 		component, number, _ := strings.Cut(name, ":")
 		channel, err := strconv.Atoi(number)
@@ -128,26 +162,19 @@ func (s *scan) shellyComponents(prefix string, template Device, configs, statuse
 		if slices.Contains(names, component+":1") {
 			d.Name += fmt.Sprint(" ", channel+1)
 		}
-		d.Name = cmp.Or(configs[name].Name, d.Name)
-		switch component {
-		case "switch":
-			d.Kind = devices.Switch
-		case "cover":
-			d.Kind = devices.Cover
-		case "light", "cct", "rgb", "rgbw", "rgbcct":
-			d.Kind, d.Properties = devices.Light, lightProperties(true, strings.HasSuffix(component, "cct"), strings.HasPrefix(component, "rgb"))
-			cfg.Kelvin = configs[name].Kelvin
-		case "pm1", "em", "em1":
-			d.Kind, d.Class = devices.Sensor, "power"
-		case "temperature", "humidity", "illuminance", "smoke", "flood":
-			d.Kind, d.Class = devices.Sensor, strings.Replace(component, "flood", "leak", 1)
-			d.Name, cfg.Sleepy = d.Name+" "+d.Class, statuses["sys"].Wakeups > 0
-		case "input": // beside a relay it is only the wall switch, unless somebody has named it
-			if statuses[name].State != nil && (!hasOutput || configs[name].Name != "") {
-				d.Kind, d.Class = devices.Sensor, "binary"
-			}
+		d.Name, d.unnamed = cmp.Or(spoken(configs[name].Name), d.Name), configs[name].Name == ""
+		if loads := configs["sys"].UI.Loads; channel >= 0 && channel < len(loads) {
+			d = d.withSign("its type in the maker's app", loads[channel])
+		}
+		d.describeShelly(&cfg, configs[name], statuses["sys"])
+		// Beside a relay an input is only the wall switch, unless somebody has named it.
+		if component == "input" && statuses[name].State != nil && (!hasOutput || !d.unnamed) {
+			d.Kind, d.Class = devices.Sensor, "binary"
 		}
 		if d.Kind == "" || err != nil {
+			if err == nil && !slices.Contains(shellyServices, component) {
+				others = append(others, name)
+			}
 			continue
 		}
 		s.addShelly(d, cfg, 2)
@@ -155,6 +182,28 @@ func (s *scan) shellyComponents(prefix string, template Device, configs, statuse
 			d.Name, d.Kind, d.Class, d.Properties, cfg.Kelvin = d.Name+" power", devices.Sensor, "power", nil, nil
 			s.addShelly(d, cfg, 2)
 		}
+	}
+	s.skipParts(template.Name, others)
+}
+
+// describeShelly leaves the kind empty for a component that has none.
+func (d *Device) describeShelly(cfg *shelly.Config, settings, system shellyComponent) {
+	switch component := cfg.Component; component {
+	case "switch":
+		d.Kind, d.setting = devices.Switch, settings.setting()
+	case "cb":
+		*d = d.withSign("its component", "breaker")
+		d.Kind = devices.Switch
+	case "cover":
+		d.Kind = devices.Cover
+	case "light", "cct", "rgb", "rgbw", "rgbcct":
+		d.Kind, d.Properties = devices.Light, lightProperties(true, strings.HasSuffix(component, "cct"), strings.HasPrefix(component, "rgb"))
+		cfg.Kelvin = settings.Kelvin
+	case "pm1", "em", "em1":
+		d.Kind, d.Class, d.Name = devices.Sensor, "power", sensorName(d.Name, "power")
+	case "temperature", "humidity", "illuminance", "smoke", "flood":
+		d.Kind, d.Class = devices.Sensor, strings.Replace(component, "flood", "leak", 1)
+		d.Name, cfg.Sleepy = sensorName(d.Name, d.Class), system.Wakeups > 0
 	}
 }
 

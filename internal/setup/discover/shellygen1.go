@@ -12,9 +12,11 @@ import (
 
 // gen1Status is what matters of the message on "info", and of a light's status.
 type gen1Status struct {
-	Relays, Rollers, Valves []struct{}
-	Lights                  []gen1Light
-	Meters                  []struct{ Total *float64 }
+	Relays, Rollers, EMeters []struct{}
+	Valves                   []struct{ State string }
+	Gas                      *struct{} `json:"gas_sensor"`
+	Lights                   []gen1Light
+	Meters                   []struct{ Total *float64 }
 }
 
 type gen1Light struct{ Temp, Red *float64 }
@@ -32,9 +34,13 @@ func (s *scan) shellyGen1() {
 		if a.Gen > 1 || s.isNative(prefix) {
 			continue
 		}
-		template := Device{Model: "Shelly Gen1: " + a.Model, topics: []string{prefix}}
-		template.Name = strings.TrimPrefix(prefix, "shellies/")
+		s.native = append(s.native, prefix)
+		template := partOf(prefix, strings.TrimPrefix(prefix, "shellies/"), "Shelly Gen1: "+a.Model)
+		template.Name, template.unnamed = shellyName(template.boxName), true
 		before := len(s.found)
+		if s.gen1Meters(prefix, template) { // a meter's relay is there to work a contactor
+			template = template.withSign("its purpose", "contactor")
+		}
 		s.gen1Outputs(prefix, template)
 		s.gen1Sensors(prefix, template)
 		if len(s.found) > before {
@@ -52,7 +58,7 @@ func (s *scan) shellyGen1() {
 func (s *scan) gen1Outputs(prefix string, template Device) {
 	info := decode[gen1Status](s.messages[prefix+"/info"])
 	has := func(component string, channel int, suffix string) bool {
-		listed := map[string]int{"relay": len(info.Relays), "roller": len(info.Rollers), "valve": len(info.Valves)}
+		listed := map[string]int{"relay": len(info.Relays), "roller": len(info.Rollers)}
 		return s.messages[fmt.Sprintf("%s/%s/%d%s", prefix, component, channel, suffix)] != nil || channel < listed[component]
 	}
 	isRoller := has("roller", 0, "") || has("roller", 0, "/pos")
@@ -67,7 +73,7 @@ func (s *scan) gen1Outputs(prefix string, template Device) {
 			d.Kind, cfg.Component = devices.Cover, "roller"
 		case isRoller: // its relays are the motor's two windings
 			continue
-		case has("valve", channel, "/state"):
+		case s.gen1HasValve(prefix, channel, info):
 			d.Kind, cfg.Component = devices.Valve, "valve"
 		case component != "":
 			d.Kind, cfg.Component, d.Properties = devices.Light, component, lightProperties(true, light.Temp != nil, component == "color")
@@ -85,6 +91,28 @@ func (s *scan) gen1Outputs(prefix string, template Device) {
 	}
 }
 
+// gen1HasValve tells a Gas with its add-on from one that only has the place for it.
+func (s *scan) gen1HasValve(prefix string, channel int, info gen1Status) bool {
+	state := string(s.messages[fmt.Sprintf("%s/valve/%d/state", prefix, channel)])
+	if state == "" && channel < len(info.Valves) {
+		state = info.Valves[channel].State
+	}
+	return state != "" && state != "not_connected" && state != "unknown"
+}
+
+// gen1Meters adds the clamps of an EM or a 3EM, and reports whether it has any.
+func (s *scan) gen1Meters(prefix string, template Device) (found bool) {
+	listed := len(decode[gen1Status](s.messages[prefix+"/info"]).EMeters)
+	for channel := range 3 {
+		if channel < listed || s.messages[fmt.Sprintf("%s/emeter/%d/power", prefix, channel)] != nil {
+			d := template
+			d.Name, d.Kind, d.Class, found = fmt.Sprint(d.Name, " power ", channel+1), devices.Sensor, "power", true
+			s.addShelly(d, shelly.Config{Topic: prefix, Component: "emeter", Channel: channel}, 1)
+		}
+	}
+	return found
+}
+
 func (s *scan) gen1Light(prefix string, channel int, info gen1Status) (light gen1Light, component string) {
 	for _, component := range []string{"color", "white", "light"} {
 		if status := s.messages[fmt.Sprintf("%s/%s/%d/status", prefix, component, channel)]; status != nil {
@@ -100,12 +128,29 @@ func (s *scan) gen1Light(prefix string, channel int, info gen1Status) (light gen
 	return info.Lights[channel], "light"
 }
 
+// gen1Classes has the class for each topic under sensor/.
+var gen1Classes = map[string]string{
+	"flood": "leak", "state": "door", "temperature": "temperature", "humidity": "humidity", "lux": "illuminance", "smoke": "smoke", "gas": "gas",
+}
+
 func (s *scan) gen1Sensors(prefix string, template Device) {
-	for _, sensor := range [][2]string{{"flood", "leak"}, {"state", "door"}, {"temperature", "temperature"}, {"humidity", "humidity"}} {
-		if topic := "sensor/" + sensor[0]; s.messages[prefix+"/"+topic] != nil {
+	isGas := decode[gen1Status](s.messages[prefix+"/info"]).Gas != nil || s.messages[prefix+"/sensor/gas"] != nil
+	for _, key := range slices.Sorted(maps.Keys(gen1Classes)) {
+		if s.messages[prefix+"/sensor/"+key] != nil || (key == "gas" && isGas) {
 			d := template
-			d.Name, d.Kind, d.Class = d.Name+" "+sensor[1], devices.Sensor, sensor[1]
-			s.addShelly(d, shelly.Config{Topic: prefix, Sensor: topic, Sleepy: true}, 1)
+			d.Kind, d.Class = devices.Sensor, gen1Classes[key]
+			d.Name = sensorName(d.Name, d.Class)
+			s.addShelly(d, shelly.Config{Topic: prefix, Sensor: "sensor/" + key, Sleepy: !isGas}, 1) // a Gas is on the mains
 		}
 	}
+	var others []string
+	for _, topic := range s.topics(prefix+"/", "") {
+		part := strings.TrimPrefix(topic, prefix+"/")
+		key, isSensor := strings.CutPrefix(part, "sensor/")
+		isInput := strings.HasPrefix(part, "input/") || strings.HasPrefix(part, "ext_") || strings.HasPrefix(part, "adc/")
+		if isInput || (isSensor && gen1Classes[key] == "" && !housekeepingKey.MatchString(key)) {
+			others = append(others, part)
+		}
+	}
+	s.skipParts(template.Name, others)
 }

@@ -2,9 +2,7 @@ package discover
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -27,26 +25,35 @@ type tasmotaConfig struct {
 	LightType int            `json:"lt_st"`
 	Shutters  []int          `json:"sho"`
 	Options   map[string]int `json:"so"`
+	// Linked is 0 for a lamp whose colour and white are two lights.
+	Linked    *int `json:"lk"`
+	IFan      int  `json:"if"`
+	DeepSleep int  `json:"dslp"`
 }
 
 // The kinds of output.
 const tasmotaRelay, tasmotaLight, tasmotaShutter = 1, 2, 3
 
+func (s *scan) announced(topic string) tasmotaConfig {
+	t := decode[tasmotaConfig](s.messages[topic])
+	t.MAC = cmp.Or(t.MAC, strings.Split(topic, "/")[2])
+	return t
+}
+
 func (s *scan) tasmota() {
 	for _, topic := range s.topics("tasmota/discovery/", "/config") {
-		t := decode[tasmotaConfig](s.messages[topic])
+		t := s.announced(topic)
 		if t.Topic == "" {
 			s.skip(topic, "it is not a Tasmota announcement")
 			continue
 		}
-		t.MAC = cmp.Or(t.MAC, strings.Split(topic, "/")[2])
 		cfg := t.config()
-		template := Device{Model: "Tasmota: " + t.Model, topics: []string{cfg.Base(tasmota.Cmnd), cfg.Base(tasmota.Stat), cfg.Base(tasmota.Tele)}}
-		template.Name = cmp.Or(chosen(t.Name), t.Topic)
-		before := len(s.found)
+		s.native = append(s.native, cfg.Base(tasmota.Cmnd), cfg.Base(tasmota.Stat), cfg.Base(tasmota.Tele))
+		template := partOf(cfg.Base(tasmota.Cmnd), cmp.Or(chosen(t.Name), t.Topic), "Tasmota: "+t.Model)
+		before := len(s.found) + len(s.skipped)
 		s.tasmotaOutputs(t, template)
-		s.tasmotaSensors(s.messages[strings.TrimSuffix(topic, "config")+"sensors"], cfg, template)
-		if len(s.found) == before {
+		s.tasmotaSensors(s.messages[strings.TrimSuffix(topic, "config")+"sensors"], t, template)
+		if len(s.found)+len(s.skipped) == before {
 			s.skip(template.Name, "it has no relay, light, shutter or known sensor")
 		}
 	}
@@ -75,28 +82,27 @@ func (t tasmotaConfig) config() tasmota.Config {
 	return cfg
 }
 
+func (t tasmotaConfig) outputs() []int { return t.Outputs[:min(len(t.Outputs), 32)] }
+
 func (s *scan) tasmotaOutputs(t tasmotaConfig, template Device) {
-	outputs := t.Outputs[:min(len(t.Outputs), 32)]
-	several := len(slices.DeleteFunc(slices.Clone(outputs), func(kind int) bool { return kind == 0 })) > 1
+	outputs := t.outputs()
 	for i, shutters := 0, 0; i < len(outputs); i++ {
 		d, cfg := template, t.config()
-		if i < len(t.Names) && chosen(t.Names[i]) != "" {
-			d.Name = t.Names[i]
-		} else if several && (outputs[i] != tasmotaShutter || shutters > 0) {
-			d.Name += fmt.Sprint(" ", i+1)
-		}
+		d.Name, d.unnamed = t.nameOf(i, template.Name)
 		if i > 0 {
 			cfg.Relay = i + 1
 		}
 		switch outputs[i] {
 		case tasmotaRelay:
-			if d.Kind = devices.Switch; t.Options["30"] == 1 { // the owner has said that its relays are lights
+			d.Kind, d.setting = devices.Switch, s.tasmotaSetting(cfg)
+			if t.Options["30"] == 1 { // the owner has said that its relays are lights
 				d.Kind = devices.Light
 			}
 		case tasmotaLight:
-			// The dimmer and the colour belong to the last light. Any before it are relays.
-			if d.Kind = devices.Light; !slices.Contains(outputs[i+1:], tasmotaLight) {
-				d.Properties = lightProperties(t.LightType >= 1, t.LightType == 2 || t.LightType == 5, t.LightType >= 3)
+			d.Kind = devices.Light
+			d.Properties, cfg.Light = t.light(i)
+			if t.Options["82"] == 1 && slices.Contains(d.Properties, devices.ColorTemp) {
+				cfg.Kelvin = kelvinRange(200, 380)
 			}
 		case tasmotaShutter:
 			d.Kind, cfg.Relay, cfg.Invert = devices.Cover, 0, shutters < len(t.Shutters) && t.Shutters[shutters]&1 == 1
@@ -107,31 +113,61 @@ func (s *scan) tasmotaOutputs(t tasmotaConfig, template Device) {
 		default:
 			continue
 		}
+		if t.DeepSleep > 0 {
+			s.skip(d.Name, "its device is in deep sleep, and takes no commands then")
+			continue
+		}
+		d.Driver = section("tasmota", cfg)
+		s.found = append(s.found, d)
+	}
+	if t.IFan == 1 {
+		d, cfg := template, t.config()
+		d.Name, d.Kind, d.Properties, cfg.IFan = joinNames(d.Name, "fan"), devices.Fan, []devices.Property{devices.On, devices.Speed}, true
 		d.Driver = section("tasmota", cfg)
 		s.found = append(s.found, d)
 	}
 }
 
-func (s *scan) tasmotaSensors(payload []byte, cfg tasmota.Config, template Device) {
-	groups := decode[struct {
-		Sensors map[string]json.RawMessage `json:"sn"`
-	}](payload).Sensors
-	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		values := decode[map[string]json.RawMessage](groups[group])
-		for _, key := range []string{"Power", "Temperature", "Humidity", "Illuminance"} {
-			if decode[devices.Value](values[key]).Type() != devices.TypeNumber || group == "ESP32" {
-				continue
-			}
-			d, cfg := template, cfg
-			d.Kind, d.Class = devices.Sensor, strings.ToLower(key)
-			if d.Name += " " + d.Class; group+"."+key != cfg.SensorPath() {
-				cfg.Sensor = group + "." + key
-			}
-			if key == "Temperature" && decode[string](groups["TempUnit"]) == "F" {
-				d.Unit = "°F"
-			}
-			d.Driver = section("tasmota", cfg)
-			s.found = append(s.found, d)
+// nameOf is an output's own name, or else the device's with what tells it from the others.
+func (t tasmotaConfig) nameOf(i int, device string) (name string, unnamed bool) {
+	if i < len(t.Names) && chosen(t.Names[i]) != "" {
+		return spoken(t.Names[i]), false
+	}
+	outputs := t.outputs()
+	_, part := t.light(i)
+	isFirstShutter := outputs[i] == tasmotaShutter && slices.Index(outputs, tasmotaShutter) == i
+	switch used := slices.DeleteFunc(slices.Clone(outputs), func(kind int) bool { return kind == 0 }); {
+	case t.IFan == 1:
+		return joinNames(device, "light"), false
+	case part == "white":
+		return device + " white", true
+	case len(used) == 1, isFirstShutter, part == "rgb":
+		return device, true
+	}
+	return fmt.Sprint(device, " ", i+1), true
+}
+
+// light says what an output can do as a light, and which part of the lamp it is.
+func (t tasmotaConfig) light(i int) (properties []devices.Property, part string) {
+	outputs := t.outputs()
+	var later int
+	for _, kind := range outputs[i+1:] {
+		if kind == tasmotaLight {
+			later++
 		}
 	}
+	split := t.Linked != nil && *t.Linked == 0 && t.LightType >= 4
+	switch {
+	case outputs[i] != tasmotaLight || t.IFan == 1:
+		return nil, ""
+	case t.Options["68"] == 1:
+		return lightProperties(true, false, false), "channel"
+	case split && later == 1:
+		return lightProperties(true, false, true), "rgb"
+	case split && later == 0:
+		return lightProperties(true, t.LightType == 5, false), "white"
+	case later > 0: // the dimmer and the colour belong to the last light, and any before it are relays
+		return nil, ""
+	}
+	return lightProperties(t.LightType >= 1, t.LightType == 2 || t.LightType == 5, t.LightType >= 3), ""
 }

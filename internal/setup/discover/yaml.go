@@ -34,7 +34,7 @@ func (d Device) yaml() string {
 		}
 	}
 	if d.Decide != "" {
-		out.WriteString("  # DECIDE: " + strings.ReplaceAll(d.Decide, ". ", ".\n  # ") + "\n")
+		out.WriteString("  # DECIDE: " + strings.NewReplacer(". If", ".\n  # If", ". Either", ".\n  # Either").Replace(d.Decide) + "\n")
 	}
 	// JSON is YAML, and keeps the order of the fields. Neither step can fail on an Entry.
 	data, _ := json.Marshal(d.Entry)

@@ -7,14 +7,16 @@ import (
 	"strings"
 
 	"readback/devices"
+	"readback/drivers/mqtt"
 	"readback/drivers/zigbee2mqtt"
 )
 
 type zigbeeNode struct {
-	Name       string `json:"friendly_name"`
-	Type       string `json:"type"`
-	Disabled   bool   `json:"disabled"`
-	Definition *struct {
+	Name        string `json:"friendly_name"`
+	Type        string `json:"type"`
+	Description string `json:"description"`
+	Disabled    bool   `json:"disabled"`
+	Definition  *struct {
 		Vendor, Model, Description string
 		Exposes                    []zigbeeExpose
 	}
@@ -23,8 +25,10 @@ type zigbeeNode struct {
 type zigbeeExpose struct {
 	Type, Name, Property, Endpoint, Unit, Category string
 	Access                                         int
-	Min                                            float64 `json:"value_min"`
-	Max                                            float64 `json:"value_max"`
+	Min                                            float64       `json:"value_min"`
+	Max                                            float64       `json:"value_max"`
+	On                                             devices.Value `json:"value_on"`
+	Off                                            devices.Value `json:"value_off"`
 	Features                                       []zigbeeExpose
 }
 
@@ -50,6 +54,7 @@ func (s *scan) zigbee() {
 		if json.Unmarshal(s.messages[topic], &nodes) != nil {
 			s.skip(topic, "it is not a list of devices")
 		}
+		s.native = append(s.native, strings.TrimSuffix(topic, "/bridge/devices"))
 		for _, raw := range nodes {
 			s.zigbeeNode(strings.TrimSuffix(topic, "/bridge/devices"), decode[zigbeeNode](raw))
 		}
@@ -64,56 +69,124 @@ func (s *scan) zigbeeNode(base string, n zigbeeNode) {
 		s.skip(n.Name, "Zigbee2MQTT does not support it, or has it disabled")
 		return
 	}
-	template := Device{
-		Entry:  Entry{Name: strings.ReplaceAll(n.Name, "/", " ")},
-		Model:  strings.Join([]string{"Zigbee:", n.Definition.Vendor, n.Definition.Model, n.Definition.Description}, " "),
-		topics: []string{base},
-	}
-	if levels := strings.Split(n.Name, "/"); len(levels) > 1 {
-		if template.Area = levels[len(levels)-2]; len(levels) > 2 {
-			template.Floor = levels[0]
-		}
-	}
-	var actuators, sensors []Device
+	template := n.describe(base)
+	var found []Device
+	var others []string
 	for _, e := range n.Definition.Exposes {
 		d, cfg := template, zigbee2mqtt.Config{Topic: n.Name, Endpoint: e.Endpoint}
 		if base != cfg.BaseTopic() {
 			cfg.Base = base
 		}
-		d.Name += " " + e.Endpoint
-		if zigbeeActuator(e, &d, &cfg) {
+		d.Name = strings.TrimSpace(d.Name + " " + spoken(numberedEndpoint.ReplaceAllString(e.Endpoint, "$1")))
+		switch key := e.bare(e); {
+		case e.isSiren():
+			d.Name, d.Kind, d.Driver = sensorName(d.Name, "siren"), devices.Switch, sirenSection(base+"/"+n.Name, e)
+			d.Note = "The bridge repeats its commands as its state, so it is never verified."
+			found = append(found, d.withSign("what it exposes", "siren"))
+		case zigbeeActuator(e, &d, &cfg) || zigbeeSensor(e, &d, &cfg):
 			d.Driver = section("zigbee2mqtt", cfg)
-			actuators = append(actuators, d)
-		} else if zigbeeSensor(e, &d, &cfg) {
-			d.Driver = section("zigbee2mqtt", cfg)
-			sensors = append(sensors, d)
+			found = append(found, d)
+		case key == "":
+			others = append(others, strings.Replace(e.Type, "climate", "thermostat", 1))
+		case e.isReading() || key == "warning" || key == "trigger":
+			others = append(others, key)
 		}
 	}
-	for i := range sensors {
-		if len(actuators)+len(sensors) > 1 {
-			sensors[i].Name += " " + sensors[i].Class
-		}
+	nameParts(found)
+	s.found = append(s.found, found...)
+	if len(found)+len(others) == 0 {
+		s.skip(template.Name, "it has no light, switch, fan, cover, lock or known sensor")
 	}
-	if len(actuators)+len(sensors) == 0 {
-		s.skip(n.Name, "it has no light, switch, cover, lock or known sensor")
-	}
-	s.found = append(append(s.found, actuators...), sensors...)
+	s.skipParts(template.Name, others)
 }
 
-func zigbeeActuator(e zigbeeExpose, d *Device, cfg *zigbee2mqtt.Config) bool {
-	kinds := map[string]devices.Kind{"light": devices.Light, "switch": devices.Switch, "cover": devices.Cover, "lock": devices.Lock}
-	key := "state"
-	if d.Kind = kinds[e.Type]; d.Kind == devices.Cover {
-		key = "position"
+var (
+	ieeeAddress      = anyOf(`^0x[0-9a-f]{16}$`)
+	numberedEndpoint = anyOf(`^(?:l|ep|channel_?)(\d+)$`)
+	housekeepingKey  = anyOf(`battery|linkquality|voltage|tamper|^action_|test|error|act_reasons|charger`)
+	// riskyKeys are what only a breaker, a valve, a heater's relay or a siren exposes.
+	riskyKeys = anyOf(`breaker|irrigat|watering|water_consumed|valve|leakage|pilot_wire|thermostat|siren`)
+)
+
+// describe gathers a node's name, its room and all that may tell what it works.
+func (n zigbeeNode) describe(base string) Device {
+	levels := strings.Split(n.Name, "/")
+	def, last := n.Definition, len(levels)-1
+	d := partOf(base+"/"+n.Name, levels[last], strings.Join([]string{"Zigbee:", def.Vendor, def.Model, def.Description}, " "))
+	d.Name = spoken(levels[last])
+	if ieeeAddress.MatchString(n.Name) { // nobody has named it
+		what, _, _ := strings.Cut(def.Description, " (")
+		d.Name = cmp.Or(n.Description, clipped(what, 40)+" "+n.Name[len(n.Name)-4:])
 	}
-	main, ok := e.feature(key)
+	if last > 0 {
+		d.Area, d.Name = levels[last-1], joinNames(levels[last-1], d.Name)
+	}
+	if last > 1 {
+		d.Floor = levels[0]
+	}
+	d.unnamed = true
+	d = d.withSign("its model", def.Description).withSign("its description", n.Description)
+	for _, e := range def.Exposes {
+		key := cmp.Or(map[string]string{"climate": "thermostat", "warning": "siren"}[cmp.Or(e.Name, e.Type)], e.Name)
+		if riskyKeys.MatchString(key) {
+			d = d.withSign("what it exposes", key)
+		}
+	}
+	return d
+}
+
+// nameParts tells the entries of one node apart by what each of them is.
+func nameParts(parts []Device) {
+	hasFan := slices.ContainsFunc(parts, func(d Device) bool { return d.Kind == devices.Fan })
+	for i, d := range parts {
+		switch {
+		case d.Kind == devices.Sensor && (len(parts) > 1 || !sensorWords.MatchString(d.Name)):
+			parts[i].Name = sensorName(d.Name, cmp.Or(d.reading, d.Class))
+		case d.Kind == devices.Fan, hasFan && d.Kind == devices.Light:
+			parts[i].Name = joinNames(d.Name, string(d.Kind))
+		}
+	}
+}
+
+// isReading reports whether it says something about the house, unlike a setting or a diagnostic.
+func (e zigbeeExpose) isReading() bool {
+	if e.Name == "action" {
+		return true
+	}
+	return e.Category == "" && e.Access&accessSet == 0 && !housekeepingKey.MatchString(e.Property)
+}
+
+func (e zigbeeExpose) isSiren() bool {
+	return e.Type == "binary" && e.Property == "alarm" && e.Access&accessSet != 0 && !e.On.IsZero()
+}
+
+// sirenSection maps a siren by hand, since its key is not that of a switch.
+func sirenSection(topic string, e zigbeeExpose) json.RawMessage {
+	mapping := mqtt.Mapping{CommandTopic: topic + "/set", StateTopic: topic, Key: e.Property, Path: e.Property, Values: pair(e.On.String(), e.Off.String())}
+	return section("mqtt", mqtt.Config{Mapping: mapping, Echo: true})
+}
+
+var zigbeeKinds = map[string]devices.Kind{"light": devices.Light, "switch": devices.Switch, "fan": devices.Fan, "cover": devices.Cover, "lock": devices.Lock}
+
+var valveWords = anyOf(`valve|irrigat|sprinkler|water(ing)? timer|gas lock`)
+
+func zigbeeActuator(e zigbeeExpose, d *Device, cfg *zigbee2mqtt.Config) bool {
+	main, ok := e.feature("state")
+	switch d.Kind = zigbeeKinds[e.Type]; {
+	case d.Kind == devices.Cover:
+		main, ok = e.feature("position")
+	case d.Kind == devices.Fan && !ok:
+		main, ok = e.feature("fan_state")
+	case e.Type == "binary" && e.bare(e) == "state" && e.On.String() == "ON":
+		d.Kind, main, ok = devices.Switch, e, true
+	}
 	if d.Kind == "" || !ok || main.Access&accessSet == 0 {
 		return false
 	}
 	if main.Access&accessGet == 0 {
-		d.Note = "It cannot be asked, so it is verified only with optimistic: false and a filtered_cache in Zigbee2MQTT."
+		d.Note = "It cannot be asked; gateway doctor says what evidence it gives."
 	}
-	if d.Kind == devices.Switch && strings.Contains(strings.ToLower(d.Model), "valve") {
+	if d.Kind == devices.Switch && valveWords.MatchString(d.Model) {
 		d.Kind = devices.Valve
 	}
 	if d.Kind == devices.Light {
@@ -136,7 +209,9 @@ func zigbeeSensor(e zigbeeExpose, d *Device, cfg *zigbee2mqtt.Config) bool {
 		if strings.Contains(strings.ToLower(d.Name), "window") {
 			d.Class = "window"
 		}
-	case "occupancy", "presence", "smoke", "gas", "rain":
+	case "occupancy", "presence", "smoke", "gas", "carbon_monoxide", "rain":
+	case "vibration", "sos":
+		d.Class, d.reading, cfg.Sensor = "binary", key, key
 	case "power":
 		if e.Access&accessGet == 0 {
 			cfg.Read = "reports"
