@@ -115,6 +115,7 @@ func (u *Unit) sameDriver(cfg *Unit) bool {
 
 // adopt puts the next house in force. It returns the units that it has dismissed, whose drivers must be closed.
 func (t *tx) adopt(next nextHouse) (left []*unit) {
+	t.location = cmp.Or(t.location, next.Location) // at a start, alerts that move are worded before the rest is in force
 	old, before := t.order, t.entries
 	kept, claimed := map[*unit]bool{}, map[string]bool{}
 	for id, u := range next.units {

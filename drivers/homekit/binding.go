@@ -47,7 +47,7 @@ func bind(cfg Config, d devices.Device, accessories []hapconn.Accessory) (*bindi
 	}
 	b.watch(b.service, characteristic.TypePositionState)
 	if d.Traits.Timer {
-		b.watch(b.service, characteristic.TypeRemainingDuration)
+		b.watch(b.service, characteristic.TypeRemainingDuration, characteristic.TypeSetDuration, characteristic.TypeActive)
 	}
 	if d.Kind == devices.Sensor {
 		b.watch(b.service, characteristic.TypeStatusFault, characteristic.TypeStatusActive)

@@ -34,7 +34,8 @@ type Driver struct {
 	link      atomic.Pointer[link]
 	timerEnds atomic.Pointer[time.Time]
 	// level is the speed or brightness that was last asked for.
-	level atomic.Pointer[devices.Value]
+	level  atomic.Pointer[devices.Value]
+	owners ownersDuration
 }
 
 // New makes a driver for a device that Config.Describe has accepted. It does no I/O.
@@ -100,12 +101,14 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	if err != nil {
 		return devices.Observation{}, err
 	}
+	mark := d.owners.mark()
 	values, err := ask(ctx, &l.pool, func(ctx context.Context, client *hapconn.Client) ([]hapconn.Value, error) {
 		return client.Read(ctx, b.ids(characteristic.PermissionRead)...)
 	})
 	if err != nil {
 		return devices.Observation{}, err
 	}
+	d.keepDuration(ctx, l, b, values, mark)
 	obs, err := b.observe(values)
 	d.nameStep(b.levelSpec(), obs.State)
 	if seconds, told := b.number(values, characteristic.TypeRemainingDuration); err == nil && told == nil && seconds > 0 {
@@ -133,12 +136,26 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	if err != nil {
 		return talk.NotSent(err)
 	}
+	if owners, known := d.owners.value(); cmd.Timer == devices.NoTimer && known && owners > 0 {
+		cmd.Timer = time.Duration(owners) * time.Second // without a timer of the gateway's, the owner's applies
+	}
 	w, err := b.encode(cmd)
 	if err != nil {
 		return talk.NotSent(err)
 	} else if len(w.values) == 0 {
 		return nil
 	}
+	if cmd.Timer != 0 {
+		defer d.owners.borrow()()
+		d.timerEnds.Store(new(time.Now().Add(cmd.Timer)))
+	}
+	if level, set := cmd.Set[d.device.Kind.Level()]; set {
+		d.level.Store(&level)
+	}
+	return d.send(ctx, l, w)
+}
+
+func (d *Driver) send(ctx context.Context, l *link, w *writing) error {
 	lease, err := l.pool.acquire(ctx, maxForWrites)
 	if err != nil {
 		return talk.NotSent(err)
@@ -151,12 +168,6 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		lease.release()
 		return talk.NotSent(err)
-	}
-	if cmd.Timer != 0 {
-		d.timerEnds.Store(new(time.Now().Add(cmd.Timer)))
-	}
-	if level, set := cmd.Set[d.device.Kind.Level()]; set {
-		d.level.Store(&level)
 	}
 	patience, cancel := context.WithTimeout(ctx, ackWait)
 	defer cancel()

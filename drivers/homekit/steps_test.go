@@ -1,7 +1,9 @@
 package homekit_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"readback/devices"
 	"readback/internal/lab/rig/rigtest"
@@ -24,4 +26,19 @@ func TestAFanIsComparedInItsOwnSteps(t *testing.T) {
 			h.Write("a speed=40", devices.Failed)
 		})
 	}
+}
+
+func TestAValvesOwnDurationIsPutBack(t *testing.T) {
+	const valve = `devices: [{id: a, kind: valve, safety: {max_on: %s}, driver: {type: homekit, accessory: "1a:2b:3c:4d:5e:6f", timer: %v}}]`
+	rigtest.Run(t, fmt.Sprintf(valve, "30m", true), func(t *testing.T, h *rigtest.House) {
+		h.Write("a open=true for=3s", devices.Verified)
+		h.Pass(5 * time.Second)
+		h.Must(h.Kill())
+		h.Options.Config = h.Config(fmt.Sprintf(valve, "none", false)) // opens it as the Home app does, with no duration
+		h.Up()
+		h.Write("a open=true", devices.Verified)
+		if left := h.Body("a").TimerLeft(); left != 0 {
+			t.Fatalf("its owner had no duration, and it now runs for %s", left)
+		}
+	})
 }

@@ -34,7 +34,9 @@ const (
 var hazards = []hazard{
 	{
 		what: "a breaker or a contactor, with a whole circuit behind it", remedy: keepOn, feedsLamps: true, startIsRisky: true,
-		things: anyOf(`breaker|contactor|\b(rcbo|rcd|mcb|din|dinrail|fuse|mains)\b|leakage|\b(energy|electricity|smart|phase|power) meter\b|sicherung|schütz|断路器|空开|总闸`),
+		things: anyOf(`breaker|contactor|\b(rcbo|rcd|mcb|din|dinrail|fuse|[3-9]\dA)\b|leakage|load controller|` +
+			`\b(energy|electricity|smart|phase|clamp power) meter\b|energy monitor for|sicherung|schütz|断路器|空开|总闸`),
+		names: anyOf(`\b(mains|main (power|switch|supply)|sub ?panel)\b`),
 	},
 	{
 		what: "a gas shut-off or a cooker", remedy: "use preset: main_shutoff for a shut-off, and give a cooker safety: {max_on: 1h}", startIsRisky: true,
@@ -43,7 +45,7 @@ var hazards = []hazard{
 	{
 		what: "a heater or a boiler", remedy: "give it safety: {max_on: 2h}, or " + keepOn, startIsRisky: true,
 		things: anyOf(`\bheat(s|er|ers|ing\w*)?\b|boiler|furnace|immersion|geyser|sauna|radiator|thermostat|underfloor|fireplace|pilot wire|blanket|towel rail|` +
-			`\b(hvac|aircon|frost)\b|air condition|heiz|therme|kessel|chauff|热水器|锅炉|暖|加热`),
+			`\b(hvac|aircon|frost)\b|air condition|adapter for .*systems?\b|heiz|therme|kessel|chauff|热水器|锅炉|暖|加热`),
 	},
 	{
 		what: "a pump or a valve", remedy: waterRemedy, startIsRisky: true,
@@ -63,7 +65,7 @@ var hazards = []hazard{
 	{what: "a siren", remedy: "give it safety: {max_on: 5m}", startIsRisky: true, things: anyOf(`siren|\b(alarm|horn)\b|警报|警笛`)},
 	{
 		what: "something that must stay on, such as a freezer", remedy: keepOn,
-		things: anyOf(`freezer|fridge|refrigerat|wine cooler|aquarium|fish tank|terrarium|vivarium|incubator|radon|septic|oxygen|medical|dialysis|gefrier|kühl|congélateur|frigo|冰箱|冰柜|鱼缸`),
+		things: anyOf(`freezer|fridge|refrigerat|wine cooler|\bfor pc\b|aquarium|fish tank|terrarium|vivarium|incubator|radon|septic|oxygen|medical|dialysis|gefrier|kühl|congélateur|frigo|冰箱|冰柜|鱼缸`),
 		names:  anyOf(`\b(server|nas|router|modem|network|internet|ups|nvr|cctv|cameras?|cpap|computer|pc|rack|raspberry|home assistant)\b|路由器|服务器`),
 	},
 }
@@ -80,7 +82,7 @@ var (
 	gateWords  = anyOf(`\b(gates?|barrier|driveway|portail)\b|(\b|garagen|hof|garten|roll|schiebe)tor\b|道闸|大门`)
 	doorWords  = anyOf(`garage|\b(doors?|carport|hatch|porte)\b|tür|门|` + gateWords.String())
 	// coverWords name what else is announced as a cover.
-	coverWords = anyOf(`valve|\b(pool|lift|hoist|winch)\b|阀`)
+	coverWords = anyOf(`valve|\b(pool|hoist|winch)\b|阀`)
 )
 
 // doubt is a reason to leave a device undecided.
@@ -95,13 +97,16 @@ type source struct{ label, text string }
 
 var separators = strings.NewReplacer("_", " ", "-", " ", "/", " ", ":", " ")
 
+// features are what a harmless plug or wall switch may have, in words that would count against it.
+var features = anyOf(`child lock|with (energy|power) meter\w*|with buzzer`)
+
 // find says which source first has one of the words.
 func find(words *regexp.Regexp, sources ...source) (sign string) {
 	if words == nil {
 		return ""
 	}
 	for _, s := range sources {
-		text := separators.Replace(s.text + " " + splitCamel(s.text))
+		text := features.ReplaceAllString(separators.Replace(s.text+" "+splitCamel(s.text)), "")
 		if at := words.FindStringIndex(text); at != nil {
 			start := strings.LastIndexByte(text[:at[0]], ' ') + 1
 			ending, _, _ := strings.Cut(text[at[1]:], " ")
