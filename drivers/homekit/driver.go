@@ -108,8 +108,8 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	if err != nil {
 		return devices.Observation{}, err
 	}
-	d.keepDuration(ctx, l, b, values, mark)
 	obs, err := b.observe(values)
+	d.keepDuration(ctx, l, b, values, mark)
 	d.nameStep(b.levelSpec(), obs.State)
 	if seconds, told := b.number(values, characteristic.TypeRemainingDuration); err == nil && told == nil && seconds > 0 {
 		ends := d.timerEnds.Load()

@@ -51,7 +51,7 @@ class Tasmota:
         for platform in ("switch", "light", "cover", "fan"):
             for config, _ in discovery.get_entities_for_platform(announcement, platform):
                 if config:
-                    await self.add(f"{platform}{getattr(config, 'idx', '')}", config)
+                    await self.add(platform if config.idx is None else f"{platform}{config.idx}", config)
 
     async def found_sensors(self, sensors: list[tuple[Any, object]], _mac: str) -> None:
         for config, _ in sensors:
