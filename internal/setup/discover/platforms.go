@@ -36,11 +36,11 @@ func (m *importer) convert(platform string) {
 		m.cfg.Mapping = m.mapping("", "state_topic", "value_template")
 		m.cfg.States = pair(cmp.Or(m.text("payload_on"), "ON"), cmp.Or(m.text("payload_off"), "OFF"))
 	case "climate", "water_heater", "humidifier":
-		m.err = fmt.Errorf("it is a %s, and there is no kind for a set point", platform)
+		m.err = fmt.Errorf("it is a %s entity, and discovery has no mapping for a set point", platform)
 	case "button":
 		m.err = errors.New("it is a button, which does not say what it moves; if it works a door or a feeder, map it as a pulse with the mqtt driver")
 	default:
-		m.err = fmt.Errorf("there is no kind for a %.40s", platform)
+		m.err = fmt.Errorf("discovery has no mapping for %.40s entities", platform)
 	}
 }
 

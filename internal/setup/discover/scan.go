@@ -156,6 +156,6 @@ func (s *scan) isNative(topic string) bool {
 // skipParts lists, on one line, the parts of a device that got no entry.
 func (s *scan) skipParts(device string, parts []string) {
 	if len(parts) > 0 {
-		s.skip(device, "there is no kind or class for its "+strings.Join(slices.Compact(parts), ", "))
+		s.skip(device, "discovery has no mapping for its "+strings.Join(slices.Compact(parts), ", "))
 	}
 }

@@ -564,15 +564,15 @@ devices:
 
 # Left out:
 #   0x01: Zigbee2MQTT does not support it, or has it disabled
-#   Den radiator: there is no kind or class for its thermostat
+#   Den radiator: discovery has no mapping for its thermostat
 #   Outside: it does not say what these measure, so add them by hand with sensor and a class: ANALOG
-#   Well pump: there is no kind or class for its input:0
-#   panel: there is no kind or class for its voltmeter:0
+#   Well pump: discovery has no mapping for its input:0
+#   panel: discovery has no mapping for its voltmeter:0
 #   Feed: it is a button, which does not say what it moves; if it works a door or a feeder, map it as a pulse with the mqtt driver
-#   Den thermostat: it is a climate, and there is no kind for a set point
+#   Den thermostat: it is a climate entity, and discovery has no mapping for a set point
 #   Fancy: its value_template does more than pick a value; map it by hand with the mqtt driver
 #   homeassistant/switch/broken/config: it is not a discovery message
-#   Tank: it is a water_heater, and there is no kind for a set point
+#   Tank: it is a water_heater entity, and discovery has no mapping for a set point
 #   Signal: these are its settings or diagnostics: Signal
 #   Home Assistant entities: 4: they are the gateway's own, or repeat a Zigbee, Tasmota or Shelly device
 #   $ {HOME} risk: x smoke: a topic or a payload of it would be read as an environment variable
