@@ -43,15 +43,15 @@ class Tasmota:
 
     async def hear(self, topic: str, payload: str) -> None:
         for wanted, handle in list(self.handlers):
-            if wanted == topic or (wanted.endswith("#") and topic.startswith(wanted[:-1])):
-                if waiting := handle(ReceiveMessage(topic, payload, 0, False)):
-                    await waiting
+            matches = wanted == topic or (wanted.endswith("#") and topic.startswith(wanted[:-1]))
+            if matches and (waiting := handle(ReceiveMessage(topic, payload, 0, False))):
+                await waiting
 
     async def found_device(self, announcement: dict[str, Any], _mac: str) -> None:
         for platform in ("switch", "light", "cover", "fan"):
             for config, _ in discovery.get_entities_for_platform(announcement, platform):
                 if config:
-                    await self.add(platform if config.idx is None else f"{platform}{config.idx}", config)
+                    await self.add(platform if platform == "fan" else f"{platform}{config.idx}", config)
 
     async def found_sensors(self, sensors: list[tuple[Any, object]], _mac: str) -> None:
         for config, _ in sensors:

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"readback/devices"
-	"readback/drivers/mqtt"
 	"readback/drivers/zigbee2mqtt"
 )
 
@@ -28,7 +27,6 @@ type zigbeeExpose struct {
 	Min                                            float64       `json:"value_min"`
 	Max                                            float64       `json:"value_max"`
 	On                                             devices.Value `json:"value_on"`
-	Off                                            devices.Value `json:"value_off"`
 	Features                                       []zigbeeExpose
 }
 
@@ -72,6 +70,7 @@ func (s *scan) zigbeeNode(base string, n zigbeeNode) {
 	template := n.describe(base)
 	var found []Device
 	var others []string
+	needsSiren := !slices.ContainsFunc(n.Definition.Exposes, zigbeeExpose.hasState) // else a switch's entry would mean that state
 	for _, e := range n.Definition.Exposes {
 		d, cfg := template, zigbee2mqtt.Config{Topic: n.Name, Endpoint: e.Endpoint}
 		if base != cfg.BaseTopic() {
@@ -79,16 +78,15 @@ func (s *scan) zigbeeNode(base string, n zigbeeNode) {
 		}
 		d.Name = strings.TrimSpace(d.Name + " " + spoken(numberedEndpoint.ReplaceAllString(e.Endpoint, "$1")))
 		switch key := e.bare(e); {
-		case e.isSiren():
-			d.Name, d.Kind, d.Driver = sensorName(d.Name, "siren"), devices.Switch, sirenSection(base+"/"+n.Name, e)
-			d.Note = "The bridge repeats its commands as its state, so it is never verified."
-			found = append(found, d.withSign("what it exposes", "siren"))
+		case e.isSiren() && needsSiren:
+			d.Name, d.Kind, d.Driver, needsSiren = sensorName(d.Name, "siren"), devices.Switch, section("zigbee2mqtt", cfg), false
+			found = append(found, d)
 		case zigbeeActuator(e, &d, &cfg) || zigbeeSensor(e, &d, &cfg):
 			d.Driver = section("zigbee2mqtt", cfg)
 			found = append(found, d)
 		case key == "":
 			others = append(others, strings.Replace(e.Type, "climate", "thermostat", 1))
-		case e.isReading() || key == "warning" || key == "trigger":
+		case e.isReading() || e.isSiren() || key == "trigger":
 			others = append(others, key)
 		}
 	}
@@ -157,13 +155,13 @@ func (e zigbeeExpose) isReading() bool {
 }
 
 func (e zigbeeExpose) isSiren() bool {
-	return e.Type == "binary" && e.Property == "alarm" && e.Access&accessSet != 0 && !e.On.IsZero()
+	sounds := (e.Type == "binary" && e.Property == "alarm") || e.Property == "warning"
+	return sounds && e.Access&accessSet != 0
 }
 
-// sirenSection maps a siren by hand, since its key is not that of a switch.
-func sirenSection(topic string, e zigbeeExpose) json.RawMessage {
-	mapping := mqtt.Mapping{CommandTopic: topic + "/set", StateTopic: topic, Key: e.Property, Path: e.Property, Values: pair(e.On.String(), e.Off.String())}
-	return section("mqtt", mqtt.Config{Mapping: mapping, Echo: true})
+func (e zigbeeExpose) hasState() bool {
+	_, has := e.feature("state")
+	return has || e.Property == "state"
 }
 
 var zigbeeKinds = map[string]devices.Kind{"light": devices.Light, "switch": devices.Switch, "fan": devices.Fan, "cover": devices.Cover, "lock": devices.Lock}

@@ -528,16 +528,16 @@ devices:
     driver: {type: tasmota, topic: porch}
 
   # Zigbee: Sounder
-  # The bridge repeats its commands as its state, so it is never verified.
   # DECIDE: this may be a siren, since its name has "siren".
   # If so, give it safety: {max_on: 5m}.
-  # Either way, then remove undecided.
+  # Either way, then remove undecided, and risk too if it is harmless.
   - id: shed_siren
     name: Shed siren
     kind: switch
     area: Shed
+    risk: irreversible
     undecided: true
-    driver: {type: mqtt, command_topic: zigbee2mqtt/Shed/set, state_topic: zigbee2mqtt/Shed, key: alarm, path: alarm, values: {"false": "false", "true": "true"}, echo: true}
+    driver: {type: zigbee2mqtt, topic: Shed}
 
   # Zigbee: Fan
   - id: study_fan
