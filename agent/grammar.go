@@ -1,12 +1,14 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"readback/agent/internal/evidence"
 	"readback/agent/internal/grammar"
 	"readback/agent/internal/reply"
 	"readback/devices"
@@ -157,19 +159,23 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v reply.Voice, plan gr
 	if name == "" || (!bare && plan.Refusal == nil) {
 		return result, false // "turn on the porch light" is the light, even if a routine has its name
 	}
-	run, err := routines.Run(ctx, t.caller, names[name])
+	return a.runRoutine(ctx, t, v, name, names[name]), true
+}
+
+func (a *Agent) runRoutine(ctx context.Context, t *task, v reply.Voice, name, id string) Result {
+	c := t.caller
+	c.Language = v.Language.Code
+	run, err := a.opts.Routines.Run(ctx, c, id)
 	if err != nil {
-		return t.result(Declined, v.Sentences(v.Say("not_run", name, v.Trouble(err)))), true
+		return t.result(Declined, v.Sentences(v.Say("not_run", name, v.Trouble(err))))
 	}
 	t.writes, t.goesOn = append(t.writes, run.Writes...), run.Outcome == AwaitingApproval
-	if len(run.Writes) == 0 || (run.Outcome != Done && v.Language == grammar.Default()) {
-		return t.result(run.Outcome, run.Report), true
+	if len(run.Writes) == 0 || run.Outcome != Done {
+		return t.result(run.Outcome, cmp.Or(run.Say, run.Report))
 	}
-	findings := a.gate(ctx, t)
-	if run.Outcome == Done {
-		return t.result(t.outcomeOf(findings), v.Sentences(v.Say("which", name, v.Clauses(v.Findings(findings))))), true
-	}
-	return t.result(run.Outcome, v.Sentences(v.Findings(findings)...)+run.Report), true
+	// In a run that is done, a fallback has made up for any write that failed.
+	findings := slices.DeleteFunc(a.gate(ctx, t), func(f evidence.Finding) bool { return !f.Receipt.Settled() && run.Remarks != "" })
+	return t.result(t.outcomeOf(findings), v.Sentences(v.Say("which", name, v.Clauses(v.Findings(findings))), run.Remarks))
 }
 
 // OnlyStops reports whether the grammar takes a sentence as nothing but stops. It moves nothing.

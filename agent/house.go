@@ -67,7 +67,9 @@ type RoutineRun struct {
 	Outcome Outcome
 	// Report is written by code.
 	Report string
-	Writes []devices.Receipt
+	// Say is the report in plain words, and Remarks is that without its first sentence.
+	Say, Remarks string
+	Writes       []devices.Receipt
 }
 
 // Extension gives a model and MCP clients more than the devices.

@@ -66,8 +66,8 @@ func (q *inquiry) routineReasons(period calendar.Period) (reasons []string) {
 			continue
 		}
 		switch {
-		case v.Language == grammar.Default() && e.Last.Report != "":
-			reasons = append(reasons, v.Say("last_try", v.Time(e.LastRun), e.Last.Report))
+		case e.Last.Say != "" && grammar.Detect(e.Last.Say) == v.Language:
+			reasons = append(reasons, v.Say("last_try", v.Time(e.LastRun), e.Last.Say))
 		case e.Last.Outcome == Declined:
 			reasons = append(reasons, v.Say("guarded", e.Name, v.Time(e.LastRun)))
 		default:

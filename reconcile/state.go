@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"log/slog"
@@ -109,7 +108,7 @@ func (s *state) closed() bool { return s.ctx.Err() != nil }
 
 func (s *state) now() steady.Instant { return s.time.Now() }
 
-func (s *state) localTime() time.Time { return s.time.Wall().In(cmp.Or(s.location, time.UTC)) }
+func (s *state) localTime() time.Time { return s.time.Wall().In(s.location) }
 
 // each yields the units that the compiled rules name.
 func (s *state) each(ids []string) iter.Seq[*unit] {

@@ -220,11 +220,14 @@ func (m *Manager) armDelay(d *delay, notBefore time.Duration) {
 		m.forget(delayKey + d.ID)
 		switch {
 		case err != nil:
-			m.tell(fmt.Sprintf("The delay %q is cancelled, since %v.", d.Sentence, err))
+			m.announce(fmt.Sprintf("The delay %q is cancelled, since %v.", d.Sentence, err),
+				m.say("“{1}” is cancelled, since the emergency stop was pressed.", "有人按了紧急停止，所以“{1}”已取消。", d.Sentence))
 		case missed > 0 && !d.onlySwitchesOff():
-			m.tell(fmt.Sprintf("The delay %q was due %s ago, while the gateway was down, and is not made up.", d.Sentence, span(missed)))
+			m.announce(fmt.Sprintf("The delay %q was due %s ago, while the gateway was down, and is not made up.", d.Sentence, span(missed)),
+				m.say("“{1}” came due while I was down, and I have not made it up. Ask again if you still want it.", "“{1}”到时间的时候网关停机了，没有补做。如果还需要，请重新说一次。", d.Sentence))
 		case missed > 0:
-			m.tell(fmt.Sprintf("The delay %q was due %s ago, while the gateway was down. It only switches off, so it runs now.", d.Sentence, span(missed)))
+			m.announce(fmt.Sprintf("The delay %q was due %s ago, while the gateway was down. It only switches off, so it runs now.", d.Sentence, span(missed)),
+				m.say("“{1}” came due while I was down. It only switches off, so I am doing it now.", "“{1}”到时间的时候网关停机了。它只是关闭设备，所以现在补做。", d.Sentence))
 			fallthrough
 		default:
 			m.runDelay(d)
@@ -277,7 +280,7 @@ func (m *Manager) runDelay(d *delay) {
 		plan.Main.Together = append(plan.Main.Together, &routine.Step{Write: w})
 	}
 	r := m.newRun(m.newRecord(d.Caller, fmt.Sprintf("The delay %q", d.Sentence), plan), plan)
-	r.unattended = true
+	r.unattended, r.Spoken = true, "“"+d.Sentence+"”"
 	r.store()
 	m.spawn(r.execute)
 }

@@ -91,7 +91,8 @@ func (m *Manager) Draft(c devices.Caller, id, text string) (Draft, error) {
 	draft := Draft{ID: ulid.Make().String(), Routine: id, By: c.Name, Time: now, YAML: text}
 	m.drafts[draft.ID] = draft
 	save(m, draftKey+draft.ID, draft, false)
-	m.tell(fmt.Sprintf("%s drafted the routine %s. It does nothing until a person approves it; read it with: gateway routine drafts", c.Name, id))
+	m.announce(fmt.Sprintf("%s drafted the routine %s. It does nothing until a person approves it; read it with: gateway routine drafts", c.Name, id),
+		m.say("{1} has drafted a routine. It does nothing until you read and approve it.", "{1}起草了一个例程。你看过并批准之后它才会生效。", c.Name))
 	return draft, nil
 }
 

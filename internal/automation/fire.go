@@ -78,11 +78,13 @@ func (w *watcher) fire(ctx context.Context, f firing) {
 	case own:
 	case slices.Contains(chain, w.id):
 		circle := append(slices.Clone(chain[slices.Index(chain, w.id):]), w.id)
-		w.warn(fmt.Sprintf("These trigger each other in a circle, which was stopped: %s.", strings.Join(circle, ", then ")))
+		w.warn(fmt.Sprintf("These trigger each other in a circle, which was stopped: %s.", strings.Join(circle, ", then ")),
+			w.m.say("{1} and other routines set each other off in a circle, which I stopped. Check their triggers.", "{1}和其他例程互相触发，已被停止。请检查它们的触发条件。", w.name()))
 	case w.order != nil:
 		w.order.add(f, chain)
 	case f.old:
-		w.m.tell(fmt.Sprintf("%s did not run for a change of %s that came while the gateway was down.", w.id, f.event.Device))
+		w.m.announce(fmt.Sprintf("%s did not run for a change of %s that came while the gateway was down.", w.id, f.event.Device),
+			w.m.say("{1} did not run for a change of {2} that came while I was down.", "{2}是在网关停机期间变化的，所以没有运行{1}。", w.name(), w.m.speaker(gateway).Name(f.event.Device)))
 	default:
 		w.startRoutine(ctx, f, chain)
 	}
@@ -109,7 +111,8 @@ func (w *watcher) startRoutine(ctx context.Context, f firing, chain []string) {
 		limit = maxQuickStarts
 	}
 	if len(w.starts) >= limit {
-		w.warn(fmt.Sprintf("%s was triggered %d times in %s, perhaps in a circle, so its triggers are held back.", w.id, limit, span(startsWindow)))
+		w.warn(fmt.Sprintf("%s was triggered %d times in %s, perhaps in a circle, so its triggers are held back.", w.id, limit, span(startsWindow)),
+			w.m.say("{1} is set off too often, so I am holding it back for now. Check its trigger.", "{1}触发得太频繁，暂时不再运行。请检查它的触发条件。", w.name()))
 		return
 	}
 	if w.m.makeWay(ctx, def, f) {
@@ -126,14 +129,15 @@ func (w *watcher) startRoutine(ctx context.Context, f firing, chain []string) {
 	case err == nil:
 		w.starts = append(w.starts, time.Now())
 	case w.m.work.Err() == nil && (!running || f.trigger.At != ""):
-		w.warn(fmt.Sprintf("%s was due %s, and did not start: %v.", w.id, f.trigger, err))
+		w.warn(fmt.Sprintf("%s was due %s, and did not start: %v.", w.id, f.trigger, err),
+			w.m.say("{1} was due and did not start, since it or too much else was still running.", "{1}到时间了，但它自己或太多其他例程还在运行，所以没有启动。", w.name()))
 	}
 }
 
 // warn tells a person, but not over and over.
-func (w *watcher) warn(message string) {
+func (w *watcher) warn(message, say string) {
 	if w.warnedAt.IsZero() || time.Since(w.warnedAt) >= warnEvery {
 		w.warnedAt = time.Now()
-		w.m.tell(message)
+		w.m.announce(message, say)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -125,8 +126,9 @@ func (o *order) tend(ctx context.Context) {
 	}
 	if len(o.wakes) >= rate.Count {
 		if !o.overBudget {
-			m.tell(fmt.Sprintf("The order %s has used its %s wake-ups. What happens meanwhile is kept for the next, in %s.",
-				o.ID, rate, span(rate.Window-time.Since(o.wakes[0]))))
+			m.announce(fmt.Sprintf("The order %s has used its %s wake-ups. What happens meanwhile is kept for the next, in %s.",
+				o.ID, rate, span(rate.Window-time.Since(o.wakes[0]))),
+				m.say("The standing order {1} has been woken as often as it may be. What happens meanwhile is kept for later.", "常驻指令{1}的唤醒次数已用完，这期间发生的事会留到下一次处理。", strings.ReplaceAll(o.ID, "_", " ")))
 		}
 		o.overBudget = true
 		return
@@ -166,7 +168,8 @@ func (o *order) caller() (devices.Caller, error) {
 // putOff needs the lock.
 func (o *order) putOff(err error) {
 	if o.retryAfter == 0 {
-		o.w.m.tell(fmt.Sprintf("The order %s cannot be carried out: %v. Its events are kept, and it tries again.", o.ID, err))
+		o.w.m.announce(fmt.Sprintf("The order %s cannot be carried out: %v. Its events are kept, and it tries again.", o.ID, err),
+			o.w.m.say("The standing order {1} cannot be carried out just now. I will try again. Check its token and the model.", "常驻指令{1}暂时无法执行，稍后会再试。请检查它的令牌和模型。", strings.ReplaceAll(o.ID, "_", " ")))
 	}
 	o.retryAfter = min(cmp.Or(2*o.retryAfter, firstRetry), lastRetry)
 	o.retryAt = time.Now().Add(o.retryAfter)

@@ -76,7 +76,8 @@ func (m *Manager) keepRepeat(ctx context.Context, d *delay) time.Duration {
 	due, next := d.Wall, nextIn(m.library.Home, *d.Every, now)
 	if _, valid := m.Tokens.Authorize(d.Caller); !valid || next.IsZero() {
 		m.dropDelay(d)
-		m.tell(fmt.Sprintf("The repeating order %q has ended, since its token or its time no longer holds.", d.Sentence))
+		m.announce(fmt.Sprintf("The repeating order %q has ended, since its token or its time no longer holds.", d.Sentence),
+			m.say("“{1}” is no longer repeated, since its access or its time no longer holds. Say it again if you still want it.", "“{1}”的权限或时间已经失效，不再重复执行。如果还需要，请重新说一次。", d.Sentence))
 		return tick
 	}
 	// This is on record before the run begins, so no crash can repeat it.
@@ -85,7 +86,8 @@ func (m *Manager) keepRepeat(ctx context.Context, d *delay) time.Duration {
 	switch {
 	case slices.ContainsFunc(d.Skipped, due.Equal):
 	case now.Sub(due) > onTime:
-		m.tell(fmt.Sprintf("The repeating order %q missed a run while the gateway was down or its clock was wrong. Nothing is made up.", d.Sentence))
+		m.announce(fmt.Sprintf("The repeating order %q missed a run while the gateway was down or its clock was wrong. Nothing is made up.", d.Sentence),
+			m.say("“{1}” was missed while I was down or my clock was wrong. I have not made it up.", "网关停机或时钟不准，“{1}”错过了一次，没有补做。", d.Sentence))
 	default:
 		run := *d
 		run.Caller.Began, run.Caller.Task = m.Engine.Mark(), "" // each run is a new request

@@ -32,6 +32,8 @@ type Run struct {
 	Report string `json:"report"`
 	// Say is the report for people, in the caller's or the home's language.
 	Say string `json:"say,omitempty"`
+	// remarks is Say without its first sentence. It is not stored.
+	remarks string
 	// Writes is left out of a routine's last run. The journal has them.
 	Writes []devices.Receipt `json:"writes"`
 }
@@ -146,6 +148,7 @@ func (m *Manager) start(c devices.Caller, def *routine.Routine, params map[strin
 	c = onBehalfOf(def.ID, c)
 	r := m.newRun(m.newRecord(c, def.Name, plan), plan)
 	r.Routine, r.Trigger, r.unattended = def.ID, trigger, trigger != ""
+	r.Spoken = spoken(r.speaker, def)
 	r.priority, r.patience = def.Priority, def.ResumeWithin.Std()
 
 	m.mu.Lock()

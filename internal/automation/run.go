@@ -32,7 +32,9 @@ var (
 // record is what a run leaves in the journal while it lasts, so that it can be finished after a crash.
 type record struct {
 	Run
-	Name    string         `json:"name"`
+	Name string `json:"name"`
+	// Spoken is what Say calls it, if not by Name.
+	Spoken  string         `json:"spoken,omitempty"`
 	Caller  devices.Caller `json:"caller"`
 	Cleanup *routine.Step  `json:"cleanup,omitempty"`
 	// Started has, for each device that the run may have left running, the write that stops it.
@@ -246,7 +248,8 @@ func (r *run) conclude(cause error) {
 	defer r.m.mu.Unlock()
 	r.Ended, _ = r.m.Engine.Now()
 	r.Outcome = r.outcome(cause)
-	r.Report, r.Say = r.Story.report(r.Name, r.Outcome), r.Story.plain(r.speaker, r.Name, r.Outcome)
+	r.Report, r.Say = r.Story.report(r.Name, r.Outcome), r.Story.plain(r.speaker, r.spokenName(), r.Outcome)
+	r.remarks = r.speaker.Join(r.Story.Plain...)
 	r.m.runs = slices.DeleteFunc(r.m.runs, func(other *run) bool { return other == r })
 	if r.dry() || r.m.tidying.Err() != nil || !r.m.Engine.Ready() {
 		return // if it was cut off, its record stays for the next start
@@ -293,7 +296,7 @@ func (r *run) snapshot() Run {
 	if slices.ContainsFunc(run.Writes, func(w devices.Receipt) bool { return w.Outcome == devices.AwaitingApproval }) {
 		run.Outcome = agent.AwaitingApproval
 	}
-	run.Report, run.Say = r.Story.report(r.Name, run.Outcome), r.Story.plain(r.speaker, r.Name, run.Outcome)
+	run.Report, run.Say = r.Story.report(r.Name, run.Outcome), r.Story.plain(r.speaker, r.spokenName(), run.Outcome)
 	return run
 }
 

@@ -108,3 +108,27 @@ func (r *run) unwritable(id string, err error) failure {
 func (r *run) leftConfig(id string) failure {
 	return r.about(id, "{1} has left the config", "A device was removed meanwhile.", "有一个设备中途被移除了。")
 }
+
+func (r *run) spokenName() string { return cmp.Or(r.Spoken, r.Name) }
+
+// spoken is the routine's name or alias that suits the listener, as for a device.
+func spoken(s words.Speaker, def *routine.Routine) string {
+	s.Device = func(id string) devices.Device {
+		return devices.Device{ID: id, Name: strings.ReplaceAll(def.Name, "_", " "), Aliases: def.Aliases}
+	}
+	return s.Name(def.ID)
+}
+
+// say words a notice in the home's language.
+func (m *Manager) say(english, chinese string, parts ...string) string {
+	s := m.speaker(gateway)
+	return s.Join(s.Say(english, chinese, parts...))
+}
+
+// name is what a notice calls the watcher's routine or order. It must be called without the lock.
+func (w *watcher) name() string {
+	if def := w.m.Library().Routine(w.id); def != nil {
+		return spoken(w.m.speaker(gateway), def)
+	}
+	return strings.ReplaceAll(w.id, "_", " ")
+}

@@ -77,11 +77,12 @@ func (w *watcher) catchUp(ctx context.Context, t routine.Trigger, due []time.Tim
 		if len(due) > 1 {
 			missed = fmt.Sprintf("%d runs, the last of %s,", len(due), latest.Format("Mon 2 Jan 15:04"))
 		}
-		verdict := "Nothing is made up."
+		verdict, plainly := "Nothing is made up.", w.m.say("I have not made it up.", "没有补做。")
 		if runs {
-			verdict = fmt.Sprintf("It runs once now, %s late.", span(late))
+			verdict, plainly = fmt.Sprintf("It runs once now, %s late.", span(late)), w.m.say("It runs once now.", "现在补做一次。")
 		}
-		w.m.tell(fmt.Sprintf("%s missed %s while the gateway was down or its clock was wrong. %s", w.id, missed, verdict))
+		w.m.announce(fmt.Sprintf("%s missed %s while the gateway was down or its clock was wrong. %s", w.id, missed, verdict),
+			w.m.say("{1} was due {2}, while I was down or my clock was wrong. {3}", "{1}原定{2}运行，当时网关停机或时钟不准。{3}", w.name(), w.m.speaker(gateway).Time(latest), plainly))
 	}
 	if runs {
 		w.fire(ctx, firing{trigger: t, timed: true})

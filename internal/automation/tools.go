@@ -64,7 +64,7 @@ func (a Assistant) Run(ctx context.Context, c devices.Caller, id string) (agent.
 
 // ForAgent is the run as the agent and MQTT take it.
 func (r Run) ForAgent() agent.RoutineRun {
-	return agent.RoutineRun{Outcome: r.Outcome, Report: r.Report, Writes: r.Writes}
+	return agent.RoutineRun{Outcome: r.Outcome, Report: r.Report, Say: r.Say, Remarks: r.remarks, Writes: r.Writes}
 }
 
 // Remember appends to the notes.

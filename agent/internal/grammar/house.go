@@ -100,7 +100,7 @@ func (h *House) Indexes(list []devices.Status) bool {
 	for i, d := range h.devices {
 		s := &list[i]
 		if d.ID != s.ID || d.Name != s.Name || d.Class != s.Class || d.Area != s.Area || d.Floor != s.Floor ||
-			d.Risk != s.Risk || d.Essential != s.Essential || d.Undecided != s.Undecided || d.OftenUnpowered != s.OftenUnpowered ||
+			d.Risk != s.Risk || d.Essential != s.Essential || d.Undecided != s.Undecided || d.Kept != s.Kept || d.OftenUnpowered != s.OftenUnpowered ||
 			!slices.Equal(d.Aliases, s.Aliases) || !takesTheSame(&d.Device, &s.Device) {
 			return false
 		}
@@ -230,4 +230,4 @@ func (d *device) is(deviceType string) bool { return slices.Contains(d.types, de
 func (d *device) delicate() bool { return d.Risk != devices.Reversible || d.aloof() }
 
 // aloof devices are no part of "all", of a room or of a group.
-func (d *device) aloof() bool { return d.Essential || d.Undecided }
+func (d *device) aloof() bool { return d.Essential || d.Undecided || d.Kept }

@@ -45,7 +45,7 @@ type Acknowledgement struct {
 }
 
 func (s *Server) acknowledge(call *Call) ([]devices.Alert, error) {
-	req, err := Body[Acknowledgement](call)
+	req, err := optionalBody[Acknowledgement](call)
 	if err != nil {
 		return nil, err
 	}

@@ -239,7 +239,7 @@ func (f *Front) runRoutine(m drivers.Message) error {
 	return f.once(m, body.envelope, m.Topic, func() error {
 		run, err := f.hub.RunRoutine(f.ctx, f.caller(), f.subject(m), body.Params)
 		if err == nil {
-			f.answer(m, body.envelope, agent.Result{Outcome: run.Outcome, Reply: run.Report, Writes: run.Writes, Readings: []agent.Reading{}})
+			f.answer(m, body.envelope, agent.Result{Outcome: run.Outcome, Reply: cmp.Or(run.Say, run.Report), Writes: run.Writes, Readings: []agent.Reading{}})
 		}
 		return err
 	})
