@@ -97,7 +97,20 @@ type Observation struct {
 	Link  Link
 	// Battery is the charge in percent, if the device told it.
 	Battery *float64
+	// Traits, in a report, are what the driver has learnt of the device since it was described.
+	// The gateway takes on their Timer, Timeout and ReadTimeout.
+	Traits *Traits
 }
+
+type atRestKey struct{}
+
+// WithAtRest marks a read as a routine look at an idle device, on which no write, answer or limit waits.
+func WithAtRest(ctx context.Context) context.Context {
+	return context.WithValue(ctx, atRestKey{}, true)
+}
+
+// AtRest reports whether a read is so marked. A driver may decline it with ErrNoRead, to spare the device.
+func AtRest(ctx context.Context) bool { return ctx.Value(atRestKey{}) != nil }
 
 // Status is a device together with what the gateway knows about it.
 type Status struct {

@@ -108,9 +108,9 @@ func compile(house House) (*rules.House, error) {
 	return rules.Compile(entries, house.Budgets, house.Trips)
 }
 
-func (u *Unit) sameDriver(cfg *Unit) bool {
+func (u *unit) sameDriver(cfg *Unit) bool {
 	a, b := u.Device, cfg.Device
-	return u.Wiring == cfg.Wiring && a.Kind == b.Kind && a.Traits == b.Traits && reflect.DeepEqual(a.Properties, b.Properties)
+	return u.Wiring == cfg.Wiring && a.Kind == b.Kind && u.described == b.Traits && reflect.DeepEqual(a.Properties, b.Properties)
 }
 
 // adopt puts the next house in force. It returns the units that it has dismissed, whose drivers must be closed.
@@ -164,7 +164,8 @@ func (t *tx) bind(id string, next nextHouse, before entries) {
 	if u.actuator == nil { // a unit keeps its actuator for life, so it can be read without the lock
 		u.actuator = a
 	}
-	u.Unit, u.links = next.configs[id], next.rules.Devices[id]
+	u.configure(next.configs[id])
+	u.links = next.rules.Devices[id]
 	a.units = append(a.units, u)
 	a.ledger.Remember(ledger.Keep{Starts: u.Limits.Rate.Window, Uses: u.links.BudgetWindow()})
 	t.order = append(t.order, u)

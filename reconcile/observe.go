@@ -35,6 +35,10 @@ func (t *tx) report(u *unit, obs devices.Observation) {
 	if u.membership == dismissed || t.closed() {
 		return
 	}
+	if obs.Traits != nil {
+		u.learnt = obs.Traits
+		u.configure(u.Unit)
+	}
 	t.noteLink(u, obs.Link)
 	t.noteBattery(u, obs.Battery)
 	if obs.Garbled && u.Device.Traits.Sleepy {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"readback/devices"
 	"readback/internal/clock"
 	"readback/reconcile/internal/steady"
 )
@@ -84,6 +85,9 @@ func (t *tx) poll(u *unit) {
 		return
 	}
 	ctx, cancel := context.WithCancel(t.ctx)
+	if t.atRest(u) {
+		ctx = devices.WithAtRest(ctx)
+	}
 	u.polling = polling{running: true, cancel: cancel, last: t.now()}
 	t.polls.running++
 	t.spawn(func(e *Engine) {
@@ -110,6 +114,16 @@ func (s *state) pollIsDue(u *unit, now steady.Instant) bool {
 		return false
 	}
 	return u.polling.last.IsZero() || now.Sub(u.polling.last) >= s.pollEvery(u, now)-superviseEvery/2
+}
+
+// atRest reports whether nothing rests on a poll. A device whose runs count may have been
+// started unheard, so only its regular polls are such, and not those after a start or a gap.
+func (s *state) atRest(u *unit) bool {
+	now := s.now()
+	watched := u.Verify.Poll != 0 || u.hasRun() || u.links.FeedsTrip
+	hurried := s.pollEvery(u, now) < cmp.Or(u.Device.Traits.Poll, idlePoll)
+	regular := !u.polling.last.IsZero() && s.pollIsDue(u, now)
+	return !watched && !hurried && (regular || !u.tracksRuns())
 }
 
 func (s *state) pollEvery(u *unit, now steady.Instant) time.Duration {

@@ -23,6 +23,9 @@ type unit struct {
 	presses     presses
 
 	driver devices.Driver
+	// described are the traits that the driver was opened with, and learnt those that it has reported since.
+	described devices.Traits
+	learnt    *devices.Traits
 	// readGate keeps one read in flight.
 	readGate chan struct{}
 	// nudge wakes a write that is waiting to read again.
@@ -55,9 +58,20 @@ const (
 func newUnit(cfg *Unit, driver devices.Driver) *unit {
 	return &unit{
 		Unit: cfg, links: &rules.Device{}, readings: observed.New(cfg.Device),
-		driver: driver, born: time.Now(),
+		driver: driver, described: cfg.Device.Traits, born: time.Now(),
 		readGate: make(chan struct{}, 1), nudge: make(chan struct{}, 1),
 	}
+}
+
+// configure takes on a config, with what the driver has learnt. Writes under way share the old one, so it is copied.
+func (u *unit) configure(cfg *Unit) {
+	if u.learnt != nil {
+		own := *cfg
+		traits := &own.Device.Traits
+		traits.Timer, traits.Timeout, traits.ReadTimeout = u.learnt.Timer, u.learnt.Timeout, u.learnt.ReadTimeout
+		cfg = &own
+	}
+	u.Unit = cfg
 }
 
 // tracksRuns reports whether it matters for safety that the device is on.

@@ -20,6 +20,8 @@ const (
 	// replayLasts allows for a slow bridge, and birthDelay for a fast clock.
 	replayLasts = 20 * time.Second
 	birthDelay  = 25 * time.Second
+	// provokesFor is how long the bridge may take over a command or a question.
+	provokesFor = 12 * time.Second
 )
 
 // Bridge is what the drivers of one Zigbee2MQTT instance share. It listens while any of them is started.
@@ -33,6 +35,10 @@ type Bridge struct {
 	drivers map[*Driver]bool
 	cancels []func()
 	offline bool
+	// epoch counts the bridge's wills. Each comes with a start or a reconnect, so messages may have been missed before it.
+	epoch int
+	// askedAt is when each device was last sent a command or a question, which makes the bridge repeat its cache.
+	askedAt map[string]time.Time
 	// startedAt and bornAt are when the two replays may begin.
 	startedAt, bornAt time.Time
 	nodes             map[string]node
@@ -45,7 +51,7 @@ type Bridge struct {
 func NewBridge(bus drivers.Bus, base string) *Bridge {
 	return &Bridge{
 		bus: bus, base: base, polls: newLane(), checks: newLane(),
-		drivers: map[*Driver]bool{}, batches: map[string]*batch{},
+		drivers: map[*Driver]bool{}, batches: map[string]*batch{}, askedAt: map[string]time.Time{},
 	}
 }
 
@@ -107,6 +113,7 @@ func (b *Bridge) noteState(m drivers.Message) bool {
 		return false
 	}
 	b.mu.Lock()
+	b.epoch++
 	if b.offline = !online; online && !m.Retained {
 		b.startedAt = time.Now()
 	}
@@ -149,6 +156,28 @@ func (b *Bridge) started() []*Driver {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Collect(maps.Keys(b.drivers))
+}
+
+func (b *Bridge) noteAsked(name string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.askedAt[name] = time.Now()
+}
+
+// circumstances are what the bridge knows of why a device's message may have come.
+type circumstances struct {
+	epoch int
+	// provoked is true if it may answer a command or a question.
+	provoked bool
+	// replay is when the replay that may be under way began.
+	replay time.Time
+}
+
+func (b *Bridge) circumstances(name string) circumstances {
+	replay := b.replay()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return circumstances{b.epoch, time.Since(b.askedAt[name]) < provokesFor, replay}
 }
 
 func (b *Bridge) isOffline() bool {

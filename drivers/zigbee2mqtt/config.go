@@ -3,7 +3,7 @@
 //
 // The bridge echoes commands and repeats its cache in every message, so a state message proves
 // nothing. The driver reads the Zigbee attribute itself, and has the result published under a
-// key that it uses once.
+// key that it uses once. What a raw value means, it leaves to the bridge's converters, which see the same answer.
 package zigbee2mqtt
 
 import (
@@ -31,13 +31,13 @@ type Config struct {
 	// Sensor and Total are a sensor's keys in the state message.
 	Sensor string `json:"sensor,omitempty"`
 	Total  string `json:"total,omitempty"`
-	// Scale is the watts in one step of a meter's raw reading. Zero learns it from the bridge.
+	// Scale is the watts in one step of a meter's raw reading. Zero takes the bridge's own reading.
 	Scale float64 `json:"scale,omitempty"`
 	// Invert means that a sensor's flag is the opposite of value, or that a cover's raw 0 is shut.
 	Invert bool `json:"invert,omitempty"`
 	// Kelvin is a lamp's warmest and coldest white.
 	Kelvin []float64 `json:"kelvin,omitempty"`
-	// Timer false keeps the driver from sending on_time.
+	// Timer false keeps the driver from using the device's timer.
 	Timer *bool `json:"timer,omitempty"`
 }
 

@@ -3,7 +3,6 @@ package zigbee2mqtt
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -29,20 +28,31 @@ type Driver struct {
 	// published is what the bridge last said, and read what the device last answered, at readAt.
 	published, read devices.State
 	readAt          time.Time
-	// replay is the bridge's last replay in which the device has had its message.
-	replay time.Time
+	// endedAt is when the last read ended, well or not.
+	endedAt time.Time
+	// hinted is true if there is a sign of change since the last read.
+	hinted bool
+	// conversions weighs the messages that held the first property and answered no read.
+	conversions int
+	last        lastMessage
+	// sentAs is the last position that was sent, as the bridge counts it.
+	sentAs devices.Value
 	// sent is the last command, from sentAt.
 	sent   devices.State
 	sentAt time.Time
 	timer  timer
-	meter  meter
+	source source
+	cover  coverCounts
+	meter  meterReading
+	// traits are those that the gateway was last told.
+	traits devices.Traits
 }
 
 // New returns a driver for a device that cfg has described. The bridge is the one under cfg.BaseTopic.
 func New(cfg Config, d devices.Device, bridge *Bridge) *Driver {
 	return &Driver{
 		cfg: cfg, device: d, bridge: bridge, asker: talk.NewAsker(talk.Names(d)),
-		open: map[string]*rawRead{}, meter: meter{scale: cfg.Scale, fixed: cfg.Scale != 0},
+		open: map[string]*rawRead{}, traits: d.Traits,
 	}
 }
 
@@ -56,6 +66,7 @@ func (d *Driver) Start(report func(devices.Observation)) error {
 		return ok && d.receive(fields, m.Retained, true)
 	})
 	d.listener.Listen(d.bridge.bus, topic+"/+", d.receiveBelow)
+	d.reportTraits()
 	return nil
 }
 
@@ -66,14 +77,19 @@ func (d *Driver) settable() bool { return d.device.Kind != devices.Sensor }
 
 // publish sends to the device's set or get topic.
 func (d *Driver) publish(ctx context.Context, verb string, payload []byte) error {
+	return d.publishAt(ctx, d.cfg.Endpoint, verb, payload)
+}
+
+func (d *Driver) publishAt(ctx context.Context, endpoint, verb string, payload []byte) error {
 	name := d.cfg.Topic
+	d.bridge.noteAsked(name)
 	if misparsed(name) {
 		if name = d.bridge.node(name).address; drivers.CheckTopic("address", name) != nil {
 			return talk.NotSent(errors.New("the bridge takes no commands under this name, and has not listed the device's address"))
 		}
 	}
-	if d.cfg.Endpoint != "" {
-		name += "/" + d.cfg.Endpoint
+	if endpoint != "" {
+		name += "/" + endpoint
 	}
 	return d.bridge.bus.Publish(ctx, d.bridge.base+"/"+name+"/"+verb, payload)
 }
@@ -97,12 +113,33 @@ func (d *Driver) receiveBelow(m drivers.Message) bool {
 		}
 		return understood
 	}
-	if name == "set" || name == "get" || m.Payload[0] == '{' {
-		return true // a command, or another device whose name goes on from ours
+	if name == "set" || name == "get" {
+		d.bridge.noteAsked(d.cfg.Topic)
+		return true
+	}
+	o, _ := d.bridge.options(d.cfg.Topic)
+	if strings.HasPrefix(name, keyPrefix) && (m.Retained || isSet(o.Retain)) {
+		d.clearRetained(m.Topic)
+	}
+	if m.Payload[0] == '{' || o.output == "attribute_and_json" {
+		return true // another device whose name goes on from ours, or a copy of the whole message
 	}
 	fields := talk.Object{}
 	fields.PutWord(strings.Replace(name, "-", ".", 1), string(m.Payload))
 	return d.receive(fields, m.Retained, false)
+}
+
+// retainer is a bus that can also publish retained, as the gateway's connections can.
+type retainer interface {
+	Send(topic string, payload []byte, retain bool) error
+}
+
+// clearRetained removes the topic of a read's key, of which each read would otherwise leave one more.
+func (d *Driver) clearRetained(topic string) {
+	if bus, ok := d.bridge.bus.(retainer); ok {
+		// A handler must not block. What is not cleared now comes again with the next connection.
+		go func() { _ = bus.Send(topic, nil, true) }()
+	}
 }
 
 // reportLink joins both wills, since a device stays "online" when its bridge dies.
@@ -110,6 +147,7 @@ func (d *Driver) reportLink() {
 	offline := d.bridge.isOffline()
 	d.mu.Lock()
 	offline = offline || d.offline
+	d.hinted = true
 	d.mu.Unlock()
 	link := devices.Online
 	if offline {
@@ -117,47 +155,3 @@ func (d *Driver) reportLink() {
 	}
 	d.listener.Report(devices.Observation{Link: link})
 }
-
-// receive takes a state message, which is whole unless each attribute has its own topic.
-func (d *Driver) receive(fields talk.Object, retained, whole bool) (understood bool) {
-	state, understood := d.decodeState(fields)
-	method, replay := d.method(), d.bridge.replay()
-	news := method == readGet && !retained && d.asker.Hear(state)
-	state = talk.Known(state)
-
-	d.mu.Lock()
-	d.meter.learn(state[devices.Measured])
-	answered := !retained && d.noteAnswers(fields, whole)
-	before := d.published
-	d.published = before.With(state)
-	changed := !maps.Equal(before, d.published)
-	// A replay is one message, and holds no change. Only a sensor's reports come through the cache.
-	replayed := len(state) > 0 && !retained && !d.settable() && replay.After(d.replay) && (!changed || len(before) == 0)
-	if len(state) > 0 && !retained && !replay.IsZero() {
-		d.replay = replay
-	}
-	// The cache may hold the echo of a command that failed, and then a true change looks like none.
-	first := d.device.Properties[0]
-	disagrees := !state[first.Name].IsZero() && !first.Matches(state[first.Name], d.read[first.Name]) &&
-		!answered && time.Since(d.readAt) > time.Second
-	d.mu.Unlock()
-
-	var obs devices.Observation
-	switch {
-	case method == readReports && len(state) > 0 && !retained && !replayed:
-		obs = devices.Observation{State: state, Evidence: devices.Reported}
-	case method == readReports || retained || news || (method != readGet && (changed || disagrees)):
-		obs = talk.Hint(state)
-	}
-	if percent, ok := fields.Between("battery", 0, 100); ok {
-		obs.Battery = &percent
-	}
-	if low, _ := talk.Field[bool](fields, "battery_low"); low {
-		obs.Battery = new(lowBattery)
-	}
-	d.listener.Report(obs)
-	return understood
-}
-
-// lowBattery is the percentage that stands for a device's battery_low flag.
-const lowBattery = 5.0

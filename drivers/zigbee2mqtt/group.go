@@ -42,7 +42,7 @@ func (b *Bridge) noteGroups(payload []byte) bool {
 // mayGroup reports whether a group's command can stand for the device's own. It cannot where
 // a channel must be named, and nothing irreversible is left to a broadcast.
 func (b *Bridge) mayGroup(d *Driver) bool {
-	if d.device.Risk != devices.Reversible || d.device.Kind.Power() == "" || d.cfg.Endpoint != "" {
+	if d.device.Risk != devices.Reversible || d.device.Kind.Power() == "" || d.cfg.Endpoint != "" || !d.model().plain() {
 		return false
 	}
 	b.mu.Lock()

@@ -2,10 +2,7 @@ package zigbee2mqtt
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,12 +17,17 @@ const (
 	firstReask = 600 * time.Millisecond
 	// checkLasts is for how long after a write reads are taken to be checking it.
 	checkLasts = 10 * time.Second
+	// A battery device fetches its messages about every 7 seconds, and each costs it charge.
+	batteryReask, batteryRest = 8 * time.Second, time.Hour
 )
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 	var state devices.State
 	var err error
+	if devices.AtRest(ctx) && d.isSpared() {
+		return devices.Observation{}, devices.ErrNoRead
+	}
 	switch d.method() {
 	case readRaw:
 		state, err = d.readRaw(ctx)
@@ -39,15 +41,33 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 			err = devices.ErrNoRead
 		}
 	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.endedAt = time.Now()
 	if err != nil {
 		return devices.Observation{}, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	// A cover does not say that it moves, so one that was just seen elsewhere is taken to.
 	moving := d.device.Kind == devices.Cover && time.Since(d.readAt) < 2*time.Second && !maps.Equal(state, d.read)
-	d.read, d.readAt = state, time.Now()
+	d.read, d.readAt, d.hinted = state, time.Now(), false
 	return devices.Observation{State: state, Evidence: devices.Reported, Time: d.readAt, Moving: moving, TimerArmed: d.timer.armed}, nil
+}
+
+// isSpared reports whether a routine read would cost more than it tells.
+func (d *Driver) isSpared() bool {
+	if d.readsPublishActions() {
+		return true
+	}
+	battery := d.model().battery
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return battery && !d.hinted && time.Since(d.readAt) < batteryRest
+}
+
+// readsPublishActions reports whether the bridge makes an action of each answer, which sets off the owner's automations.
+func (d *Driver) readsPublishActions() bool {
+	o, _ := d.bridge.options(d.cfg.Topic)
+	return isSet(o.StateAction) && d.device.Kind.Power() != "" && d.model().power == keyState
 }
 
 func (d *Driver) get(ctx context.Context) error {
@@ -68,130 +88,6 @@ func (d *Driver) lane() lane {
 		return d.bridge.checks
 	}
 	return d.bridge.polls
-}
-
-// query is one Zigbee read. It fails as a whole if the device lacks one of the attributes.
-type query struct {
-	Cluster    string   `json:"cluster"`
-	Attributes []string `json:"attributes"`
-	Key        string   `json:"state_property"`
-	// An optional query is not waited for. It goes first, so that its answer does.
-	optional, answered bool
-}
-
-// rawRead is the queries for one Read. The driver's lock guards it.
-type rawRead struct {
-	queries []query
-	values  talk.Object
-	wake    chan struct{}
-}
-
-func (d *Driver) readRaw(ctx context.Context) (devices.State, error) {
-	values, err := d.ask(ctx, d.queries())
-	if err == nil && d.lacksScale(values) {
-		values, err = d.ask(ctx, d.queries()) // by now the bridge has published the first in watts
-	}
-	if err != nil {
-		return nil, err
-	}
-	state := d.decodeRaw(values)
-	if _, told := state[d.device.Properties[0].Name]; !told {
-		return nil, errors.New("the device's answer holds no usable value")
-	}
-	return talk.Known(state), nil
-}
-
-// ask returns the attributes that the device gave in answer to these very queries.
-func (d *Driver) ask(ctx context.Context, queries []query) (talk.Object, error) {
-	r := &rawRead{queries: queries, values: talk.Object{}, wake: make(chan struct{}, 1)}
-	d.mu.Lock()
-	for i := range queries {
-		queries[i].Key = keyPrefix + strings.ToLower(rand.Text()[:10])
-		d.open[queries[i].Key] = r
-	}
-	d.mu.Unlock()
-	defer func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		maps.DeleteFunc(d.open, func(_ string, other *rawRead) bool { return other == r })
-	}()
-	for wait, rounds := firstReask, 0; ; wait = min(2*wait, talk.LastReask) {
-		if err := d.askOnce(ctx, r, wait); err != nil {
-			return nil, err
-		}
-		d.mu.Lock()
-		values, complete := maps.Clone(r.values), r.complete()
-		if r.queries[slices.IndexFunc(r.queries, func(q query) bool { return !q.optional })].answered {
-			rounds++
-		}
-		d.mu.Unlock()
-		// A cluster that never answers must not hide the first, which says whether the device is on.
-		if complete || rounds > 1 {
-			return values, nil
-		}
-	}
-}
-
-func (r *rawRead) complete() bool {
-	return !slices.ContainsFunc(r.queries, func(q query) bool { return !q.answered && !q.optional })
-}
-
-// askOnce sends the queries that lack an answer, and waits.
-func (d *Driver) askOnce(ctx context.Context, r *rawRead, wait time.Duration) error {
-	leave, err := d.lane().enter(ctx)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	d.mu.Lock()
-	queries := slices.DeleteFunc(slices.Clone(r.queries), func(q query) bool { return q.answered })
-	d.mu.Unlock()
-	for _, q := range queries {
-		payload := talk.Object{}
-		talk.Put(payload, "read", q)
-		if err := d.publish(ctx, "set", payload.Bytes()); err != nil {
-			return err
-		}
-	}
-	select {
-	case <-r.wake:
-	case <-time.After(wait):
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return nil
-}
-
-// noteAnswers takes what a message holds under the keys of open reads, and nothing else of it.
-// It reports whether the message answers any read, even one that is over.
-func (d *Driver) noteAnswers(fields talk.Object, whole bool) (answered bool) {
-	for name, raw := range fields {
-		if !strings.HasPrefix(name, keyPrefix) {
-			continue
-		}
-		answered = true
-		suffix, _, _ := strings.Cut(name[len(keyPrefix):], "_") // the bridge appends the endpoint
-		r := d.open[keyPrefix+suffix]
-		values, ok := talk.Parse(raw)
-		if r == nil || !ok {
-			continue
-		}
-		q := &r.queries[slices.IndexFunc(r.queries, func(q query) bool { return q.Key == keyPrefix+suffix })]
-		missing := false
-		for _, attribute := range q.Attributes {
-			if values[attribute] != nil {
-				r.values[attribute] = values[attribute]
-			}
-			missing = missing || r.values[attribute] == nil
-		}
-		if q.answered = q.answered || whole || !missing; r.complete() {
-			select {
-			case r.wake <- struct{}{}:
-			default:
-			}
-		}
-	}
-	return answered
 }
 
 const (

@@ -8,67 +8,11 @@ import (
 	"slices"
 )
 
-// node is what the driver keeps of an entry in the bridge's device list.
-type node struct {
-	address string
-	// gettable says of each property whether /get reaches it.
-	gettable  map[string]bool
-	endpoints bool
-}
-
-type expose struct {
-	Property string   `json:"property"`
-	Endpoint string   `json:"endpoint"`
-	Access   int      `json:"access"`
-	Features []expose `json:"features"`
-}
-
-const accessGet = 4
-
-func (n *node) add(exposes []expose) {
-	for _, e := range exposes {
-		n.endpoints = n.endpoints || e.Endpoint != ""
-		if e.Property != "" {
-			n.gettable[e.Property] = e.Access&accessGet != 0 || len(e.Features) > 0
-		} else {
-			n.add(e.Features)
-		}
-	}
-}
-
-func (b *Bridge) noteNodes(payload []byte) bool {
-	var list []struct {
-		Name       string `json:"friendly_name"`
-		Address    string `json:"ieee_address"`
-		Definition struct {
-			Exposes []expose `json:"exposes"`
-		} `json:"definition"`
-	}
-	if json.Unmarshal(payload, &list) != nil {
-		return false
-	}
-	nodes := make(map[string]node, len(list))
-	for _, entry := range list {
-		n := node{address: entry.Address, gettable: map[string]bool{}}
-		n.add(entry.Definition.Exposes)
-		nodes[entry.Name] = n
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.nodes = nodes
-	return true
-}
-
-func (b *Bridge) node(name string) node {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.nodes[name]
-}
-
 // settings is the part of the bridge's config that decides what its messages prove.
 type settings struct {
 	Advanced struct {
-		CacheState *bool `json:"cache_state"`
+		CacheState *bool  `json:"cache_state"`
+		Output     string `json:"output"`
 	} `json:"advanced"`
 	Defaults options            `json:"device_options"`
 	Devices  map[string]options `json:"devices"`
@@ -78,6 +22,8 @@ type options struct {
 	Name               string   `json:"friendly_name"`
 	Optimistic         *bool    `json:"optimistic"`
 	InvertCover        *bool    `json:"invert_cover"`
+	Retain             *bool    `json:"retain"`
+	StateAction        *bool    `json:"state_action"`
 	Debounce           float64  `json:"debounce"`
 	Throttle           float64  `json:"throttle"`
 	FilteredCache      patterns `json:"filtered_cache"`
@@ -85,7 +31,11 @@ type options struct {
 	FilteredAttributes patterns `json:"filtered_attributes"`
 	// uncached is true if the bridge has no cache at all.
 	uncached bool
+	// output is json, attribute or attribute_and_json.
+	output string
 }
+
+func isSet(option *bool) bool { return option != nil && *option }
 
 type patterns []string
 
@@ -133,6 +83,8 @@ func (b *Bridge) options(name string) (o options, told bool) {
 		}
 	}
 	o.Optimistic, o.InvertCover = cmp.Or(o.Optimistic, s.Defaults.Optimistic), cmp.Or(o.InvertCover, s.Defaults.InvertCover)
+	o.Retain, o.StateAction = cmp.Or(o.Retain, s.Defaults.Retain), cmp.Or(o.StateAction, s.Defaults.StateAction)
+	o.output = s.Advanced.Output
 	o.Debounce, o.Throttle = cmp.Or(o.Debounce, s.Defaults.Debounce), cmp.Or(o.Throttle, s.Defaults.Throttle)
 	o.FilteredCache = o.FilteredCache.or(s.Defaults.FilteredCache)
 	o.FilteredOptimistic = o.FilteredOptimistic.or(s.Defaults.FilteredOptimistic)
@@ -161,12 +113,14 @@ var errNoEvidence = errors.New("its answers cannot be told from an echo or the c
 // method is the best way to evidence that the config and the bridge's settings leave, or "" if there is none.
 func (d *Driver) method() string {
 	o, told := d.bridge.options(d.cfg.Topic)
-	gettable, listed := d.bridge.node(d.cfg.Topic).gettable[d.getKeys()[0]]
-	gettable = gettable || !listed // what /get cannot reach is kept in a vendor's cluster
+	m := d.model()
+	gettable := m.gettable // what /get cannot reach is kept in a vendor's cluster
 	switch wish := d.cfg.Read; {
 	case wish == readRaw || wish == readNone:
 		return wish
-	case wish == "" && !d.device.Traits.Sleepy && gettable && o.passesRawReads():
+	case m.power == keyWarning:
+		return readNone
+	case wish == "" && !d.device.Traits.Sleepy && m.standard() && o.passesRawReads():
 		return readRaw
 	case !d.settable() && (d.device.Traits.Sleepy || !gettable):
 		return readReports

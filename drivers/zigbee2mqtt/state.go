@@ -3,6 +3,7 @@ package zigbee2mqtt
 import (
 	"encoding/json"
 	"math"
+	"slices"
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
@@ -13,18 +14,18 @@ const fullLevel = 254
 
 // stateKeys lists the key in the state message of each property, in their order.
 func (d *Driver) stateKeys() []string {
-	keys := make([]string, len(d.device.Properties))
+	m, keys := d.model(), make([]string, len(d.device.Properties))
 	for i, spec := range d.device.Properties {
 		key := string(spec.Name)
 		switch spec.Name {
 		case devices.On, devices.Open:
-			key = "state"
+			key = m.power
 		case devices.Speed:
-			key = "brightness"
+			key = m.level
 		case devices.Locked:
 			key = "lock_state" // state shows a jammed lock as unlocked
 		case devices.Measured:
-			key = d.cfg.SensorKey(d.device)
+			key = m.sensor
 		case devices.Total:
 			key = d.cfg.Total
 		}
@@ -45,14 +46,19 @@ func (d *Driver) getKeys() []string {
 func (d *Driver) decodeState(fields talk.Object) (state devices.State, understood bool) {
 	state, understood = devices.State{}, true
 	for i, key := range d.stateKeys() {
-		if _, present := talk.Field[json.RawMessage](fields, key); !present {
-			continue
+		if key == d.cfg.key(keyIlluminance) && fields[d.cfg.key(keyLux)] != nil {
+			key = d.cfg.key(keyLux)
 		}
 		spec := d.device.Properties[i]
+		if _, present := talk.Field[json.RawMessage](fields, key); !present {
+			// The bridge also writes null for what it has never heard, which is no news.
+			understood = understood && (fields[key] == nil || i > 0 || !d.hasPublished(spec.Name))
+			continue
+		}
 		if value, ok := d.decodeValue(spec, fields, key); ok {
 			state[spec.Name] = value
 		} else {
-			understood = false
+			state[spec.Name], understood = devices.Value{}, false
 		}
 	}
 	// The colour form that the lamp does not show is only computed from the other.
@@ -60,6 +66,12 @@ func (d *Driver) decodeState(fields talk.Object) (state devices.State, understoo
 		d.showMode(state, mode == "color_temp")
 	}
 	return state, understood
+}
+
+func (d *Driver) hasPublished(name devices.Property) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return !d.published[name].IsZero()
 }
 
 func (d *Driver) showMode(state devices.State, white bool) {
@@ -74,13 +86,18 @@ func (d *Driver) decodeValue(spec devices.Spec, fields talk.Object, key string) 
 	word := fields.Text(key)
 	switch spec.Name {
 	case devices.On, devices.Open:
-		return devices.Bool(word == "ON"), word == "ON" || word == "OFF"
+		m := d.model()
+		value, _ := talk.Field[devices.Value](fields, key)
+		return devices.Bool(value == m.on), value == m.on || value == m.off
 	case devices.Locked:
 		if word == "not_fully_locked" {
 			return d.halfLocked(), true
 		}
 		return devices.Bool(word == "locked"), word == "locked" || word == "unlocked"
 	case devices.Brightness, devices.Speed:
+		if m := d.model(); len(m.modes) > 0 {
+			return d.speedOf(m, word), word != ""
+		}
 		return levelAt(fields, key)
 	case devices.ColorTemp:
 		return kelvinAt(fields, key)
@@ -118,10 +135,29 @@ func (d *Driver) halfLocked() devices.Value {
 
 // asBridgeCounts converts a position to or from the bridge's, where invert_cover makes 0 open.
 func (d *Driver) asBridgeCounts(position float64) float64 {
-	if o, _ := d.bridge.options(d.cfg.Topic); o.InvertCover != nil && *o.InvertCover {
+	o, _ := d.bridge.options(d.cfg.Topic)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// If raw 0 is shut and the bridge counts as the device does, the option only makes up for a motor that runs backwards.
+	if isSet(o.InvertCover) && (!d.cfg.Invert || d.cover.way != alike) {
 		return 100 - position
 	}
 	return position
+}
+
+// speedOf is the speed that a fan's mode stands for, which is the last one sent if that falls on the same step.
+// Off and the automatic modes stand for none.
+func (d *Driver) speedOf(m model, mode string) devices.Value {
+	step := slices.Index(m.modes, mode)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch sent := d.sent[devices.Speed]; {
+	case step < 0:
+		return devices.Value{}
+	case sent.Number() > 0 && m.modeFor(sent.Number()) == mode:
+		return sent
+	}
+	return devices.Number(math.Round(100 * float64(step+1) / float64(len(m.modes))))
 }
 
 func levelAt(fields talk.Object, key string) (devices.Value, bool) {

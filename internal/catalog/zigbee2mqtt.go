@@ -30,7 +30,7 @@ func (w *zigbeeWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), err
 	prepared := w.Read == "get" || (w.Read == "reports" && d.Kind != devices.Sensor)
 	return bridge.Add(zigbeesim.Settings{
 		Name: w.Topic, Endpoint: w.Endpoint, Sensor: w.SensorKey(d), Total: w.Total, Invert: w.Inverts(d), Scale: w.Scale,
-		NoEcho: prepared, NoCache: prepared, Retain: d.Kind == devices.Sensor, Vendor: w.Read == "reports" || w.Read == "none",
+		NoEcho: prepared, NoCache: prepared, Retain: d.Kind == devices.Sensor, Vendor: !d.Traits.Timer && (w.Read == "reports" || w.Read == "none"),
 	}, body).Stop, nil
 }
 

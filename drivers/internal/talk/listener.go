@@ -63,7 +63,7 @@ func (l *Listener) Report(obs devices.Observation) {
 	report := l.report
 	l.read = obs
 	l.mu.Unlock()
-	if report != nil && (obs.Link != "" || obs.Evidence != "" || obs.Battery != nil || obs.Garbled) {
+	if report != nil && (obs.Link != "" || obs.Evidence != "" || obs.Battery != nil || obs.Garbled || obs.Traits != nil) {
 		obs.Time = time.Now()
 		report(obs)
 	}

@@ -1,0 +1,84 @@
+package zigbee2mqtt
+
+import (
+	"fmt"
+	"math"
+
+	"readback/devices"
+)
+
+// way is how the bridge's position goes with the raw one.
+type way int
+
+const (
+	unproven way = iota
+	mirrored
+	alike
+)
+
+// coverCounts is what the driver knows of which way round a cover counts.
+type coverCounts struct {
+	way way
+	// doubted is true once the bridge has said something that a standard cover would not explain.
+	doubted bool
+}
+
+// near allows for the converters' rounding. Nearly shut is not shut, at either end.
+func near(a, b float64) bool {
+	atEnd := func(at float64) bool { return at == 0 || at == 100 }
+	return a == b || (math.Abs(a-b) <= 1 && !atEnd(a) && !atEnd(b))
+}
+
+func (w way) explains(raw, bridge float64) bool {
+	return (w == mirrored && near(100-raw, bridge)) || (w == alike && near(raw, bridge))
+}
+
+// judgeCover gives the bridge's position, once the raw one bears it out.
+func (d *Driver) judgeCover(s *series) (devices.Value, error) {
+	raw, ok := s.raw()
+	if s.from.Cluster == "genLevelCtrl" {
+		raw = math.Round(raw * 100 / math.MaxUint8)
+	}
+	if !ok || raw < 0 || raw > 100 {
+		return devices.Value{}, errNoValue
+	}
+	agrees := d.coverAgrees(s, raw)
+	if !agrees && !s.spent() {
+		return devices.Value{}, nil
+	}
+	if !agrees {
+		return devices.Value{}, fmt.Errorf("its raw position is %g, and Zigbee2MQTT does not bear out what that means", raw)
+	}
+	at := d.asBridgeCounts(s.bridge.Number())
+	if d.cfg.Invert && !near(at, raw) {
+		return devices.Value{}, fmt.Errorf("with invert it is at %g, and Zigbee2MQTT says %g; "+
+			"remove invert, or for a motor that runs backwards set invert_cover there too", raw, at)
+	}
+	return devices.Number(at), nil
+}
+
+func (d *Driver) coverAgrees(s *series, raw float64) bool {
+	o, _ := d.bridge.options(d.cfg.Topic)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c, bridge, told := &d.cover, s.bridge.Number(), s.bridge.Type() == devices.TypeNumber
+	switch {
+	case told && c.way.explains(raw, bridge):
+		return true
+	case !s.spent():
+		return false
+	case told && s.steady >= proof:
+		isMirrored, isAlike := mirrored.explains(raw, bridge), alike.explains(raw, bridge)
+		if isMirrored != isAlike { // half open shows neither
+			*c = coverCounts{way: choose(isAlike, alike, mirrored)}
+		}
+		return isMirrored || isAlike
+	case c.way != unproven || s.converted > 0 || !s.from.samePlace(coverSources[0]):
+		return false
+	}
+	// The bridge converts no answers, so only the specification's meaning is left, while nothing speaks against it.
+	agrees := told && choose(isSet(o.InvertCover) != d.cfg.Invert, alike, mirrored).explains(raw, bridge)
+	mayBeEcho := told && s.bridge == d.sentAs
+	c.doubted = c.doubted || (!agrees && !mayBeEcho)
+	return agrees && !c.doubted
+}
