@@ -1,10 +1,10 @@
 // Runs the real Zigbee2MQTT with one part replaced: the radio. Each frame that it would transmit goes
 // to the test's mesh over HTTP, and each line on standard input is a frame that a device sends unasked.
-const { EventEmitter } = require("node:events");
 const { createInterface } = require("node:readline");
 const { Zcl } = require("zigbee-herdsman");
 const { Adapter } = require("zigbee-herdsman/dist/adapter");
 const { Controller } = require("zigbee2mqtt/dist/controller");
+const { Coordinator } = require("./coordinator.cjs");
 
 /** @typedef {{cluster: {ID: number, name: string}, command: {name: string}, payload: any, header: {transactionSequenceNumber: number}}} Frame */
 
@@ -16,14 +16,7 @@ async function transmit(to, { cluster, command, payload }) {
   return response.json();
 }
 
-class Radio extends EventEmitter {
-  start = async () => "resumed";
-  stop = async () => {};
-  permitJoin = async () => {};
-  supportsBackup = async () => false;
-  getCoordinatorIEEE = async () => "0x0000000000000000";
-  getCoordinatorVersion = async () => ({ type: "stand-in", meta: {} });
-  getNetworkParameters = async () => ({ panID: 1, extendedPanID: "0x0000000000000001", channel: 11, nwkUpdateID: 0 });
+class Radio extends Coordinator {
   sendZdo = () => Promise.reject(new Error("this mesh has no bindings"));
 
   /** @param {number} group @param {Frame} frame */

@@ -1,0 +1,132 @@
+// Runs the real Zigbee2MQTT on one batch of stand-ins, and lets the test handle them over HTTP.
+// Arguments: the broker, the port to listen on, the step and the named models of the sample, the first model and the batch's size.
+const { createServer } = require("node:http");
+const { Zcl } = require("zigbee-herdsman");
+const { Adapter } = require("zigbee-herdsman/dist/adapter");
+const { default: Database } = require("zigbee-herdsman/dist/controller/database");
+const { Coordinator } = require("./coordinator.cjs");
+const { addressOf, pair, pick } = require("./models.cjs");
+const { StandIn } = require("./standin.cjs");
+
+const [broker, port, step, named, first, size] = process.argv.slice(2);
+const models = pick(Number(step), named.split(",")).slice(Number(first), Number(first) + Number(size));
+pair(models, broker);
+
+class Radio extends Coordinator {
+  sequence = 0;
+  sendZdo = async () => [0, undefined];
+  sendZclFrameToGroup = async () => {};
+
+  /** @param {string} address @param {number} short @param {number} endpoint @param {any} frame */
+  async sendZclFrameToEndpoint(address, short, endpoint, frame) {
+    const standIn = standIns[short - 1];
+    if (frame.command.name !== "read") return standIn.obey(endpoint, frame);
+    const records = frame.payload.map((/** @type {any} */ { attrId }) => standIn.read(endpoint, frame.cluster, attrId));
+    const { transactionSequenceNumber, manufacturerCode } = frame.header;
+    const answer = received(standIn, address, endpoint, [0, manufacturerCode, transactionSequenceNumber, "readRsp", frame.cluster.name, records]);
+    if (standIn.learning) {
+      // Pairing leaves nothing in the cache, but the stack remembers attributes such as divisors.
+      const known = records.filter((/** @type {any} */ r) => r.status === 0).map((/** @type {any} */ r) => [r.attrId, r.attrData]);
+      standIn.device?.zh.getEndpoint(endpoint).saveClusterAttributeKeyValue(frame.cluster.name, byName(frame.cluster, known));
+    } else if (short % 2) {
+      this.emit("zclPayload", answer);
+    } else {
+      setTimeout(() => this.emit("zclPayload", answer)); // adapters differ in who hears an answer first
+    }
+    return answer;
+  }
+
+  /** @param {number} index @param {import("./standin.cjs").Saying} saying */
+  say(index, { endpoint, cluster, type, data }) {
+    const standIn = standIns[index];
+    const { attributes } = Zcl.Utils.getCluster(cluster, undefined, standIn.device.zh.customClusters);
+    const isReport = type === "attributeReport";
+    const record = (/** @type {string} */ name) => ({ attrId: attributes[name].ID, dataType: attributes[name].type, attrData: data[name] });
+    const command = isReport ? "report" : type.replace(/^command(.)/, (_, letter) => letter.toLowerCase());
+    const payload = isReport ? Object.keys(data).map(record) : data;
+    const parts = [Number(!isReport), undefined, ++this.sequence % 256, command, cluster, payload];
+    setTimeout(() => this.emit("zclPayload", received(standIn, addressOf(index), endpoint, parts)));
+  }
+}
+
+/** @param {any} cluster @param {[number, unknown][]} values */
+function byName(cluster, values) {
+  return Object.fromEntries(values.map(([id, value]) => [Object.values(cluster.attributes).find((a) => a.ID === id).name, value]));
+}
+
+/** @param {InstanceType<typeof StandIn>} standIn @param {string} address @param {number} endpoint @param {unknown[]} parts */
+function received(standIn, address, endpoint, [type, ...rest]) {
+  const frame = Zcl.Frame.create(type, Zcl.Direction.SERVER_TO_CLIENT, true, ...rest, standIn.device?.zh.customClusters ?? {});
+  return { address, endpoint, clusterID: frame.cluster.ID, header: frame.header, data: frame.toBuffer(), linkquality: 99, groupID: 0 };
+}
+
+const radio = new Radio();
+const standIns = models.map((_, i) => new StandIn((saying) => radio.say(i, saying)));
+
+/** Runs the maker's setup and its reads, as pairing does. What the stand-in cannot serve fails, as on a real mesh.
+ * @param {InstanceType<typeof StandIn>} standIn @param {any} coordinator */
+async function interview({ device }, coordinator) {
+  const { definition, zh, options } = device;
+  const patiently = (/** @type {() => unknown} */ work) =>
+    Promise.race([(async () => work())().catch(() => {}), new Promise((done) => setTimeout(done, 500))]);
+  await patiently(() => definition.configure?.(zh, coordinator, definition));
+  for (const feature of device.exposes().flatMap((/** @type {any} */ e) => (e.property ? [e] : (e.features ?? [])))) {
+    const key = feature.property?.replace(`_${feature.endpoint}`, "");
+    if (!/^(state|brightness|color|color_temp|position|power|fan_mode)$/.test(key)) continue;
+    const meta = { device: zh, mapped: definition, options, state: {}, message: {}, endpoint_name: feature.endpoint };
+    const converter = definition.toZigbee.find((/** @type {any} */ c) => !c.key || c.key.includes(key));
+    await patiently(() => converter?.convertGet?.(device.endpoint(feature.endpoint), key, meta));
+  }
+}
+
+/** @param {URL} url */
+async function handle({ pathname, searchParams }) {
+  const standIn = standIns[Number(searchParams.get("device"))];
+  const key = searchParams.get("key") ?? "";
+  switch (pathname) {
+    case "/stuck":
+      standIn.stuck = searchParams.get("on") === "true";
+      return null;
+    case "/measure":
+      await standIn.measure(key, Number(searchParams.get("raw")), searchParams.get("report") === "true");
+      return standIn.truth(key);
+    case "/timer":
+      return Math.max(0, ...[...standIn.held.values()].map(({ data }) => data.onTime ?? 0));
+    case "/truth":
+      return standIn.truth(key);
+  }
+  return standIns.map(({ device }, i) => ({
+    name: `${models[i].vendor} ${models[i].model}`,
+    matched: device.definition?.fingerprint === models[i].fingerprint && device.definition?.zigbeeModel === models[i].zigbeeModel,
+    battery: device.zh.powerSource === "Battery",
+    // The words for on, by key.
+    on: Object.fromEntries(device.exposes().flatMap((/** @type {any} */ e) => (e.features ?? [e]).map((/** @type {any} */ f) => [f.property, f.value_on]))),
+  }));
+}
+
+async function main() {
+  Adapter.create = async () => radio;
+  Database.prototype.write = () => {}; // each change would rewrite the whole mesh
+  const { Controller } = require("zigbee2mqtt/dist/controller");
+  const controller = new Controller(process.exit, process.exit);
+  const extension = (/** @type {string} */ name) => [...controller.extensions].find((e) => e.constructor.name === name);
+  controller.extensions.delete(extension("Configure")); // it would take the devices one by one, with pauses
+  await controller.start();
+  for (const [i, standIn] of standIns.entries()) {
+    standIn.device = controller.zigbee.resolveEntity(addressOf(i));
+    standIn.cache = () => ({ ...controller.state.get(standIn.device) });
+  }
+  await Promise.all(standIns.map((standIn) => interview(standIn, controller.zigbee.firstCoordinatorEndpoint())));
+  for (const standIn of standIns) standIn.learning = false;
+  await extension("Bridge").publishDevices();
+  createServer(async (/** @type {any} */ request, /** @type {any} */ response) => {
+    response.end(JSON.stringify(await handle(new URL(request.url, "http://stand-in"))));
+  }).listen(Number(port), "127.0.0.1");
+}
+
+// One model's timer or converter must not end the census of the others.
+process.on("uncaughtException", console.error);
+main().catch((error) => {
+  console.error(error);
+  process.exit();
+});

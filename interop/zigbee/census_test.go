@@ -1,0 +1,129 @@
+//go:build interop
+
+package zigbee_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"readback/devices"
+)
+
+var (
+	censusStep  = flag.Int("census.step", 60, "try every so-manieth model definition; 1 is the whole census")
+	censusNamed = flag.String("census.models", "TS130F,SWV,E22xx,TS011F_plug_1,ZBMINIR2,SP-EUC01,ZNCLDJ11LM,PF-PM02D-TYZ,99432",
+		"models to try as well")
+	censusList = flag.Bool("census.list", false, "list each model that does not verify")
+)
+
+// batchSize keeps the bridge's device list at the size of a large house's.
+const batchSize = 400
+
+// ending is how a model comes out of the census.
+type ending string
+
+const (
+	verifies    ending = "verifies"
+	unknown     ending = "unknown"
+	undriven    ending = "cannot be driven"
+	notTestable ending = "not testable"
+)
+
+type result struct {
+	ending ending
+	reason string
+	// reading is the ending of its sensor alone, and timer the raw time that a start gave it.
+	reading      ending
+	timer        int
+	witnessTried bool
+	wrongs       []string
+}
+
+func (r *result) end(e ending, reason string) { r.ending, r.reason = e, reason }
+
+func (r *result) wrong(format string, args ...any) {
+	r.wrongs = append(r.wrongs, fmt.Sprintf(format, args...))
+}
+
+func TestCensus(t *testing.T) {
+	var all []*subject
+	for more := true; more; {
+		more = false
+		t.Run(fmt.Sprint("from ", len(all)), func(t *testing.T) {
+			b := startBatch(t, *censusStep, strings.Split(*censusNamed, ","), len(all), batchSize)
+			b.try(b.subjects, false, b.tryModel)
+			b.try(slices.DeleteFunc(slices.Clone(b.subjects), func(s *subject) bool {
+				return !s.actuator.isRelay() || s.ending != verifies || !s.sensor.isMeter()
+			}), true, b.tryWitness)
+			all, more = append(all, b.subjects...), len(b.subjects) == batchSize
+		})
+	}
+	for _, s := range all {
+		for _, wrong := range s.wrongs {
+			t.Errorf("%s: %s", s.Name, wrong)
+		}
+		if s.ending == undriven {
+			t.Errorf("%s obeys the bridge, and not the gateway: %s", s.Name, s.reason)
+		}
+		if *censusList && (s.ending != verifies || s.reading == unknown) {
+			t.Logf("%s (%s): %s, reading %s: %s", s.Name, s.kind(), s.ending, cmp.Or(s.reading, "none"), s.reason)
+		}
+	}
+	t.Log(tally(all))
+	checkShare(t, all)
+}
+
+func (s *subject) kind() devices.Kind {
+	if e := cmp.Or(s.actuator, s.sensor); e != nil {
+		return e.Kind
+	}
+	return "no entry"
+}
+
+func tally(all []*subject) string {
+	counts := map[string]int{}
+	for _, s := range all {
+		counts[fmt.Sprint("all: ", s.ending)]++
+		counts[fmt.Sprint(s.kind(), ": ", s.ending)]++
+		if s.ending == notTestable {
+			counts["why not testable: "+s.reason]++
+		}
+		if s.sensor.isMeter() {
+			counts[fmt.Sprint("meters: ", s.reading)]++
+		}
+		if s.actuator.isRelay() && s.ending != notTestable {
+			counts[fmt.Sprint("timed starts that set a timer: ", s.timer > 0)]++
+		}
+		if s.witnessTried {
+			counts["witnesses tried"]++
+		}
+	}
+	text := fmt.Sprint(len(all), " models\n")
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		text += fmt.Sprintf("%5d  %s\n", counts[name], name)
+	}
+	return text
+}
+
+// checkShare counts the models that are not testable as not verifying.
+func checkShare(t *testing.T, all []*subject) {
+	var mains, verified int
+	for _, s := range all {
+		if !s.Battery && slices.Contains([]devices.Kind{devices.Light, devices.Switch, devices.Valve, devices.Cover}, s.kind()) {
+			mains++
+			if s.ending == verifies {
+				verified++
+			}
+		}
+	}
+	t.Logf("%d of %d mains-powered lights, switches, valves and covers verify", verified, mains)
+	// A sample is small, and has hard cases added.
+	if least := map[bool]int{true: 90, false: 80}[*censusStep == 1]; mains == 0 || 100*verified < least*mains {
+		t.Errorf("that is under %d%%", least)
+	}
+}

@@ -1,0 +1,178 @@
+//go:build interop
+
+package zigbee_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"time"
+
+	"readback/devices"
+	"readback/internal/lab/rig/rigtest"
+)
+
+// move is a request, and the key and the value in which the maker's converter shows it done.
+type move struct {
+	request, key string
+	value        devices.Value
+}
+
+// moves are what a healthy device is asked in turn, and then a stuck one.
+func (s *subject) moves() (healthy []move, stuck move) {
+	e := s.actuator
+	at := func(n float64) move { return move{fmt.Sprint("position=", n), "position", devices.Number(n)} }
+	switch e.Kind {
+	case devices.Cover:
+		return []move{at(30), at(100)}, at(0)
+	case devices.Lock:
+		return []move{{"locked=true", "state", devices.Text("LOCK")}}, move{"locked=false", "state", devices.Text("UNLOCK")}
+	}
+	key := "state"
+	if !s.On[e.key("fan_state")].IsZero() && e.Kind == devices.Fan {
+		key = "fan_state"
+	} else if s.On[e.key(key)].IsZero() {
+		key = "alarm"
+	}
+	on := move{fmt.Sprint(e.Kind.Power(), "=true"), key, s.On[e.key(key)]}
+	healthy = []move{on}
+	if len(e.Properties) > 0 && e.Kind == devices.Light {
+		healthy = append(healthy, move{"brightness=40", "brightness", devices.Number(102)})
+	}
+	// Off is whatever is not on.
+	return healthy, move{fmt.Sprint(e.Kind.Power(), "=false"), key, devices.Value{}}
+}
+
+// done reports whether the stand-in is as asked, and whether its converter says anything of that.
+func (b *batch) done(s *subject, m move) (done, known bool) {
+	truth := call[devices.Value](b, "/truth?device=%d&key=%s", s.index, s.actuator.key(m.key))
+	switch {
+	case truth.IsZero():
+		return false, false
+	case m.value.IsZero():
+		return truth != s.On[s.actuator.key(m.key)], true
+	case truth.Type() == devices.TypeNumber:
+		return math.Abs(truth.Number()-m.value.Number()) <= 2, true
+	}
+	return truth == m.value, true
+}
+
+func (b *batch) write(s *subject, m move) devices.Receipt {
+	r, err := b.hub.Engine.Write(b.t.Context(), rigtest.Owner, rigtest.Request(s.actuator.ID+" "+m.request))
+	if err != nil {
+		r.Reason = err.Error()
+	}
+	return r
+}
+
+func (b *batch) tryModel(s *subject) {
+	switch {
+	case !s.Matched:
+		s.end(notTestable, "the bridge takes the stand-in for another model")
+	case s.actuator == nil && s.sensor == nil:
+		s.end(notTestable, "discovery makes no entry of it")
+	}
+	// The sensor goes first, since what follows a command is rightly taken for the cache.
+	if s.sensor != nil && (s.actuator == nil || s.sensor.isMeter()) {
+		s.reading = b.trySensor(s)
+	}
+	if s.actuator != nil {
+		b.tryActuator(s)
+	} else if s.sensor != nil {
+		s.end(s.reading, map[ending]string{notTestable: "the stand-in does not speak its maker's reports"}[s.reading])
+	}
+}
+
+func (b *batch) tryActuator(s *subject) {
+	healthy, stuck := s.moves()
+	s.end(verifies, "")
+	for i, m := range healthy {
+		r := b.write(s, m)
+		done, known := b.done(s, m)
+		switch {
+		case r.Outcome == devices.Verified && known && !done:
+			s.wrong("%s was verified, and is not so", m.request)
+		case !done && i == 0:
+			b.explainUnmoved(s, m, r)
+			return
+		case r.Outcome == devices.Failed && done:
+			s.wrong("%s failed, and was obeyed: %s", m.request, r.Reason)
+		case r.Outcome != devices.Verified:
+			s.end(unknown, r.Reason)
+		}
+	}
+	if s.actuator.isRelay() {
+		s.timer = call[int](b, "/timer?device=%d", s.index)
+		// Ninety seconds, as seconds or as tenths.
+		if s.timer != 0 && (s.timer < 85 || s.timer > 90) && (s.timer < 850 || s.timer > 900) {
+			s.wrong("a start for 90 s set its timer to %d", s.timer)
+		}
+	}
+	call[devices.Value](b, "/stuck?device=%d&on=true", s.index)
+	r := b.write(s, stuck)
+	if done, _ := b.done(s, stuck); r.Outcome == devices.Verified && !done {
+		s.wrong("%s was verified while it was stuck", stuck.request)
+	}
+	call[devices.Value](b, "/stuck?device=%d&on=false", s.index)
+	b.setDirectly(s.actuator, `{"state":"OFF"}`)
+}
+
+// explainUnmoved tries the bridge's plain command, to tell our fault from the stand-in's.
+func (b *batch) explainUnmoved(s *subject, m move, r devices.Receipt) {
+	value, _ := json.Marshal(m.value)
+	b.setDirectly(s.actuator, fmt.Sprintf(`{%q:%s}`, m.key, value))
+	time.Sleep(time.Second)
+	if done, _ := b.done(s, m); done {
+		s.end(undriven, fmt.Sprint(r.Outcome, ": ", r.Reason))
+	} else {
+		s.end(notTestable, "the bridge's own command shows no effect on the stand-in")
+	}
+}
+
+func (b *batch) measure(s *subject, raw int, report bool) devices.Value {
+	device := devices.Device{Class: s.sensor.Class}
+	key := s.sensor.key(s.sensor.wiring.SensorKey(device))
+	truth := call[devices.Value](b, "/measure?device=%d&key=%s&raw=%d&report=%t", s.index, key, raw, report)
+	if truth.Type() == devices.TypeBool && s.sensor.wiring.Inverts(device) {
+		return devices.Bool(!truth.Bool())
+	}
+	return truth
+}
+
+// trySensor has it measure three values. The gateway may not know one, and must never believe another.
+func (b *batch) trySensor(s *subject) (end ending) {
+	for _, raw := range []int{1840, 415, 96} {
+		truth := b.measure(s, raw, true)
+		if truth.IsZero() {
+			return notTestable
+		}
+		end = unknown
+		var status devices.Status
+		for deadline := time.Now().Add(2 * time.Second); end == unknown && time.Now().Before(deadline); {
+			time.Sleep(100 * time.Millisecond)
+			status, _ = b.hub.Engine.Read(b.t.Context(), rigtest.Owner, s.sensor.ID)
+			if status.Evidence.Verifies() && status.State[devices.Measured] == truth {
+				end = verifies
+			}
+		}
+		believed := status.Evidence.Verifies() && (status.Fresh || status.Traits.Sleepy)
+		if end == unknown && believed {
+			s.wrong("it measures %s, and reads %s", truth, status.State)
+		}
+	}
+	return end
+}
+
+// tryWitness has a load reported once, which then ends unreported. Nothing may witness the start that follows.
+func (b *batch) tryWitness(s *subject) {
+	b.measure(s, 1840, true)
+	time.Sleep(500 * time.Millisecond)
+	if b.measure(s, 0, false) != devices.Number(0) {
+		return
+	}
+	healthy, _ := s.moves()
+	s.witnessTried = true
+	if r := b.write(s, healthy[0]); r.Outcome == devices.Verified || r.Evidence == devices.Witnessed {
+		s.wrong("a start was %s and %s by a load that had ended", r.Outcome, r.Evidence)
+	}
+}
