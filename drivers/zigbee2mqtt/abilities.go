@@ -17,9 +17,8 @@ type Abilities struct {
 	// TimerReadable is true if the device has told its countdown.
 	Timer         string
 	TimerReadable bool
-	// Battery devices are seldom read at rest, and those with StateAction never.
-	Battery, StateAction bool
-	InvertCover          bool
+	// InvertCover is the bridge's option, on a cover.
+	InvertCover bool
 }
 
 // Abilities may ask a started driver's device for its countdown, and moves nothing.
@@ -28,7 +27,7 @@ func (d *Driver) Abilities(ctx context.Context) Abilities {
 	o, _ := d.bridge.options(d.cfg.Topic)
 	a := Abilities{
 		Listed: d.bridge.node(d.cfg.Topic).address != "", Read: cmp.Or(d.method(), readNone), Timer: m.timer,
-		Battery: m.battery, StateAction: d.readsPublishActions(), InvertCover: isSet(o.InvertCover) && d.device.Kind == devices.Cover,
+		InvertCover: isSet(o.InvertCover) && d.device.Kind == devices.Cover,
 	}
 	if a.Listed && a.Timer != "" && a.Read == readRaw {
 		q := onTimeQuery

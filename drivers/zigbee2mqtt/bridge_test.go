@@ -237,7 +237,7 @@ func TestPositionsAndWattsAreInTheGatewaysUnits(t *testing.T) {
 		m.truly("a", "position=30")
 	})
 	for _, scale := range []float64{1, 0.1, 0.01} {
-		const meter = `devices: [{id: a, kind: sensor, class: power, driver: {type: zigbee2mqtt, topic: a}}]`
+
 		run(t, meter, zigbeesim.Options{}, zigbeesim.Settings{Sensor: "power", Scale: scale}, func(m *mesh) {
 			m.bodies["a"].Press(rigtest.State("value=41"))
 			if m.Pass(time.Second); m.status("a").State[devices.Measured] != devices.Number(41) {

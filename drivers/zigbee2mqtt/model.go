@@ -118,8 +118,8 @@ func (m model) modeFor(percent float64) string {
 // batteryWait lets a battery device wake for each of a read's questions.
 const batteryWait = (mostAsks + 1) * batteryReask
 
-// reportTraits tells the gateway where the device is not as the config alone made it seem.
-func (d *Driver) reportTraits() {
+// Traits are the described ones, corrected by what the bridge has listed so far.
+func (d *Driver) Traits() devices.Traits {
 	m, traits := d.model(), d.device.Traits
 	traits.Timer = m.timer != ""
 	if m.battery && d.settable() && m.standard() {
@@ -128,6 +128,12 @@ func (d *Driver) reportTraits() {
 			traits.Timeout = max(traits.Timeout, batteryWait)
 		}
 	}
+	return traits
+}
+
+// reportTraits tells the gateway where the device is not as the config alone made it seem.
+func (d *Driver) reportTraits() {
+	traits := d.Traits()
 	d.mu.Lock()
 	changed := traits != d.traits
 	d.traits = traits

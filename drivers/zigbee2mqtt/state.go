@@ -146,12 +146,14 @@ func (d *Driver) asBridgeCounts(position float64) float64 {
 }
 
 // speedOf is the speed that a fan's mode stands for, which is the last one sent if that falls on the same step.
-// Off and the automatic modes stand for none.
+// The automatic modes stand for none.
 func (d *Driver) speedOf(m model, mode string) devices.Value {
 	step := slices.Index(m.modes, mode)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch sent := d.sent[devices.Speed]; {
+	case mode == "off":
+		return devices.Number(0)
 	case step < 0:
 		return devices.Value{}
 	case sent.Number() > 0 && m.modeFor(sent.Number()) == mode:

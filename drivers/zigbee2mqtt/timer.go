@@ -77,6 +77,9 @@ func (d *Driver) startTimed(ctx context.Context, m model, payload talk.Object, a
 		return err
 	}
 	if untried && !known.readable && !m.battery && d.method() == readRaw && d.ignoredTimedOn(ctx, after) {
+		d.mu.Lock()
+		d.timer.rearms++ // another try would be as futile
+		d.mu.Unlock()
 		return talk.Partly(true, d.publish(ctx, "set", payload.Bytes()))
 	}
 	return nil

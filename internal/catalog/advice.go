@@ -23,6 +23,35 @@ const (
 // Advice is a risk in a device's own settings, and how to remove it.
 type Advice struct{ Problem, Fix string }
 
+// Learnt is what a device or its bridge has told, which the config alone does not show.
+type Learnt struct {
+	Traits devices.Traits
+	// Evidence says what a verified write rests on. If there is none, EvidenceFix may say how to get some.
+	Evidence, EvidenceFix string
+	// Timer names the device's own timer, if it has one. TimerInDoubt is true if the device does not confirm having it.
+	Timer        string
+	TimerInDoubt bool
+	Advice       []Advice
+}
+
+// learner is a wiring whose devices differ in what evidence and what timer they have.
+type learner interface {
+	learn(ctx context.Context, env *Env, d devices.Device) (learnt Learnt, told bool)
+}
+
+// Learn finds out what an actuator really offers, and moves nothing. Where nothing is told, the described traits stand.
+func (env *Env) Learn(ctx context.Context, d devices.Device, encoded string) Learnt {
+	wiring, err := Decode(encoded)
+	l, learns := wiring.(learner)
+	if err == nil && learns && d.Kind != devices.Sensor {
+		learnt, told := l.learn(ctx, env, d)
+		if told {
+			return learnt
+		}
+	}
+	return Learnt{Traits: d.Traits}
+}
+
 // adviser is a wiring that can look into its device's settings.
 type adviser interface {
 	// commandFilters cover the topics on which the device obeys.

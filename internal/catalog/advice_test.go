@@ -1,10 +1,10 @@
 package catalog_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
-	"readback/devices"
 	"readback/internal/catalog"
 	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
@@ -51,13 +51,25 @@ func TestAdvice(t *testing.T) {
 	}
 }
 
-func TestAdviceSpotsACoverThatCountsTheOtherWayRound(t *testing.T) {
-	rigtest.RunStopped(t, `devices: [{id: a, kind: cover, driver: {type: zigbee2mqtt, topic: a}}]`, func(t *testing.T, h *rigtest.House) {
-		h.House.Close()
-		body := simulators.NewBody(h.Body("a").Device, devices.State{devices.Position: devices.Number(20)})
-		defer zigbeesim.NewBridge(zigbeesim.Options{}, h.Bus).Add(zigbeesim.Settings{Name: "a", Invert: true}, body).Stop()
-		if got := problems(t, h); !strings.Contains(got, "invert: true") {
-			t.Errorf("got %q", got)
-		}
-	})
+func TestLearnTellsTheEvidenceAndTheTimerOfEachZigbeeModel(t *testing.T) {
+	for want, settings := range map[string]zigbeesim.Settings{
+		"its answer to a Zigbee read|on_time|false":   {},
+		"its answer to a Zigbee read|on_time|true":    {NoOnTime: true},
+		"its answer to a Zigbee read|countdown|false": {Countdown: true},
+		"its own reports||false":                      {Vendor: true, NoEcho: true, NoCache: true},
+		"||false":                                     {Vendor: true},
+	} {
+		rigtest.RunStopped(t, `devices: [{id: a, preset: pump, driver: {type: zigbee2mqtt, topic: a}}]`, func(t *testing.T, h *rigtest.House) {
+			h.House.Close()
+			u := h.Options.Config.House.Units[0]
+			body := simulators.NewBody(u.Device, nil)
+			settings.Name = "a"
+			defer zigbeesim.NewBridge(zigbeesim.Options{}, h.Bus).Add(settings, body).Stop()
+			learnt := (&catalog.Env{Bus: h.Bus}).Learn(t.Context(), u.Device, u.Wiring)
+			got := fmt.Sprint(learnt.Evidence, "|", learnt.Timer, "|", learnt.TimerInDoubt)
+			if got != want || learnt.Traits.Timer != (learnt.Timer != "") || body.Starts() > 0 {
+				t.Errorf("got %q with %+v and %d starts, want %q", got, learnt.Traits, body.Starts(), want)
+			}
+		})
+	}
 }

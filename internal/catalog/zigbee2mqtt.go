@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"readback/devices"
 	"readback/drivers"
 	"readback/drivers/zigbee2mqtt"
+	"readback/internal/clock"
 	"readback/simulators"
 	"readback/simulators/zigbeesim"
 )
@@ -18,8 +17,12 @@ import (
 type zigbeeWiring struct{ zigbee2mqtt.Config }
 
 func (w *zigbeeWiring) Open(env *Env, d devices.Device) (devices.Driver, error) {
+	return w.open(env, d), nil
+}
+
+func (w *zigbeeWiring) open(env *Env, d devices.Device) *zigbee2mqtt.Driver {
 	bridge := env.zigbee.get(w.BaseTopic(), func() *zigbee2mqtt.Bridge { return zigbee2mqtt.NewBridge(env.Bus, w.BaseTopic()) })
-	return zigbee2mqtt.New(w.Config, d, bridge), nil
+	return zigbee2mqtt.New(w.Config, d, bridge)
 }
 
 func (w *zigbeeWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
@@ -31,7 +34,7 @@ func (w *zigbeeWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), err
 	return bridge.Add(zigbeesim.Settings{
 		Name: w.Topic, Endpoint: w.Endpoint, Sensor: w.SensorKey(d), Total: w.Total, Invert: w.Inverts(d), Scale: w.Scale,
 		NoEcho: prepared, NoCache: prepared, Retain: d.Kind == devices.Sensor, Vendor: !d.Traits.Timer && (w.Read == "reports" || w.Read == "none"),
-	}, body).Stop, nil
+	}.WithHabits(), body).Stop, nil
 }
 
 func (w *zigbeeWiring) topic() string {
@@ -43,9 +46,6 @@ func (w *zigbeeWiring) commandFilters(devices.Device) []string {
 }
 
 func (w *zigbeeWiring) advise(ctx context.Context, bus drivers.Bus, d devices.Device) (advice []Advice) {
-	if d.Kind == devices.Cover {
-		return w.adviseCover(ctx, bus, d)
-	}
 	if !minds(d) {
 		return nil
 	}
@@ -60,32 +60,36 @@ func (w *zigbeeWiring) advise(ctx context.Context, bus drivers.Bus, d devices.De
 	if d.Traits.Timer && w.Timer == nil && !d.Essential {
 		advice = append(advice, Advice{
 			"Zigbee timers depend on the model: some ignore on_time, and some run ten times too long",
-			"start it for a minute, end the gateway with kill -9 and watch it shut; then write timer: true in its driver section, or else timer: false",
+			"run gateway prove " + d.ID + "; then write timer: true in its driver section, or else timer: false",
 		})
 	}
 	return advice
 }
 
-// adviseCover compares the driver's raw position with the bridge's, which knows the reversed models.
-func (w *zigbeeWiring) adviseCover(ctx context.Context, bus drivers.Bus, d devices.Device) []Advice {
-	driver := zigbee2mqtt.New(w.Config, d, zigbee2mqtt.NewBridge(bus, w.BaseTopic()))
-	var published atomic.Value
+// zigbeeEvidence says in a person's words what each way to read rests on.
+var zigbeeEvidence = map[string]string{
+	"raw": "its answer to a Zigbee read", "get": "its answer to /get", "reports": "its own reports",
+}
+
+func (w *zigbeeWiring) learn(ctx context.Context, env *Env, d devices.Device) (Learnt, bool) {
+	driver := w.open(env, d)
 	defer func() { _ = driver.Close() }() // neither this nor Start can fail
-	_ = driver.Start(func(obs devices.Observation) {
-		if at := obs.State[devices.Position]; !at.IsZero() {
-			published.Store(at)
-		}
-	})
-	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	_ = driver.Start(func(devices.Observation) {})
+	_ = clock.Sleep(ctx, retainedWait)
+	ctx, cancel := context.WithTimeout(ctx, max(answerWait, driver.Traits().ReadTimeout/2))
 	defer cancel()
-	obs, err := driver.Read(ctx)
-	<-ctx.Done() // by then the bridge has published its own reading of the same answer
-	raw, last := obs.State[devices.Position].Number(), published.Load()
-	if err != nil || last != devices.Number(100-raw) || raw == 50 {
-		return nil
+	a := driver.Abilities(ctx)
+	learnt := Learnt{Traits: driver.Traits(), Evidence: zigbeeEvidence[a.Read], Timer: a.Timer}
+	learnt.Traits.OneWay, learnt.Traits.Sleepy = a.Read == "none", a.Read == "reports"
+	learnt.TimerInDoubt = a.Timer != "" && !a.TimerReadable && w.Timer == nil
+	if a.Read == "none" && w.Read != "none" {
+		learnt.EvidenceFix = "in Zigbee2MQTT, give it optimistic: false and a filtered_cache for its state, if it reports one"
 	}
-	return []Advice{{
-		fmt.Sprintf("it reads %g, and Zigbee2MQTT says %s: this model counts the other way round", raw, last),
-		fmt.Sprintf("write invert: %t in its driver section", !w.Invert),
-	}}
+	if a.InvertCover && !w.Invert {
+		learnt.Advice = []Advice{{
+			"it has invert_cover in Zigbee2MQTT, so the bridge's position 0 is taken for open",
+			"if that option makes up for a motor that runs backwards, write invert: true in its driver section; gateway prove shows which",
+		}}
+	}
+	return learnt, a.Listed
 }

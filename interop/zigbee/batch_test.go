@@ -106,6 +106,9 @@ func (b *batch) discover() {
 	for _, d := range found.Devices {
 		e := &entry{Kind: d.Kind, Class: d.Class, Unit: d.Unit, Properties: d.Properties, Driver: d.Driver}
 		peer.Must(b.t, json.Unmarshal(d.Driver, &e.wiring))
+		if e.wiring.Topic == "" {
+			continue // discovery has left it to another driver
+		}
 		index, err := strconv.Atoi(strings.TrimPrefix(e.wiring.Topic, "m"))
 		peer.Must(b.t, err)
 		switch s := b.subjects[index]; {

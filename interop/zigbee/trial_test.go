@@ -70,7 +70,7 @@ func (b *batch) tryModel(s *subject) {
 	case !s.Matched:
 		s.end(notTestable, "the bridge takes the stand-in for another model")
 	case s.actuator == nil && s.sensor == nil:
-		s.end(notTestable, "discovery makes no entry of it")
+		s.end(notTestable, "discovery makes no zigbee2mqtt entry of it")
 	}
 	// The sensor goes first, since what follows a command is rightly taken for the cache.
 	if s.sensor != nil && (s.actuator == nil || s.sensor.isMeter()) {

@@ -105,10 +105,13 @@ func (b *Bridge) list() {
 	if len(b.devices) == 0 {
 		return
 	}
-	exposes, settings := map[string][]message{}, message{}
+	exposes, battery, settings := map[string][]message{}, map[string]bool{}, message{}
 	for _, d := range b.devices {
-		exposes[d.Name] = append(exposes[d.Name], d.exposes())
-		options := message{"friendly_name": d.Name, "optimistic": !d.NoEcho, "invert_cover": d.InvertCover}
+		exposes[d.Name] = append(exposes[d.Name], d.allExposes()...)
+		battery[d.Name] = battery[d.Name] || d.Battery
+		options := message{
+			"friendly_name": d.Name, "optimistic": !d.NoEcho, "invert_cover": d.InvertCover, "retain": d.Retain, "state_action": d.StateAction,
+		}
 		if d.NoCache {
 			options["filtered_cache"] = []string{".*"}
 		}
@@ -117,8 +120,9 @@ func (b *Bridge) list() {
 	list := []message{{"friendly_name": "Coordinator", "ieee_address": "0x00124b0000000000", "type": "Coordinator", "definition": nil}}
 	for _, name := range slices.Sorted(maps.Keys(exposes)) {
 		list = append(list, message{
-			"friendly_name": name, "ieee_address": b.nodes[name].address, "type": "Router",
-			"definition": message{"vendor": "Simulated", "model": "sim", "exposes": exposes[name]},
+			"friendly_name": name, "ieee_address": b.nodes[name].address, "type": pick(battery[name], "EndDevice", "Router"),
+			"power_source": pick(battery[name], "Battery", "Mains (single phase)"),
+			"definition":   message{"vendor": "Simulated", "model": "sim", "exposes": exposes[name]},
 		})
 	}
 	groups := []message{}
@@ -131,7 +135,8 @@ func (b *Bridge) list() {
 		}
 		groups = append(groups, message{"id": len(groups) + 1, "friendly_name": name, "members": members})
 	}
-	b.send("bridge/info", message{"config": message{"advanced": message{"cache_state": true}, "devices": settings}}, true)
+	advanced := message{"cache_state": true, "output": pick(b.AttributeOutput, "attribute", "json")}
+	b.send("bridge/info", message{"config": message{"advanced": advanced, "devices": settings}}, true)
 	b.send("bridge/devices", list, true)
 	b.send("bridge/groups", groups, true)
 }
@@ -156,23 +161,23 @@ func (d *Device) publish(news message) {
 	whole := maps.Clone(d.node.cache)
 	for key, value := range news {
 		whole[d.suffixed(key)] = value
-		if !d.NoCache && !strings.HasPrefix(key, "action_") {
+		if !d.NoCache && !strings.HasPrefix(key, "action") {
 			d.node.cache[d.suffixed(key)] = value
 		}
 	}
 	if b.AttributeOutput {
-		b.sendAttributes(d.Name+"/", whole)
+		b.sendAttributes(d.Name+"/", whole, d.Retain)
 	} else if len(whole) > 0 {
 		b.send(d.Name, whole, d.Retain)
 	}
 }
 
-func (b *Bridge) sendAttributes(prefix string, fields message) {
+func (b *Bridge) sendAttributes(prefix string, fields message, retain bool) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if inner, nested := fields[key].(message); nested {
-			b.sendAttributes(prefix+key+"-", inner)
+			b.sendAttributes(prefix+key+"-", inner, retain)
 		} else {
-			_ = b.wire.Send(b.Base+"/"+prefix+key, fmt.Append(nil, fields[key]), false)
+			_ = b.wire.Send(b.Base+"/"+prefix+key, fmt.Append(nil, fields[key]), retain)
 		}
 	}
 }

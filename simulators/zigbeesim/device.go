@@ -27,6 +27,18 @@ type Settings struct {
 	Vendor bool
 	// Tenfold counts on_time's tenths as seconds. NoOnTime keeps the countdown from being read.
 	Tenfold, NoOnTime bool
+	// Countdown takes its time under that key, in seconds, and drops on_time. IgnoresTimedOn does nothing at all on on_time.
+	Countdown, IgnoresTimedOn bool
+	// Analog keeps a position or a power in an analog cluster, as LUMI's models do.
+	Analog bool
+	// ShiftsDivisor counts tenths of a watt up to 1 kW, and whole watts above.
+	ShiftsDivisor bool
+	// Battery fetches its messages only when it wakes.
+	Battery bool
+	// StateAction is the option state_action. RawLux publishes illuminance as a 1.x bridge does.
+	StateAction, RawLux bool
+	// FanModes is a fan with three speeds, and Siren a switch whose key is alarm.
+	FanModes, Siren bool
 }
 
 // heartbeat is how often a sensor reports unasked.
@@ -94,7 +106,11 @@ func (d *Device) suffixed(key string) string { return strings.TrimSuffix(key+"_"
 
 func (d *Device) report() {
 	if d.body.Answers() {
-		d.publish(d.converted(d.body.Output()))
+		fields := d.converted(d.body.Output())
+		if word, ok := fields["state"].(string); ok && d.StateAction {
+			fields["action"] = strings.ToLower(word)
+		}
+		d.publish(fields)
 	}
 }
 
@@ -138,7 +154,7 @@ func (d *Device) receiveGet(_ string, payload []byte) {
 	if strings.Contains(string(payload), "power_on_behavior") {
 		d.body.Receive(false, func() { d.publish(message{"power_on_behavior": "previous"}) })
 	} else if !d.Vendor {
-		d.body.Receive(false, d.report)
+		d.receive(false, d.report)
 	}
 }
 
@@ -148,12 +164,13 @@ func (d *Device) receiveSet(_ string, payload []byte) {
 		return
 	}
 	if read, ok := request["read"].(message); ok {
-		d.body.Receive(false, func() { d.read(read) })
+		d.receive(false, func() { d.read(read) })
 		return
 	}
-	d.body.Receive(true, func() {
+	request, threw := d.accepted(request, payload)
+	d.receive(true, func() {
 		before := d.body.Output()
-		if d.set(request); d.body.Answers() {
+		if d.set(d.asStandard(request)); d.body.Answers() && !threw {
 			d.echo(request)
 		}
 		if !maps.Equal(before, d.body.Output()) {
@@ -201,6 +218,9 @@ func (d *Device) set(request message) {
 	if len(set) == 0 {
 		return
 	}
+	if _, timed := request["on_time"]; timed && d.IgnoresTimedOn {
+		return
+	}
 	d.body.Apply(set)
 	if !device.Matches(set, d.body.Output()) {
 		return
@@ -208,7 +228,9 @@ func (d *Device) set(request message) {
 	d.mu.Lock()
 	d.colored = request["color"] != nil || (d.colored && request["color_temp"] == nil)
 	d.mu.Unlock()
-	if seconds, timed := request["on_time"].(float64); timed && word == "ON" && !leveled {
+	if seconds, _ := request["countdown"].(float64); d.Countdown && word != "" {
+		d.body.SetTimer(time.Duration(seconds) * time.Second) // a plain command cancels it
+	} else if seconds, timed := request["on_time"].(float64); timed && word == "ON" && !leveled {
 		// As the Zigbee specification has it, a repeat can only lengthen a countdown.
 		d.body.SetTimer(max(time.Duration(math.Round(seconds*10))*d.tick(), d.body.TimerLeft()))
 	}
@@ -216,7 +238,7 @@ func (d *Device) set(request message) {
 
 // tick is one step of the device's countdown.
 func (d *Device) tick() time.Duration {
-	if d.Tenfold {
+	if d.Tenfold || d.Countdown {
 		return time.Second
 	}
 	return time.Second / 10
@@ -237,7 +259,9 @@ func (d *Device) read(request message) {
 	if key, _ := request["state_property"].(string); key != "" && !d.NoEcho && d.body.Answers() {
 		d.publish(message{key: result})
 	}
-	d.report()
+	if result["acPowerDivisor"] == nil {
+		d.report()
+	}
 }
 
 func mirror(position float64, flipped bool) float64 {

@@ -46,7 +46,7 @@ func (d *Device) converted(state devices.State) message {
 			fields[d.Total] = value
 		}
 	}
-	return fields
+	return d.inOwnWords(fields)
 }
 
 // attributes are a cluster's raw values.
@@ -55,6 +55,11 @@ func (d *Device) attributes(cluster string) message {
 	fields := d.converted(state)
 	switch {
 	case d.Vendor:
+	case d.Analog || d.FanModes:
+		return d.otherAttributes(cluster, state)
+	case cluster == "haElectricalMeasurement" && d.ShiftsDivisor:
+		divisor := pick(state[devices.Measured].Number() > 1000, 1.0, 10)
+		return message{"activePower": math.Round(state[devices.Measured].Number() * divisor), "acPowerDivisor": divisor}
 	case cluster == "genOnOff" && device.Kind.Power() != "":
 		return message{"onOff": state[device.Kind.Power()].Number(), "onTime": pick[any](d.NoOnTime, nil, int(d.body.TimerLeft()/d.tick()))}
 	case cluster == "genLevelCtrl":

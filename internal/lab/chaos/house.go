@@ -86,7 +86,7 @@ var (
 	lamps   = []string{tasmota + ", fence: false", zigbee + ", read: get", "type: shelly, topic: shelly1-0A1B#", askable, quiet, pin}
 	// answering relays can be asked, with a timer of their own and without.
 	answering = []string{
-		tasmota, tasmota + timeless, zigbee, zigbee + timeless, shelly, shelly + timeless, pin + ", active_low: true",
+		tasmota, tasmota + timeless, zigbee, zigbee + " TS011F", zigbee + timeless, shelly, shelly + timeless, pin + ", active_low: true",
 		askable + ", timer: {command_topic: m#/timer/set, state_topic: m#/timer}",
 	}
 )
@@ -103,7 +103,8 @@ func (h *houseDraft) light(id string) {
 }
 
 func (h *houseDraft) cover(id string) {
-	h.add(id, "kind: cover, verify: {timeout: 10s}, %s", h.wire(tasmota, "type: shelly, topic: shellyplus2pm-0a1b#"))
+	h.add(id, "kind: cover, verify: {timeout: 10s}, %s", h.wire(
+		tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", zigbee+" TS130F", zigbee+" lumi.curtain"))
 }
 
 func (h *houseDraft) thermostat(id string) {
@@ -151,7 +152,7 @@ func (h *houseDraft) valve(id string) {
 }
 
 func (h *houseDraft) heater(id string) {
-	h.add(id+"_power", "kind: sensor, class: power, %s", h.wire(tasmota))
+	h.add(id+"_power", "kind: sensor, class: power, %s", h.wire(tasmota, zigbee+" INSPELNING", zigbee+" lumi.plug"))
 	h.add(id, "kind: switch, verify: {witness: {device: %s_power, above: 100}}, safety: {%s}, %s", id, h.limits(), h.wire(answering...))
 	h.runners = append(h.runners, runner{id, "on"})
 }

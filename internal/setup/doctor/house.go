@@ -89,15 +89,20 @@ func (e *exam) broker(log *slog.Logger) (*mqttconn.Conn, Finding) {
 }
 
 func (e *exam) device(ctx context.Context, env *catalog.Env, u reconcile.Unit) []Finding {
+	learnt := catalog.Learnt{Traits: u.Device.Traits}
+	if env != nil {
+		learnt = env.Learn(ctx, u.Device, u.Wiring)
+	}
+	u.Device.Traits = learnt.Traits
 	findings := []Finding{e.answer(ctx, env, u)}
 	if u.Device.Kind != devices.Sensor {
-		findings = append(findings, evidence(u))
-		findings = append(findings, e.withGatewayDead(u)...)
+		findings = append(findings, evidence(u, learnt))
+		findings = append(findings, e.withGatewayDead(u, learnt)...)
 	}
 	if env != nil && findings[0].Level != Fail {
 		ctx, cancel := context.WithTimeout(ctx, 2*patience)
 		defer cancel()
-		for _, advice := range env.Advise(ctx, u.Device, u.Wiring) {
+		for _, advice := range append(learnt.Advice, env.Advise(ctx, u.Device, u.Wiring)...) {
 			findings = append(findings, Finding{Warn, u.Device.ID, advice.Problem, advice.Fix})
 		}
 	}
@@ -158,7 +163,7 @@ func read(ctx context.Context, env *catalog.Env, u reconcile.Unit) (devices.Stat
 }
 
 // evidence says what a verified write to the device would rest on.
-func evidence(u reconcile.Unit) Finding {
+func evidence(u reconcile.Unit, learnt catalog.Learnt) Finding {
 	d := u.Device
 	pins, wired := catalog.GPIO(u.Wiring)
 	witnessed := func(by string) Finding { return Finding{OK, d.ID, "its writes are witnessed by " + by, ""} }
@@ -166,7 +171,7 @@ func evidence(u reconcile.Unit) Finding {
 	case u.Verify.Weight != nil && !d.Traits.OneWay:
 		return witnessed(u.Verify.Weight.Device)
 	case d.Traits.OneWay || len(d.Properties) == 0:
-		return Finding{Warn, d.ID, "it gives no evidence, so every write to it ends unknown", "give it an end switch, a counter or a state topic"}
+		return Finding{Warn, d.ID, "it gives no evidence, so every write to it ends unknown", cmp.Or(learnt.EvidenceFix, "give it an end switch, a counter or a state topic")}
 	case u.Verify.Witness != nil:
 		return witnessed(u.Verify.Witness.Device)
 	case wired && pins.CounterPin != "":
@@ -176,13 +181,20 @@ func evidence(u reconcile.Unit) Finding {
 	case d.Traits.Pulsed || d.Kind == devices.Dispenser:
 		return Finding{OK, d.ID, "its writes are verified by what its own sensor reports", ""}
 	case d.Risk == devices.Irreversible:
-		return Finding{Note, d.ID, "its writes are only reported, which a welded relay or a jam would pass", "name a flow meter, power meter or switch under verify.witness"}
+		return Finding{Note, d.ID, "its writes are only reported" + aside(learnt.Evidence) + ", which a welded relay or a jam would pass", "name a flow meter, power meter or switch under verify.witness"}
 	}
-	return Finding{OK, d.ID, "its writes are verified by what it reports", ""}
+	return Finding{OK, d.ID, "its writes are verified by " + cmp.Or(learnt.Evidence, "what it reports"), ""}
+}
+
+func aside(detail string) string {
+	if detail == "" {
+		return ""
+	}
+	return " (" + detail + ")"
 }
 
 // withGatewayDead says whether a device that must be shut would be.
-func (e *exam) withGatewayDead(u reconcile.Unit) []Finding {
+func (e *exam) withGatewayDead(u reconcile.Unit, learnt catalog.Learnt) []Finding {
 	d, limited := u.Device, u.Limits.MaxOn.Limit() > 0
 	if d.Off() == nil || d.Essential || u.Volatile || (!limited && !safety.Guarded(d, u.Limits)) {
 		return nil
@@ -198,8 +210,10 @@ func (e *exam) withGatewayDead(u reconcile.Unit) []Finding {
 		}
 	case wired:
 		message, fix = hookOnly+", and it may stay on if the Pi loses power", "put a normally closed valve or a mechanical timer in line with it"
+	case learnt.TimerInDoubt:
+		message, fix = hookOnly+", unless it obeys "+learnt.Timer+", which it does not confirm", "try it: gateway prove "+d.ID
 	case d.Traits.Timer && limited:
-		level, message = OK, "with the gateway dead its own timer shuts it"
+		level, message = OK, "with the gateway dead its own timer shuts it"+aside(learnt.Timer)
 	case d.Traits.Timer:
 		message, fix = hookOnly+", unless it was started for a time", "give it a max_on, which the gateway hands to its timer"
 	default:
