@@ -124,13 +124,14 @@ func (t *tx) adopt(next nextHouse) (left []*unit) {
 	for _, u := range leaving {
 		t.windUp(u, next, claimed[u.name]) // under the old rules, which say what must stop first
 	}
+	t.location = next.Location // an alert that ends is worded in local time
 	t.moveAlerts(next.renames())
 	for _, u := range old {
 		u.units = nil
 	}
 	next.rules.KeepTimers(t.rules, next.was)
 	t.language = next.Language
-	t.location, t.rules, t.units, t.order = next.Location, next.rules, next.units, nil
+	t.rules, t.units, t.order = next.rules, next.units, nil
 	for _, cfg := range next.Units {
 		t.bind(cfg.Device.ID, next, before)
 	}

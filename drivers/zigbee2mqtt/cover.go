@@ -21,6 +21,8 @@ type coverCounts struct {
 	way way
 	// doubted is true once the bridge has said something that a standard cover would not explain.
 	doubted bool
+	// arriving is true from a command until the cover is seen to stand at its target.
+	arriving bool
 }
 
 // near allows for the converters' rounding. Nearly shut is not shut, at either end.
@@ -70,7 +72,7 @@ func (d *Driver) coverAgrees(s *series, raw float64) bool {
 	case told && s.steady >= proof:
 		isMirrored, isAlike := mirrored.explains(raw, bridge), alike.explains(raw, bridge)
 		if isMirrored != isAlike { // half open shows neither
-			*c = coverCounts{way: choose(isAlike, alike, mirrored)}
+			c.way, c.doubted = choose(isAlike, alike, mirrored), false
 		}
 		return isMirrored || isAlike
 	case c.way != unproven || s.converted > 0 || !s.from.samePlace(coverSources[0]):

@@ -236,3 +236,15 @@ func TestFansAndSirensAreSpokenToInTheirOwnKeys(t *testing.T) {
 		m.truly("a", "on=true")
 	})
 }
+
+func TestACoverThatPassesItsTargetIsNotVerified(t *testing.T) {
+	run(t, cover, zigbeesim.Options{}, zigbeesim.Settings{}, func(m *mesh) {
+		m.Pass(time.Minute)
+		body := m.bodies["a"]
+		body.SetTravel(20 * time.Second)
+		body.Apply(rigtest.State("position=100"))
+		m.Pass(6 * time.Second)
+		body.SetFault(simulators.Deaf, true)
+		m.Write("a position=30", devices.Failed)
+	})
+}

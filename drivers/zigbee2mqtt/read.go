@@ -8,6 +8,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/clock"
 )
 
 const (
@@ -17,17 +18,44 @@ const (
 	firstReask = 600 * time.Millisecond
 	// checkLasts is for how long after a write reads are taken to be checking it.
 	checkLasts = 10 * time.Second
+	// standsFor is how long a cover must show one position to have arrived.
+	standsFor = 700 * time.Millisecond
 	// A battery device fetches its messages about every 7 seconds, and each costs it charge.
 	batteryReask, batteryRest = 8 * time.Second, time.Hour
 )
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
-	var state devices.State
-	var err error
 	if devices.AtRest(ctx) && d.isSpared() {
 		return devices.Observation{}, devices.ErrNoRead
 	}
+	obs, err := d.readOnce(ctx)
+	if err != nil || obs.Moving || !d.mayBePassing(obs.State) {
+		return obs, err
+	}
+	if clock.Sleep(ctx, standsFor) != nil {
+		return devices.Observation{}, ctx.Err()
+	}
+	again, err := d.readOnce(ctx)
+	again.Moving = err == nil && !maps.Equal(obs.State, again.State)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.cover.arriving = err != nil || again.Moving
+	return again, err
+}
+
+// mayBePassing reports whether a cover is at its target, and has not been seen to stand there.
+// It may have missed the command, and be on its way to an earlier one's. It cannot pass an end.
+func (d *Driver) mayBePassing(state devices.State) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	at := state[devices.Position].Number()
+	return d.cover.arriving && at > 0 && at < 100 && d.device.Matches(d.sent, state)
+}
+
+func (d *Driver) readOnce(ctx context.Context) (devices.Observation, error) {
+	var state devices.State
+	var err error
 	switch d.method() {
 	case readRaw:
 		state, err = d.readRaw(ctx)

@@ -28,7 +28,7 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	repeat := maps.Equal(cmd.Set, d.sent) && time.Since(d.sentAt) < checkLasts
 	d.sent, d.sentAt = cmd.Set, time.Now()
 	if at, ok := payload.Number("position"); ok {
-		d.sentAs = devices.Number(at)
+		d.sentAs, d.cover.arriving = devices.Number(at), true
 	}
 	if !timed && (!on || cmd.Timer != 0) {
 		d.timer.run = run{}
