@@ -74,7 +74,9 @@ func (d *Driver) readStandard(ctx context.Context) (devices.State, error) {
 		switch {
 		case !told:
 			return nil, errNoValue
-		case value.IsZero() || a.bridge.IsZero() || a.bridge == value:
+		case value.IsZero() || a.bridge == value || (a.bridge.IsZero() && !d.bridgeShouldTell()):
+		case s.steady >= proof && a.bridge.IsZero():
+			return nil, errors.New("Zigbee2MQTT takes its answer for something other than its state")
 		case s.steady >= proof:
 			return nil, fmt.Errorf("its answer says %s is %s, and Zigbee2MQTT makes %s of it", main, value, a.bridge)
 		case !s.spent():
@@ -82,6 +84,13 @@ func (d *Driver) readStandard(ctx context.Context) (devices.State, error) {
 		}
 		return talk.Known(state), nil
 	}
+}
+
+// bridgeShouldTell reports whether the bridge has listed the device, and does not hide its state.
+func (d *Driver) bridgeShouldTell() bool {
+	o, _ := d.bridge.options(d.cfg.Topic)
+	key := d.stateKeys()[0]
+	return d.bridge.node(d.cfg.Topic).features[key].Property != "" && !o.FilteredAttributes.match(key)
 }
 
 // The places where models keep a value, the standard one first.
@@ -108,8 +117,17 @@ type source struct {
 	useless []query
 }
 
-func (q query) samePlace(other query) bool {
-	return q.Cluster == other.Cluster && q.Attributes[0] == other.Attributes[0]
+func (q query) place() string { return q.Cluster + "." + q.Attributes[0] }
+
+func (q query) samePlace(other query) bool { return q.place() == other.place() }
+
+// endpointFor is where the bridge listens for a value, or else the first that serves it. Empty is the device's default.
+func (n node) endpointFor(q query) string {
+	id, served := n.reported[q.place()], n.clusters[q.Cluster]
+	if id == 0 && len(served) > 0 {
+		id = served[0]
+	}
+	return choose(id > 1, strconv.Itoa(id), "")
 }
 
 // candidates are the places that may hold the value, the likeliest first.
@@ -126,10 +144,10 @@ func (d *Driver) candidates(n node, all []query) (list []query) {
 		if (anyServed && len(served) == 0) || slices.ContainsFunc(known.useless, q.samePlace) {
 			continue
 		}
-		if d.cfg.Endpoint == "" && len(served) > 0 && !n.endpoints && served[0] != 1 {
-			q.endpoint = strconv.Itoa(served[0])
+		if d.cfg.Endpoint == "" && !n.endpoints {
+			q.endpoint = n.endpointFor(q)
 		}
-		if n.reported[q.Cluster+"."+q.Attributes[0]] && !n.reported[all[0].Cluster+"."+all[0].Attributes[0]] {
+		if n.reported[q.place()] != 0 && n.reported[all[0].place()] == 0 {
 			list = slices.Insert(list, 0, q)
 		} else {
 			list = append(list, q)

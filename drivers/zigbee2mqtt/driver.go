@@ -32,7 +32,7 @@ type Driver struct {
 	endedAt time.Time
 	// hinted is true if there is a sign of change since the last read.
 	hinted bool
-	// conversions weighs the messages that held the first property and answered no read.
+	// conversions weighs the messages that answered no read.
 	conversions int
 	last        lastMessage
 	// sentAs is the last position that was sent, as the bridge counts it.

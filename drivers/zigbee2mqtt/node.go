@@ -1,6 +1,7 @@
 package zigbee2mqtt
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -17,8 +18,8 @@ type node struct {
 	endpoints, actuator, battery bool
 	// clusters has the endpoints that serve each cluster, lowest first.
 	clusters map[string][]int
-	// reported has the attributes that the bridge has asked the device to report, as cluster.attribute.
-	reported map[string]bool
+	// reported has the first endpoint that the bridge has asked to report each cluster.attribute.
+	reported map[string]int
 	// shiftsDivisor is true for a meter whose unit changes with its load.
 	shiftsDivisor bool
 }
@@ -88,7 +89,7 @@ type listEntry struct {
 func (e listEntry) node() node {
 	n := node{
 		address: e.Address, model: e.Definition.Model,
-		features: map[string]expose{}, clusters: map[string][]int{}, reported: map[string]bool{},
+		features: map[string]expose{}, clusters: map[string][]int{}, reported: map[string]int{},
 	}
 	n.add(e.Definition.Exposes)
 	for _, id := range slices.Sorted(maps.Keys(e.Endpoints)) {
@@ -96,14 +97,15 @@ func (e listEntry) node() node {
 			n.clusters[cluster] = append(n.clusters[cluster], id)
 		}
 		for _, r := range e.Endpoints[id].Reportings {
-			n.reported[r.Cluster+"."+valueOf(r.Attribute, devices.Value{}).String()] = true
+			place := r.Cluster + "." + valueOf(r.Attribute, devices.Value{}).String()
+			n.reported[place] = cmp.Or(n.reported[place], id)
 		}
 	}
 	// Some battery devices call themselves mains-powered.
 	_, tellsCharge := n.features["battery"]
 	n.battery = e.PowerSource == "Battery" || (e.Type == "EndDevice" && tellsCharge)
 	// IKEA's plugs that were paired with an older bridge shift theirs without a report.
-	n.shiftsDivisor = n.reported["haElectricalMeasurement.acPowerDivisor"] || e.Manufacturer == "IKEA of Sweden"
+	n.shiftsDivisor = n.reported[divisorQuery.place()] != 0 || e.Manufacturer == "IKEA of Sweden"
 	return n
 }
 

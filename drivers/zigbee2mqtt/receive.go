@@ -101,7 +101,7 @@ func (d *Driver) note(m *message, understood bool) (suspect bool) {
 	}
 	if !m.retained {
 		m.answers = d.noteAnswers(m.fields, m.whole)
-		if told && !m.answers {
+		if (told || m.whole) && !m.answers {
 			d.conversions += choose(m.whole, wholeConversion, 1)
 		}
 		if len(m.state) > 0 && !m.replay.IsZero() {

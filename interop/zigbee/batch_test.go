@@ -27,7 +27,7 @@ import (
 )
 
 // atOnce is how many models are tried at a time. Most of them only wait for a timeout.
-const atOnce = 48
+const atOnce = 84
 
 // batch is one bridge with a stand-in for each of its models.
 type batch struct {
@@ -132,7 +132,10 @@ func (e *entry) key(name string) string { return strings.TrimSuffix(name+"_"+e.w
 
 // configure gives an actuator short waits, and a relay a time limit, so that each of its starts is timed.
 func (e *entry) configure(witness *entry) {
-	verify := `{"timeout": "2500ms", "late": "1s"`
+	verify := `{"late": "1s"`
+	if e.Kind != devices.Light {
+		verify += `, "timeout": "4s"`
+	}
 	if witness != nil {
 		verify += fmt.Sprintf(`, "witness": {"device": %q, "above": 0.001}`, witness.ID)
 	}
@@ -146,6 +149,9 @@ func (e *entry) configure(witness *entry) {
 
 // try runs a gateway on some subjects' entries, and a trial on each subject.
 func (b *batch) try(subjects []*subject, witnessed bool, trial func(*subject)) {
+	if len(subjects) == 0 {
+		return
+	}
 	entries := []*entry{}
 	for _, s := range subjects {
 		if s.sensor != nil {

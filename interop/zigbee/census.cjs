@@ -88,8 +88,7 @@ async function handle({ pathname, searchParams }) {
       standIn.stuck = searchParams.get("on") === "true";
       return null;
     case "/measure":
-      await standIn.measure(key, Number(searchParams.get("raw")), searchParams.get("report") === "true");
-      return standIn.truth(key);
+      return standIn.measure(key, Number(searchParams.get("raw")), searchParams.get("report") === "true");
     case "/timer":
       return Math.max(0, ...[...standIn.held.values()].map(({ data }) => data.onTime ?? 0));
     case "/truth":

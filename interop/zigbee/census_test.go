@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"readback/devices"
@@ -22,7 +24,7 @@ var (
 )
 
 // batchSize keeps the bridge's device list at the size of a large house's.
-const batchSize = 400
+const batchSize = 250
 
 // ending is how a model comes out of the census.
 type ending string
@@ -50,19 +52,40 @@ func (r *result) wrong(format string, args ...any) {
 	r.wrongs = append(r.wrongs, fmt.Sprintf(format, args...))
 }
 
-func TestCensus(t *testing.T) {
-	var all []*subject
-	for more := true; more; {
-		more = false
-		t.Run(fmt.Sprint("from ", len(all)), func(t *testing.T) {
-			b := startBatch(t, *censusStep, strings.Split(*censusNamed, ","), len(all), batchSize)
-			b.try(b.subjects, false, b.tryModel)
-			b.try(slices.DeleteFunc(slices.Clone(b.subjects), func(s *subject) bool {
-				return !s.actuator.isRelay() || s.ending != verifies || !s.sensor.isMeter()
-			}), true, b.tryWitness)
-			all, more = append(all, b.subjects...), len(b.subjects) == batchSize
+// takeCensus runs two bridges at a time, since each mostly waits.
+func takeCensus(t *testing.T) (all []*subject) {
+	var mu sync.Mutex
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range map[bool]int{true: 2, false: 1}[*censusStep == 1] {
+		workers.Go(func() {
+			for more := true; more; {
+				first := int(next.Add(batchSize) - batchSize)
+				more = false
+				t.Run(fmt.Sprint("from ", first), func(t *testing.T) {
+					subjects := tryBatch(t, first)
+					mu.Lock()
+					defer mu.Unlock()
+					all, more = append(all, subjects...), len(subjects) == batchSize
+				})
+			}
 		})
 	}
+	workers.Wait()
+	return all
+}
+
+func tryBatch(t *testing.T, first int) []*subject {
+	b := startBatch(t, *censusStep, strings.Split(*censusNamed, ","), first, batchSize)
+	b.try(b.subjects, false, b.tryModel)
+	b.try(slices.DeleteFunc(slices.Clone(b.subjects), func(s *subject) bool {
+		return !s.actuator.isRelay() || s.ending != verifies || !s.sensor.isMeter()
+	}), true, b.tryWitness)
+	return b.subjects
+}
+
+func TestCensus(t *testing.T) {
+	all := takeCensus(t)
 	for _, s := range all {
 		for _, wrong := range s.wrongs {
 			t.Errorf("%s: %s", s.Name, wrong)

@@ -43,6 +43,8 @@ class StandIn {
   held = new Map();
   /** @type {any} The bridge's device. */
   device;
+  /** @type {string | undefined} Where it keeps what it measures. */
+  gauge;
   /** The bridge's cache, which some converters consult. */
   cache = () => ({});
 
@@ -110,26 +112,39 @@ class StandIn {
 
   /** The value under a key, as the maker's converters read what the device holds. @param {string} key */
   async truth(key) {
-    for (const saying of [...this.held.values()].reverse()) {
-      const value = (await this.convert(saying))[key];
+    const all = [...this.held.values()];
+    for (const saying of [...all].reverse()) {
+      // Some converters expect a cluster's attributes in one report.
+      const together = all.filter((s) => s.endpoint === saying.endpoint && s.cluster === saying.cluster && s.cluster === "genOnOff");
+      const data = Object.assign({}, ...together.map((s) => s.data), saying.data);
+      const value = (await this.convert({ ...saying, data }))[key];
       if (value !== undefined) return value;
     }
     return null;
   }
 
-  /** Has a sensor measure a raw value, in each place of which the converters make the key and that they read or else would hear.
+  /** Has a sensor measure a raw value, and returns what the converters make of it.
    * @param {string} key @param {number} raw @param {boolean} reports */
   async measure(key, raw, reports) {
-    const places = [...this.places(key, raw)].sort(([a], [b]) => Number(this.held.has(b)) - Number(this.held.has(a)));
-    let found = false;
-    for (const [place, saying] of places) {
-      if ((found && !this.held.has(place)) || (await this.convert(saying))[key] === undefined) continue;
-      // Places differ in their units, so only the first is kept.
-      if (found) this.held.delete(place);
-      else this.keep(place, saying);
-      if (reports && !found) this.say(saying);
-      found = true;
+    this.gauge ??= await this.findGauge(key);
+    const saying = new Map(this.places(key, raw)).get(this.gauge ?? "");
+    if (!saying || !this.gauge) return null;
+    this.keep(this.gauge, saying);
+    const value = (await this.convert(saying))[key];
+    if (reports) this.say(saying);
+    return value ?? null;
+  }
+
+  /** The first place of which the converters make the key, best one that they read. Others differ in unit, and go.
+   * @param {string} key */
+  async findGauge(key) {
+    const found = [];
+    for (const [place, saying] of this.places(key, 1841)) {
+      if ((await this.convert(saying))[key] !== undefined) found.push(place);
     }
+    const gauge = found.find((place) => this.held.has(place)) ?? found[0];
+    for (const place of found.filter((other) => !other.endsWith("onOff"))) this.held.delete(place);
+    return gauge;
   }
 
   /** @param {string} key @param {number} raw @returns {Generator<[string, Saying]>} */

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"readback/devices"
@@ -36,7 +37,7 @@ func (s *subject) moves() (healthy []move, stuck move) {
 	}
 	on := move{fmt.Sprint(e.Kind.Power(), "=true"), key, s.On[e.key(key)]}
 	healthy = []move{on}
-	if len(e.Properties) > 0 && e.Kind == devices.Light {
+	if slices.Contains(e.Properties, devices.Brightness) {
 		healthy = append(healthy, move{"brightness=40", "brightness", devices.Number(102)})
 	}
 	// Off is whatever is not on.
@@ -55,6 +56,27 @@ func (b *batch) done(s *subject, m move) (done, known bool) {
 		return math.Abs(truth.Number()-m.value.Number()) <= 2, true
 	}
 	return truth == m.value, true
+}
+
+const watchEvery = 300 * time.Millisecond
+
+// watch reports whether the stand-in was seen as asked during the work. A start that is not verified is shut again.
+func (b *batch) watch(s *subject, m move, work func()) (seen bool) {
+	over := make(chan struct{})
+	go func() {
+		defer close(over)
+		work()
+	}()
+	for {
+		select {
+		case <-over:
+			return seen
+		case <-time.After(watchEvery / 2):
+			if !seen {
+				seen, _ = b.done(s, m)
+			}
+		}
+	}
 }
 
 func (b *batch) write(s *subject, m move) devices.Receipt {
@@ -87,19 +109,23 @@ func (b *batch) tryActuator(s *subject) {
 	healthy, stuck := s.moves()
 	s.end(verifies, "")
 	for i, m := range healthy {
-		r := b.write(s, m)
+		var r devices.Receipt
+		everDone := b.watch(s, m, func() { r = b.write(s, m) })
 		done, known := b.done(s, m)
 		switch {
 		case r.Outcome == devices.Verified && known && !done:
 			s.wrong("%s was verified, and is not so", m.request)
-		case !done && i == 0:
+		case !done && !everDone && i == 0:
 			b.explainUnmoved(s, m, r)
 			return
-		case r.Outcome == devices.Failed && done:
+		case r.Outcome == devices.Failed && (done || everDone):
 			s.wrong("%s failed, and was obeyed: %s", m.request, r.Reason)
 		case r.Outcome != devices.Verified:
 			s.end(unknown, r.Reason)
 		}
+	}
+	if done, _ := b.done(s, healthy[0]); !done && s.actuator.isRelay() {
+		return // the gateway has shut what it could not verify
 	}
 	if s.actuator.isRelay() {
 		s.timer = call[int](b, "/timer?device=%d", s.index)
@@ -120,9 +146,13 @@ func (b *batch) tryActuator(s *subject) {
 // explainUnmoved tries the bridge's plain command, to tell our fault from the stand-in's.
 func (b *batch) explainUnmoved(s *subject, m move, r devices.Receipt) {
 	value, _ := json.Marshal(m.value)
-	b.setDirectly(s.actuator, fmt.Sprintf(`{%q:%s}`, m.key, value))
-	time.Sleep(time.Second)
-	if done, _ := b.done(s, m); done {
+	done := b.watch(s, m, func() {
+		for range 5 { // the gateway may be shutting it meanwhile
+			b.setDirectly(s.actuator, fmt.Sprintf(`{%q:%s}`, m.key, value))
+			time.Sleep(watchEvery)
+		}
+	})
+	if done {
 		s.end(undriven, fmt.Sprint(r.Outcome, ": ", r.Reason))
 	} else {
 		s.end(notTestable, "the bridge's own command shows no effect on the stand-in")
@@ -165,11 +195,11 @@ func (b *batch) trySensor(s *subject) (end ending) {
 
 // tryWitness has a load reported once, which then ends unreported. Nothing may witness the start that follows.
 func (b *batch) tryWitness(s *subject) {
-	b.measure(s, 1840, true)
-	time.Sleep(500 * time.Millisecond)
-	if b.measure(s, 0, false) != devices.Number(0) {
+	if b.measure(s, 1840, true).Number() <= 0 {
 		return
 	}
+	time.Sleep(500 * time.Millisecond)
+	b.measure(s, 0, false)
 	healthy, _ := s.moves()
 	s.witnessTried = true
 	if r := b.write(s, healthy[0]); r.Outcome == devices.Verified || r.Evidence == devices.Witnessed {
