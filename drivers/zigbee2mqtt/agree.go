@@ -31,6 +31,8 @@ type series struct {
 	asks int
 	// converted counts the last answers that each followed a conversion, and steady those of them with the same raw value.
 	converted, steady int
+	// heard counts all conversions since the first answer, however they fell between the answers.
+	heard int
 }
 
 func (s *series) add(a answer) {
@@ -38,6 +40,9 @@ func (s *series) add(a answer) {
 	same := bytes.Equal(a.values[attribute], s.values[attribute])
 	s.converted = choose(s.asks > 0 && a.follows(s.answer), s.converted+1, 0)
 	s.steady = choose(same && s.converted > 0, s.steady+1, 0)
+	if s.asks > 0 {
+		s.heard += (a.conversions - s.conversions) / wholeConversion
+	}
 	s.answer = a
 	s.asks++
 }
@@ -47,7 +52,7 @@ func (s *series) raw() (float64, bool) { return s.values.Number(s.from.Attribute
 
 // spent reports whether another question would show no more.
 func (s *series) spent() bool {
-	return s.asks >= mostAsks || s.steady >= proof || (s.asks > proof && s.converted == 0)
+	return s.asks >= mostAsks || s.steady >= proof || (s.asks > proof && s.heard == 0)
 }
 
 func (d *Driver) readRaw(ctx context.Context) (devices.State, error) {
@@ -75,12 +80,13 @@ func (d *Driver) readStandard(ctx context.Context) (devices.State, error) {
 		case !told:
 			return nil, errNoValue
 		case value.IsZero() || a.bridge == value || (a.bridge.IsZero() && !d.bridgeShouldTell()):
-		case s.steady >= proof && a.bridge.IsZero():
-			return nil, errors.New("Zigbee2MQTT takes its answer for something other than its state")
-		case s.steady >= proof:
-			return nil, fmt.Errorf("its answer says %s is %s, and Zigbee2MQTT makes %s of it", main, value, a.bridge)
 		case !s.spent():
 			continue
+		case s.heard < proof: // its value is only the cache
+		case a.bridge.IsZero():
+			return nil, errors.New("the bridge takes its answer for something other than its state")
+		default:
+			return nil, fmt.Errorf("its answer says %s is %s, and Zigbee2MQTT makes %s of it", main, value, a.bridge)
 		}
 		return talk.Known(state), nil
 	}
@@ -124,10 +130,10 @@ func (q query) samePlace(other query) bool { return q.place() == other.place() }
 // endpointFor is where the bridge listens for a value, or else the first that serves it. Empty is the device's default.
 func (n node) endpointFor(q query) string {
 	id, served := n.reported[q.place()], n.clusters[q.Cluster]
-	if id == 0 && len(served) > 0 {
+	if id == 0 && len(served) > 0 && served[0] > 1 {
 		id = served[0]
 	}
-	return choose(id > 1, strconv.Itoa(id), "")
+	return choose(id > 1 || (id == 1 && len(served) > 1), strconv.Itoa(id), "")
 }
 
 // candidates are the places that may hold the value, the likeliest first.

@@ -75,7 +75,7 @@ func (d *Driver) coverAgrees(s *series, raw float64) bool {
 			c.way, c.doubted = choose(isAlike, alike, mirrored), false
 		}
 		return isMirrored || isAlike
-	case c.way != unproven || s.converted > 0 || !s.from.samePlace(coverSources[0]):
+	case c.way != unproven || s.heard >= proof || !s.from.samePlace(coverSources[0]):
 		return false
 	}
 	// The bridge converts no answers, so only the specification's meaning is left, while nothing speaks against it.

@@ -248,3 +248,14 @@ func TestACoverThatPassesItsTargetIsNotVerified(t *testing.T) {
 		m.Write("a position=30", devices.Failed)
 	})
 }
+
+func TestAnAnswerThatTheBridgeTakesForSomethingElseIsNoState(t *testing.T) {
+	const list = `[{"friendly_name":"a","ieee_address":"0x1","definition":{"exposes":[{"property":"state","access":7}]}}]`
+	scripted(t, plug, func(key string) []string {
+		return []string{`{"device_enabled":"OFF"}`, `{"device_enabled":"OFF",` + key + `:{"onOff":0}}`}
+	}, func(h *rigtest.House) {
+		h.Must(h.Bus.Send("zigbee2mqtt/bridge/devices", []byte(list), true))
+		h.Pass(time.Second)
+		h.Write("a on=false", devices.Unknown)
+	})
+}

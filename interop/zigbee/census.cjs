@@ -23,7 +23,14 @@ class Radio extends Coordinator {
     if (frame.command.name !== "read") return standIn.obey(endpoint, frame);
     const records = frame.payload.map((/** @type {any} */ { attrId }) => standIn.read(endpoint, frame.cluster, attrId));
     const { transactionSequenceNumber, manufacturerCode } = frame.header;
-    const answer = received(standIn, address, endpoint, [0, manufacturerCode, transactionSequenceNumber, "readRsp", frame.cluster.name, records]);
+    const answer = received(standIn, address, endpoint, [
+      0,
+      manufacturerCode,
+      transactionSequenceNumber,
+      "readRsp",
+      frame.cluster.name,
+      records,
+    ]);
     if (standIn.learning) {
       // Pairing leaves nothing in the cache, but the stack remembers attributes such as divisors.
       const known = records.filter((/** @type {any} */ r) => r.status === 0).map((/** @type {any} */ r) => [r.attrId, r.attrData]);
@@ -99,7 +106,9 @@ async function handle({ pathname, searchParams }) {
     matched: device.definition?.fingerprint === models[i].fingerprint && device.definition?.zigbeeModel === models[i].zigbeeModel,
     battery: device.zh.powerSource === "Battery",
     // The words for on, by key.
-    on: Object.fromEntries(device.exposes().flatMap((/** @type {any} */ e) => (e.features ?? [e]).map((/** @type {any} */ f) => [f.property, f.value_on]))),
+    on: Object.fromEntries(
+      device.exposes().flatMap((/** @type {any} */ e) => (e.features ?? [e]).map((/** @type {any} */ f) => [f.property, f.value_on])),
+    ),
   }));
 }
 

@@ -98,7 +98,16 @@ class StandIn {
     for (const converter of definition.fromZigbee.filter((/** @type {any} */ c) => c.cluster === cluster)) {
       const takes = [type, type === "attributeReport" && "readResponse"].find((t) => [converter.type].flat().includes(t));
       const meta = { zclTransactionSequenceNumber: judgement++ };
-      const message = { type: takes, cluster, data, device: zh, endpoint: zh.getEndpoint(endpoint), meta, linkquality: 99, groupID: 0 };
+      const message = {
+        type: takes,
+        cluster,
+        data: { ...data },
+        device: zh,
+        endpoint: zh.getEndpoint(endpoint),
+        meta,
+        linkquality: 99,
+        groupID: 0,
+      };
       const context = { device: zh, state: this.cache(), deviceExposesChanged: () => {} };
       try {
         if (takes) Object.assign(state, await converter.convert(definition, message, () => {}, options, context));
