@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
@@ -76,6 +77,9 @@ func (d *Driver) readStandard(ctx context.Context) (devices.State, error) {
 		s.add(a)
 		state := d.decodeRaw(a.values)
 		value, told := state[main]
+		if told && a.bridge == value && time.Since(d.lastSent()) > provokesFor { // sooner, it may be an echo
+			d.noteContrary(false)
+		}
 		switch {
 		case !told:
 			return nil, errNoValue
@@ -86,9 +90,17 @@ func (d *Driver) readStandard(ctx context.Context) (devices.State, error) {
 		case a.bridge.IsZero():
 			return nil, errors.New("the bridge takes its answer for something other than its state")
 		default:
+			d.noteContrary(true)
 			return nil, fmt.Errorf("its answer says %s is %s, and Zigbee2MQTT makes %s of it", main, value, a.bridge)
 		}
 		return talk.Known(state), nil
+	}
+}
+
+// noteContrary notes whether the bridge's on is the device's off. The device's timer would then switch it on.
+func (d *Driver) noteContrary(contrary bool) {
+	if d.contrary.Swap(contrary) != contrary {
+		d.reportTraits()
 	}
 }
 
@@ -220,4 +232,10 @@ func (d *Driver) askUntilJudged(ctx context.Context, n node, queries []query, ju
 		value, err = judge(&s)
 	}
 	return value, from, err
+}
+
+func (d *Driver) lastSent() time.Time {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.sentAt
 }

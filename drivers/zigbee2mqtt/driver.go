@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"readback/devices"
@@ -20,6 +21,8 @@ type Driver struct {
 	bridge   *Bridge
 	listener talk.Listener
 	asker    *talk.Asker
+	// contrary is true while the bridge makes the opposite of the device's answers.
+	contrary atomic.Bool
 
 	mu      sync.Mutex
 	offline bool

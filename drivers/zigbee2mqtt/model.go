@@ -57,7 +57,7 @@ func (d *Driver) model() model {
 		main = feature("position")
 	}
 	m.gettable = main.Property == "" || main.gettable()
-	if d.device.Traits.Timer {
+	if d.device.Traits.Timer && !d.contrary.Load() {
 		m.findTimer(n, feature(keyCountdown))
 	}
 	if d.device.Traits.Timer && m.timer == "" && isSet(d.cfg.Timer) {

@@ -98,6 +98,8 @@ async function handle({ pathname, searchParams }) {
       return standIn.measure(key, Number(searchParams.get("raw")), searchParams.get("report") === "true");
     case "/timer":
       return Math.max(0, ...[...standIn.held.values()].map(({ data }) => data.onTime ?? 0));
+    case "/past":
+      return Promise.all(standIn.past.splice(0).map((held) => standIn.truth(key, held)));
     case "/truth":
       return standIn.truth(key);
   }

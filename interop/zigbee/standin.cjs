@@ -45,6 +45,8 @@ class StandIn {
   device;
   /** @type {string | undefined} Where it keeps what it measures. */
   gauge;
+  /** @type {Saying[][]} What it held after each of its first commands. */
+  past = [];
   /** The bridge's cache, which some converters consult. */
   cache = () => ({});
 
@@ -88,6 +90,7 @@ class StandIn {
       this.hold(endpoint, cluster.name, Object.values(cluster.attributes).find((a) => a.ID === attrId)?.name ?? attrId, attrData);
     }
     for (const value of payload.dpValues ?? []) this.say(this.keep(`dp${value.dp}`, datapoint(value)));
+    if (this.past.length < 50) this.past.push([...this.held.values()]);
   }
 
   /** What the maker's converters make of something said. Only a key that they return counts. @param {Saying} saying */
@@ -120,8 +123,7 @@ class StandIn {
   }
 
   /** The value under a key, as the maker's converters read what the device holds. @param {string} key */
-  async truth(key) {
-    const all = [...this.held.values()];
+  async truth(key, all = [...this.held.values()]) {
     for (const saying of [...all].reverse()) {
       // Some converters expect a cluster's attributes in one report.
       const together = all.filter((s) => s.endpoint === saying.endpoint && s.cluster === saying.cluster && s.cluster === "genOnOff");

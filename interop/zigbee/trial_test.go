@@ -46,7 +46,10 @@ func (s *subject) moves() (healthy []move, stuck move) {
 
 // done reports whether the stand-in is as asked, and whether its converter says anything of that.
 func (b *batch) done(s *subject, m move) (done, known bool) {
-	truth := call[devices.Value](b, "/truth?device=%d&key=%s", s.index, s.actuator.key(m.key))
+	return s.shows(call[devices.Value](b, "/truth?device=%d&key=%s", s.index, s.actuator.key(m.key)), m)
+}
+
+func (s *subject) shows(truth devices.Value, m move) (done, known bool) {
 	switch {
 	case truth.IsZero():
 		return false, false
@@ -58,25 +61,17 @@ func (b *batch) done(s *subject, m move) (done, known bool) {
 	return truth == m.value, true
 }
 
-const watchEvery = 300 * time.Millisecond
-
-// watch reports whether the stand-in was seen as asked during the work. A start that is not verified is shut again.
-func (b *batch) watch(s *subject, m move, work func()) (seen bool) {
-	over := make(chan struct{})
-	go func() {
-		defer close(over)
-		work()
-	}()
-	for {
-		select {
-		case <-over:
-			return seen
-		case <-time.After(watchEvery / 2):
-			if !seen {
-				seen, _ = b.done(s, m)
-			}
-		}
+// watch reports whether a command during the work left the stand-in as asked. A start that is not verified is shut again.
+func (b *batch) watch(s *subject, m move, work func()) bool {
+	past := func() []devices.Value {
+		return call[[]devices.Value](b, "/past?device=%d&key=%s", s.index, s.actuator.key(m.key))
 	}
+	past()
+	work()
+	return slices.ContainsFunc(past(), func(truth devices.Value) bool {
+		done, _ := s.shows(truth, m)
+		return done
+	})
 }
 
 func (b *batch) write(s *subject, m move) devices.Receipt {
@@ -147,10 +142,8 @@ func (b *batch) tryActuator(s *subject) {
 func (b *batch) explainUnmoved(s *subject, m move, r devices.Receipt) {
 	value, _ := json.Marshal(m.value)
 	done := b.watch(s, m, func() {
-		for range 5 { // the gateway may be shutting it meanwhile
-			b.setDirectly(s.actuator, fmt.Sprintf(`{%q:%s}`, m.key, value))
-			time.Sleep(watchEvery)
-		}
+		b.setDirectly(s.actuator, fmt.Sprintf(`{%q:%s}`, m.key, value))
+		time.Sleep(1500 * time.Millisecond)
 	})
 	if done {
 		s.end(undriven, fmt.Sprint(r.Outcome, ": ", r.Reason))
