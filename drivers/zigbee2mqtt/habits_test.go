@@ -29,6 +29,7 @@ func (m *mesh) reads(id string, want float64) {
 func scripted(t *testing.T, yaml string, answer func(key string) []string, test func(h *rigtest.House)) {
 	rigtest.RunStopped(t, yaml, func(_ *testing.T, h *rigtest.House) {
 		h.House.Close()
+		h.Pass(time.Second) // for the simulated bridge's last messages
 		h.Bus.Listen("zigbee2mqtt/a/set", func(_ string, payload []byte) {
 			if _, key, isRead := strings.Cut(string(payload), `"state_property":`); isRead {
 				for _, message := range answer(strings.TrimRight(key, "}")) {

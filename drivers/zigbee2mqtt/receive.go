@@ -163,7 +163,7 @@ func (m message) says(spec devices.Spec, key string, n node) bool {
 		return true
 	}
 	// A steady climate must not look like a dead sensor. What can witness a write needs more than this.
-	witnesses := slices.ContainsFunc([]string{"power", "flow", "current", "energy", "water", "weight"},
+	witnesses := slices.ContainsFunc([]string{"power", "flow", "current", "energy"},
 		func(word string) bool { return strings.Contains(key, word) })
 	return !witnesses && m.repeatsAll()
 }
