@@ -99,7 +99,20 @@ type Observation struct {
 	Battery *float64
 	// Busy is how long the device runs a sequence of its own, which any message to it would cut short.
 	Busy time.Duration
+	// Traits, in a report, are what the driver has learnt of the device since it was described.
+	// The gateway takes on their Timer, Timeout and ReadTimeout.
+	Traits *Traits
 }
+
+type atRestKey struct{}
+
+// WithAtRest marks a read as a routine look at an idle device, on which no write, answer or limit waits.
+func WithAtRest(ctx context.Context) context.Context {
+	return context.WithValue(ctx, atRestKey{}, true)
+}
+
+// AtRest reports whether a read is so marked. A driver may decline it with ErrNoRead, to spare the device.
+func AtRest(ctx context.Context) bool { return ctx.Value(atRestKey{}) != nil }
 
 // Status is a device together with what the gateway knows about it.
 type Status struct {

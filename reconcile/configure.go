@@ -108,9 +108,9 @@ func compile(house House) (*rules.House, error) {
 	return rules.Compile(entries, house.Budgets, house.Trips)
 }
 
-func (u *Unit) sameDriver(cfg *Unit) bool {
+func (u *unit) sameDriver(cfg *Unit) bool {
 	a, b := u.Device, cfg.Device
-	return u.Wiring == cfg.Wiring && a.Kind == b.Kind && a.Traits == b.Traits && reflect.DeepEqual(a.Properties, b.Properties)
+	return u.Wiring == cfg.Wiring && a.Kind == b.Kind && u.described == b.Traits && reflect.DeepEqual(a.Properties, b.Properties)
 }
 
 // adopt puts the next house in force. It returns the units that it has dismissed, whose drivers must be closed.
@@ -125,13 +125,14 @@ func (t *tx) adopt(next nextHouse) (left []*unit) {
 	for _, u := range leaving {
 		t.windUp(u, next, claimed[u.name]) // under the old rules, which say what must stop first
 	}
+	t.location = next.Location // an alert that ends is worded in local time
 	t.moveAlerts(next.renames())
 	for _, u := range old {
 		u.units = nil
 	}
 	next.rules.KeepTimers(t.rules, next.was)
 	t.language = next.Language
-	t.location, t.rules, t.units, t.order = next.Location, next.rules, next.units, nil
+	t.rules, t.units, t.order = next.rules, next.units, nil
 	for _, cfg := range next.Units {
 		t.bind(cfg.Device.ID, next, before)
 	}
@@ -165,7 +166,8 @@ func (t *tx) bind(id string, next nextHouse, before entries) {
 	if u.actuator == nil { // a unit keeps its actuator for life, so it can be read without the lock
 		u.actuator = a
 	}
-	u.Unit, u.links = next.configs[id], next.rules.Devices[id]
+	u.configure(next.configs[id])
+	u.links = next.rules.Devices[id]
 	a.units = append(a.units, u)
 	a.ledger.Remember(ledger.Keep{Starts: u.Limits.Rate.Window, Uses: u.links.BudgetWindow()})
 	t.order = append(t.order, u)

@@ -64,7 +64,7 @@ func (l *Listener) Report(obs devices.Observation) {
 	l.read = obs
 	l.mu.Unlock()
 	aboutState := obs.Evidence != "" || obs.Garbled
-	aboutDevice := obs.Link != "" || obs.Battery != nil || obs.Busy > 0
+	aboutDevice := obs.Link != "" || obs.Battery != nil || obs.Busy > 0 || obs.Traits != nil
 	if report != nil && (aboutState || aboutDevice) {
 		obs.Time = time.Now()
 		report(obs)
