@@ -115,7 +115,7 @@ func (u *unit) sameDriver(cfg *Unit) bool {
 
 // adopt puts the next house in force. It returns the units that it has dismissed, whose drivers must be closed.
 func (t *tx) adopt(next nextHouse) (left []*unit) {
-	t.location = cmp.Or(t.location, next.Location) // at a start, alerts that move are worded before the rest is in force
+	t.location = next.Location // first, since alerts that move or end are worded in local time
 	old, before := t.order, t.entries
 	kept, claimed := map[*unit]bool{}, map[string]bool{}
 	for id, u := range next.units {
@@ -125,7 +125,6 @@ func (t *tx) adopt(next nextHouse) (left []*unit) {
 	for _, u := range leaving {
 		t.windUp(u, next, claimed[u.name]) // under the old rules, which say what must stop first
 	}
-	t.location = next.Location // an alert that ends is worded in local time
 	t.moveAlerts(next.renames())
 	for _, u := range old {
 		u.units = nil
