@@ -34,6 +34,7 @@ func (t *tx) supervise() {
 	t.creditDowntime()
 	if t.time.Stepped() {
 		t.saveClock()
+		t.notify(Notice{House: true}) // whatever waits for a time of day must look again
 	}
 	t.watchStorage()
 	t.watchRival()

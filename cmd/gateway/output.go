@@ -163,7 +163,8 @@ func (a *app) printReceipt(r devices.Receipt) {
 // printAlert puts the plain sentence first. The message after it has the ids and the command to run.
 func (a *app) printAlert(mark string, alert devices.Alert) {
 	a.printf("%s  %s%s\n", clockTime(alert.Time), mark, cmp.Or(alert.Say, alert.Message))
-	if alert.Say != "" && alert.Say != alert.Message {
-		a.printf("  %s\n", alert.Message)
+	// The message is for logs. Only the command that it ends in is of use to a person.
+	if _, command, found := strings.Cut(alert.Message, ": gateway "); found && alert.Say != "" && !alert.Cleared && alert.Say != alert.Message {
+		a.printf("  gateway %s\n", command)
 	}
 }

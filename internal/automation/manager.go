@@ -27,6 +27,8 @@ import (
 const (
 	// tick is how often whatever waits looks at the clock.
 	tick = time.Second
+	// calmTick is how often a watcher with nothing to count does. It divides a minute, so that hours begin on time.
+	calmTick = 15 * time.Second
 	// warmUp lets devices connect after a start, before anything left over is done.
 	warmUp = 3 * time.Second
 	// stopWait is the share of a clean stop that clean-ups get. The rest is done at the next start.
