@@ -117,12 +117,27 @@ func TestTheManualsConfigsLoad(t *testing.T) {
 	for path, text := range manual(t) {
 		for _, block := range fenced.FindAllStringSubmatch(text, -1) {
 			example := asConfig(block[2])
-			if block[1] != "yaml" || example == "" {
+			if block[1] != "yaml" || example == "" || filepath.Base(path) == "everyday.md" {
 				continue
 			}
 			if err := loadWithNeighbours(filepath.Join(t.TempDir(), "gateway.yaml"), example); err != nil {
 				t.Errorf("%s:\n%s%v", path, block[2], err)
 			}
+		}
+	}
+}
+
+// A scenario lives a week in the townhouse, so these examples are run as they are shown.
+func TestTheEverydayWishesAreTheTownhousesOwn(t *testing.T) {
+	t.Parallel()
+	house, err := os.ReadFile("../../configs/townhouse/gateway.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, block := range fenced.FindAllStringSubmatch(manual(t)["../../docs/everyday.md"], -1) {
+		indented := strings.ReplaceAll(strings.TrimSpace(block[2]), "\n", "\n  ")
+		if block[1] == "yaml" && !strings.Contains(string(house), indented) {
+			t.Errorf("the townhouse lacks:\n%s", block[2])
 		}
 	}
 }

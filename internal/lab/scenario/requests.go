@@ -73,6 +73,7 @@ func (s *Step) actions() (given []string) {
 	}{
 		{"say", s.Say != ""}, {"set", len(s.Set) > 0}, {"approve", s.Approve != ""}, {"deny", s.Deny != ""},
 		{"hold", s.Hold != ""}, {"release", s.Release != ""}, {"reset", s.Reset != ""}, {"emergency", s.Emergency != ""},
+		{"acknowledge", s.Acknowledge != ""},
 		{"fault", s.Fault != ""}, {"heal", s.Heal != ""}, {"press", s.Press != ""}, {"wait", s.Wait != 0},
 		{"until", s.Until != ""}, {"clock", s.Clock != ""}, {"gateway", s.Gateway != ""}, {"broker", s.Broker != ""},
 		{"disk", s.Disk != ""}, {"cpu", s.CPU != ""}, {"network", s.Network != nil},
@@ -99,6 +100,9 @@ func (n names) compileRequest(s *Step) (request, error) {
 	case s.Release != "":
 		_, err := n.device(s.Release)
 		return release(s.Release), err
+	case s.Acknowledge != "":
+		_, err := n.device(s.Acknowledge)
+		return acknowledge(s.Acknowledge), err
 	case s.Reset != "":
 		_, err := n.device(s.Reset)
 		if slices.ContainsFunc(n.house.Trips, func(trip safety.Trip) bool { return trip.ID == s.Reset }) {
@@ -211,6 +215,13 @@ func reset(id string) request {
 		if err == nil {
 			r.record.Reset(id, at)
 		}
+		return answer{err: err}
+	}
+}
+
+func acknowledge(id string) request {
+	return func(_ context.Context, r *run, h *hub.Hub, c devices.Caller) answer {
+		_, err := h.Engine.Acknowledge(c, r.id(id))
 		return answer{err: err}
 	}
 }

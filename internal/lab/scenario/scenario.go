@@ -41,6 +41,8 @@ type Step struct {
 	Release   string `json:"release,omitempty"`
 	Reset     string `json:"reset,omitempty"`
 	Emergency Word   `json:"emergency,omitempty"`
+	// Acknowledge ends a sensor's alarm.
+	Acknowledge string `json:"acknowledge,omitempty"`
 
 	Fault   string           `json:"fault,omitempty"`
 	Heal    string           `json:"heal,omitempty"`
