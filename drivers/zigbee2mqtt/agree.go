@@ -59,7 +59,9 @@ func (s *series) spent() bool {
 func (d *Driver) readRaw(ctx context.Context) (devices.State, error) {
 	switch d.device.Kind {
 	case devices.Cover:
-		return d.readSource(ctx, devices.Position, coverSources, d.judgeCover)
+		return d.readCover(ctx)
+	case devices.Thermostat:
+		return d.readThermostat(ctx)
 	case devices.Sensor:
 		return d.readSource(ctx, devices.Measured, meterSources, d.judgeMeter)
 	}
@@ -118,6 +120,7 @@ var (
 		{Cluster: "genAnalogOutput", Attributes: []string{"presentValue"}},
 		{Cluster: "genLevelCtrl", Attributes: []string{"currentLevel"}},
 	}
+	tiltQuery    = query{Cluster: "closuresWindowCovering", Attributes: []string{"currentPositionTiltPercentage"}}
 	meterSources = []query{
 		{Cluster: "haElectricalMeasurement", Attributes: []string{"activePower"}},
 		{Cluster: "seMetering", Attributes: []string{"instantaneousDemand"}},

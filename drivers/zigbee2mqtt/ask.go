@@ -33,8 +33,9 @@ type answer struct {
 	from query
 	// bridge is the bridge's own value of that property. It may be an echo, or of the answer before.
 	bridge devices.Value
-	// conversions is Driver.conversions.
+	// conversions and published are the driver's.
 	conversions int
+	published   devices.State
 }
 
 // follows reports whether the bridge has converted an answer between the two. Which of its two
@@ -153,7 +154,8 @@ func (d *Driver) noteAnswers(fields talk.Object, whole bool) (answered bool) {
 		}
 		q.answered = q.answered || whole || !missing
 		if i == r.first() || (q.fallback && !r.from.answered) {
-			r.from, r.bridge, r.conversions = *q, d.last.main, d.conversions
+			r.from, r.conversions, r.published = *q, d.conversions, d.published
+			r.bridge = choose(q.samePlace(tiltQuery), d.last.tilt, d.last.main)
 		}
 		if r.complete() {
 			select {

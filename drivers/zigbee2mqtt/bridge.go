@@ -186,6 +186,13 @@ func (b *Bridge) isOffline() bool {
 	return b.offline
 }
 
+// recentStart is when the bridge started, or zero once its replay is over.
+func (b *Bridge) recentStart() time.Time {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return choose(time.Since(b.startedAt) < replayLasts, b.startedAt, time.Time{})
+}
+
 // replay is when the replay that may be under way began, or zero if there is none.
 func (b *Bridge) replay() (began time.Time) {
 	b.mu.Lock()

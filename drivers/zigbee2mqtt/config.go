@@ -1,5 +1,5 @@
 // Package zigbee2mqtt drives Zigbee devices through a Zigbee2MQTT bridge: lights, switches,
-// valves, covers, locks and sensors. See https://www.zigbee2mqtt.io/guide/usage/.
+// valves, covers, locks, thermostats, buttons and sensors. See https://www.zigbee2mqtt.io/guide/usage/.
 //
 // The bridge echoes commands and repeats its cache in every message, so a state message proves
 // nothing. The driver reads the Zigbee attribute itself, and has the result published under a
@@ -39,6 +39,9 @@ type Config struct {
 	Kelvin []float64 `json:"kelvin,omitempty"`
 	// Timer false keeps the driver from using the device's timer.
 	Timer *bool `json:"timer,omitempty"`
+	// Range is a thermostat's lowest and highest target, and Modes are the modes that it has.
+	Range []float64 `json:"range,omitempty"`
+	Modes []string  `json:"modes,omitempty"`
 }
 
 // The values of Config.Read.
@@ -60,13 +63,26 @@ func (c Config) Describe(d *devices.Device) error {
 	if c.Invert && d.Kind != devices.Sensor && d.Kind != devices.Cover {
 		return errors.New("invert is for sensors and covers")
 	}
+	if len(c.Range)+len(c.Modes) > 0 && d.Kind != devices.Thermostat {
+		return errors.New("range and modes are for thermostats")
+	}
 	d.Traits.OneWay, d.Traits.Sleepy = c.Read == readNone, c.Read == readReports
 	d.Traits.ReadTimeout = 4 * time.Second
 	switch d.Kind {
 	case devices.Sensor:
 		return c.describeSensor(d)
+	case devices.Thermostat:
+		return c.describeThermostat(d)
+	case devices.Button:
+		if c.Read != "" && c.Read != readReports {
+			return errors.New("a button cannot be asked; remove read")
+		}
+		d.Traits.Sleepy = true
 	case devices.Cover:
 		d.Actions = append(d.Actions, devices.Stop)
+		if d.Has(devices.Tilt) {
+			d.Traits.ReadTimeout *= 2 // the slats take questions of their own
+		}
 	case devices.Lock:
 		d.Traits.Timeout = 15 * time.Second
 	default:

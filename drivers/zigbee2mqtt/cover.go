@@ -1,8 +1,10 @@
 package zigbee2mqtt
 
 import (
+	"context"
 	"fmt"
 	"math"
+	"time"
 
 	"readback/devices"
 )
@@ -35,7 +37,37 @@ func (w way) explains(raw, bridge float64) bool {
 	return (w == mirrored && near(100-raw, bridge)) || (w == alike && near(raw, bridge))
 }
 
-// judgeCover gives the bridge's position, once the raw one bears it out.
+// readCover asks for the tilt first, so that the position, which says whether it moves, is the fresher.
+func (d *Driver) readCover(ctx context.Context) (devices.State, error) {
+	tilt := d.readTilt(ctx)
+	state, err := d.readSource(ctx, devices.Position, coverSources, d.judgeCover)
+	if err == nil && !tilt.IsZero() {
+		state[devices.Tilt] = tilt
+	}
+	return state, err
+}
+
+// readTilt is zero if the tilt cannot be had. It leaves half the time, since silent slats must not hide the position.
+func (d *Driver) readTilt(ctx context.Context) devices.Value {
+	n := d.bridge.node(d.cfg.Topic)
+	if !d.device.Has(devices.Tilt) || (n.address != "" && !n.features[d.cfg.key("tilt")].gettable()) {
+		return devices.Value{}
+	}
+	left := d.Traits().ReadTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		left = min(left, time.Until(deadline))
+	}
+	ctx, cancel := context.WithTimeout(ctx, left/2)
+	defer cancel()
+	q := tiltQuery
+	if d.cfg.Endpoint == "" && !n.endpoints {
+		q.endpoint = n.endpointFor(coverSources[0])
+	}
+	tilt, _, _ := d.askUntilJudged(ctx, n, []query{q}, d.judgeCover) // an error comes without a value
+	return tilt
+}
+
+// judgeCover gives the bridge's position or tilt, once the raw one bears it out.
 func (d *Driver) judgeCover(s *series) (devices.Value, error) {
 	raw, ok := s.raw()
 	if s.from.Cluster == "genLevelCtrl" {
@@ -63,7 +95,8 @@ func (d *Driver) coverAgrees(s *series, raw float64) bool {
 	o, _ := d.bridge.options(d.cfg.Topic)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	c, bridge, told := &d.cover, s.bridge.Number(), s.bridge.Type() == devices.TypeNumber
+	c := choose(s.from.samePlace(tiltQuery), &d.slats, &d.cover)
+	bridge, told := s.bridge.Number(), s.bridge.Type() == devices.TypeNumber
 	switch {
 	case told && c.way.explains(raw, bridge):
 		return true

@@ -41,12 +41,13 @@ type Driver struct {
 	// sentAs is the last position that was sent, as the bridge counts it.
 	sentAs devices.Value
 	// sent is the last command, from sentAt.
-	sent   devices.State
-	sentAt time.Time
-	timer  timer
-	source source
-	cover  coverCounts
-	meter  meterReading
+	sent         devices.State
+	sentAt       time.Time
+	timer        timer
+	source       source
+	cover, slats coverCounts
+	action       lastAction
+	meter        meterReading
 	// traits are those that the gateway was last told.
 	traits devices.Traits
 }
@@ -76,7 +77,7 @@ func (d *Driver) Start(report func(devices.Observation)) error {
 // Close implements devices.Driver.
 func (d *Driver) Close() error { return d.listener.Close() }
 
-func (d *Driver) settable() bool { return d.device.Kind != devices.Sensor }
+func (d *Driver) settable() bool { return !d.device.Kind.ReadOnly() }
 
 // publish sends to the device's set or get topic.
 func (d *Driver) publish(ctx context.Context, verb string, payload []byte) error {

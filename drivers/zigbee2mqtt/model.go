@@ -28,6 +28,8 @@ type model struct {
 	// power, level and sensor are keys, and on and off the values of power.
 	power, level, sensor string
 	on, off              devices.Value
+	// setpoint is the key of a thermostat's target.
+	setpoint string
 	// modes are a fan's steps, slowest first.
 	modes []string
 	// gettable is true if /get reaches the first property.
@@ -55,6 +57,9 @@ func (d *Driver) model() model {
 		main = feature(m.sensor)
 	case devices.Cover:
 		main = feature("position")
+	case devices.Thermostat:
+		m.setpoint = choose(feature(keyVendorSetpoint).settable() && !feature(keySetpoint).settable(), keyVendorSetpoint, keySetpoint)
+		main = feature(m.setpoint)
 	}
 	m.gettable = main.Property == "" || main.gettable()
 	if d.device.Traits.Timer && !d.contrary.Load() {
@@ -108,7 +113,9 @@ func (m model) plain() bool {
 }
 
 // standard reports whether the state is in a cluster of the Zigbee specification.
-func (m model) standard() bool { return m.gettable && m.power != keyAlarm }
+func (m model) standard() bool {
+	return m.gettable && m.power != keyAlarm && m.setpoint != keyVendorSetpoint
+}
 
 func (m model) modeFor(percent float64) string {
 	step := int(math.Round(percent * float64(len(m.modes)) / 100))
@@ -122,8 +129,9 @@ const batteryWait = (mostAsks + 1) * batteryReask
 func (d *Driver) Traits() devices.Traits {
 	m, traits := d.model(), d.device.Traits
 	traits.Timer = m.timer != ""
-	if m.battery && d.settable() && m.standard() {
-		traits.ReadTimeout = batteryWait
+	answersLate := m.standard() || (d.device.Kind == devices.Thermostat && d.method() != "")
+	if m.battery && d.settable() && answersLate {
+		traits.ReadTimeout = choose(d.device.Has(devices.Tilt), 2*batteryWait, batteryWait)
 		if traits.Timeout != 0 {
 			traits.Timeout = max(traits.Timeout, batteryWait)
 		}

@@ -34,6 +34,8 @@ type expose struct {
 	On       json.RawMessage   `json:"value_on"`
 	Off      json.RawMessage   `json:"value_off"`
 	Values   []json.RawMessage `json:"values"`
+	Min      float64           `json:"value_min"`
+	Step     float64           `json:"value_step"`
 	Max      float64           `json:"value_max"`
 	Features []expose          `json:"features"`
 }
@@ -43,6 +45,10 @@ const accessSet, accessGet = 2, 4
 
 func (e expose) settable() bool { return e.Access&accessSet != 0 }
 func (e expose) gettable() bool { return e.Access&accessGet != 0 }
+
+func (e expose) offers(word string) bool {
+	return slices.ContainsFunc(e.Values, func(raw json.RawMessage) bool { return valueOf(raw, devices.Value{}) == devices.Text(word) })
+}
 
 func valueOf(raw json.RawMessage, fallback devices.Value) devices.Value {
 	var value devices.Value

@@ -49,8 +49,9 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 func (d *Driver) mayBePassing(state devices.State) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	at := state[devices.Position].Number()
-	return d.cover.arriving && at > 0 && at < 100 && d.device.Matches(d.sent, state)
+	midway := func(name devices.Property) bool { return state[name].Number() > 0 && state[name].Number() < 100 }
+	turning := !d.sent[devices.Tilt].IsZero() && midway(devices.Tilt)
+	return d.cover.arriving && (midway(devices.Position) || turning) && d.device.Matches(d.sent, state)
 }
 
 func (d *Driver) readOnce(ctx context.Context) (devices.Observation, error) {

@@ -23,9 +23,9 @@ const (
 type lastMessage struct {
 	// fields is nil until a whole message has come.
 	fields talk.Object
-	// main is the first property as the bridge last had it, and a position as the bridge counts.
-	main  devices.Value
-	epoch int
+	// main is the first property as the bridge last had it, and tilt a cover's. Both go as the bridge counts.
+	main, tilt devices.Value
+	epoch      int
 	// replay is the bridge's last replay in which the device has had its message.
 	replay time.Time
 }
@@ -42,6 +42,10 @@ type message struct {
 }
 
 func (d *Driver) receive(fields talk.Object, retained, whole bool) (understood bool) {
+	if d.device.Kind == devices.Button {
+		d.receivePress(fields, retained, whole)
+		return true
+	}
 	state, understood := d.decodeState(fields)
 	method := d.method()
 	news := method == readGet && !retained && understood && d.asker.Hear(state)
@@ -59,20 +63,27 @@ func (d *Driver) receive(fields talk.Object, retained, whole bool) (understood b
 		obs = devices.Observation{State: devices.State{power: m.state[power]}, Evidence: devices.Reported}
 	case method != readGet && suspect:
 		obs = talk.Hint(m.state)
+	case d.device.Has(devices.Temperature):
+		obs = m.roomReport()
 	}
 	if obs.Evidence == devices.Assumed {
 		d.mu.Lock()
 		d.hinted = true
 		d.mu.Unlock()
 	}
-	if percent, ok := fields.Between("battery", 0, 100); ok {
-		obs.Battery = &percent
-	}
-	if low, _ := talk.Field[bool](fields, "battery_low"); low {
-		obs.Battery = new(lowBattery)
-	}
+	obs.Battery = batteryOf(fields)
 	d.listener.Report(obs)
 	return understood
+}
+
+func batteryOf(fields talk.Object) *float64 {
+	if low, _ := talk.Field[bool](fields, "battery_low"); low {
+		return new(lowBattery)
+	}
+	if percent, ok := fields.Between("battery", 0, 100); ok {
+		return &percent
+	}
+	return nil
 }
 
 // note takes on a message and completes it. It reports whether the device may have changed.
@@ -82,9 +93,16 @@ func (d *Driver) note(m *message, understood bool) (suspect bool) {
 	if first.Name == devices.Position && !main.IsZero() {
 		main = devices.Number(d.asBridgeCounts(main.Number()))
 	}
+	tilt, tilted := m.state[devices.Tilt]
+	if !tilt.IsZero() {
+		tilt = devices.Number(d.asBridgeCounts(tilt.Number()))
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	m.before, m.last = d.published, d.last
+	if tilted {
+		d.last.tilt = tilt
+	}
 	if !understood && !told {
 		m.state[first.Name], told = devices.Value{}, true
 	}
@@ -111,7 +129,17 @@ func (d *Driver) note(m *message, understood bool) (suspect bool) {
 	// The cache may hold the echo of a command that failed, and then a true change looks like none.
 	disagrees := !main.IsZero() && !first.Matches(m.state[first.Name], d.read[first.Name])
 	unasked := !m.answers && len(d.open) == 0 && time.Since(d.endedAt) > time.Second
-	return !maps.Equal(m.before, d.published) || (disagrees && unasked)
+	for _, name := range []devices.Property{devices.Tilt, devices.HVACMode} {
+		spec, _ := d.device.Spec(name)
+		said, read := m.state[name], d.read[name]
+		disagrees = disagrees || (!said.IsZero() && !read.IsZero() && !spec.Matches(said, read))
+	}
+	return !maps.Equal(withoutRoom(m.before), withoutRoom(d.published)) || (disagrees && unasked)
+}
+
+// withoutRoom leaves out the temperature, which changes all day and is no reason to wake a radiator valve.
+func withoutRoom(state devices.State) devices.State {
+	return talk.Known(state.With(devices.State{devices.Temperature: {}}))
 }
 
 // isAction reports whether the message is the device's own word on being on, which state_action marks. No echo has that mark.

@@ -61,8 +61,11 @@ func (b *Bridge) noteSettings(payload []byte) bool {
 		return false
 	}
 	b.mu.Lock()
-	defer b.mu.Unlock()
 	b.settings = info.Config
+	b.mu.Unlock()
+	for _, d := range b.started() {
+		d.reportTraits()
+	}
 	return true
 }
 

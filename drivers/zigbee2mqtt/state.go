@@ -24,6 +24,12 @@ func (d *Driver) stateKeys() []string {
 			key = m.level
 		case devices.Locked:
 			key = "lock_state" // state shows a jammed lock as unlocked
+		case devices.Target:
+			key = m.setpoint
+		case devices.HVACMode:
+			key = keyMode
+		case devices.Temperature:
+			key = keyTemperature
 		case devices.Measured:
 			key = m.sensor
 		case devices.Total:
@@ -39,7 +45,10 @@ func (d *Driver) getKeys() []string {
 	if d.device.Kind == devices.Lock {
 		return []string{d.cfg.key("state")}
 	}
-	return d.stateKeys()
+	n := d.bridge.node(d.cfg.Topic)
+	return slices.DeleteFunc(d.stateKeys(), func(key string) bool {
+		return d.device.Kind == devices.Thermostat && n.address != "" && !n.features[key].gettable()
+	})
 }
 
 // decodeState reads the bridge's converted values. It fails if one of them makes no sense.
@@ -109,7 +118,9 @@ func (d *Driver) decodeValue(spec devices.Spec, fields talk.Object, key string) 
 			return devices.Value{}, isObject
 		}
 		return fromXY(x, y), true
-	case devices.Position:
+	case devices.HVACMode: // a model's other modes, such as dry, are none of ours
+		return choose(slices.Contains(spec.Choices, word), devices.Text(word), devices.Value{}), word != ""
+	case devices.Position, devices.Tilt:
 		at, ok := fields.Between(key, 0, 100)
 		return devices.Number(d.asBridgeCounts(at)), ok
 	}

@@ -19,6 +19,11 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 		return d.rearm(ctx, cmd.Timer)
 	}
 	m := d.model()
+	if d.device.Kind == devices.Thermostat {
+		if err := d.checkSettings(m, cmd.Set); err != nil {
+			return talk.NotSent(err)
+		}
+	}
 	payload := d.encode(m, cmd)
 	on, _ := d.device.Running(cmd.Set)
 	timed := on && m.fitsTimer(cmd.Timer)
@@ -30,6 +35,7 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	if at, ok := payload.Number("position"); ok {
 		d.sentAs, d.cover.arriving = devices.Number(at), true
 	}
+	d.cover.arriving = d.cover.arriving || payload["tilt"] != nil
 	if !timed && (!on || cmd.Timer != 0) {
 		d.timer.run = run{}
 	}
@@ -39,11 +45,29 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 	switch {
 	case timed:
 		return d.startTimed(ctx, m, payload, cmd.Timer)
+	case len(cmd.Set) > 1 && d.device.Kind.Power() == "":
+		return d.sendApart(ctx, payload, "position", "tilt", keyMode, m.setpoint)
 	case !repeat && d.bridge.mayGroup(d):
 		d.bridge.noteAsked(d.cfg.Topic)
 		return d.bridge.sendTogether(ctx, d, payload.Bytes())
 	}
 	return d.publish(ctx, "set", payload.Bytes())
+}
+
+// sendApart sends a message for each key, in order. The bridge calls a converter once for a message, and one may serve
+// several keys. Travel turns the slats, and a new mode may bring its own setpoint, so those two go first.
+func (d *Driver) sendApart(ctx context.Context, payload talk.Object, keys ...string) error {
+	begun := false
+	for _, key := range keys {
+		if payload[key] == nil {
+			continue
+		}
+		if err := d.publish(ctx, "set", talk.Object{key: payload[key]}.Bytes()); err != nil {
+			return talk.Partly(begun, err)
+		}
+		begun = true
+	}
+	return nil
 }
 
 func (d *Driver) encode(m model, cmd devices.Command) talk.Object {
@@ -57,8 +81,12 @@ func (d *Driver) encode(m model, cmd devices.Command) talk.Object {
 			m.putPower(payload, value.Bool())
 		case devices.Locked:
 			talk.Put(payload, keyState, choose(value.Bool(), "LOCK", "UNLOCK"))
-		case devices.Position:
-			talk.Put(payload, "position", math.Round(d.asBridgeCounts(value.Number())))
+		case devices.Position, devices.Tilt:
+			talk.Put(payload, string(name), math.Round(d.asBridgeCounts(value.Number())))
+		case devices.Target:
+			talk.Put(payload, m.setpoint, value)
+		case devices.HVACMode:
+			talk.Put(payload, keyMode, value)
 		case devices.Brightness, devices.Speed:
 			m.putLevel(payload, value.Number())
 		case devices.ColorTemp:

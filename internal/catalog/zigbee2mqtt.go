@@ -30,10 +30,11 @@ func (w *zigbeeWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), err
 		return zigbeesim.NewBridge(zigbeesim.Options{Base: w.BaseTopic()}, env.Wire)
 	})
 	d := body.Device
-	prepared := w.Read == "get" || (w.Read == "reports" && d.Kind != devices.Sensor)
+	prepared := w.Read == "get" || (w.Read == "reports" && !d.Kind.ReadOnly())
 	return bridge.Add(zigbeesim.Settings{
 		Name: w.Topic, Endpoint: w.Endpoint, Sensor: w.SensorKey(d), Total: w.Total, Invert: w.Inverts(d), Scale: w.Scale,
-		NoEcho: prepared, NoCache: prepared, Retain: d.Kind == devices.Sensor, Vendor: !d.Traits.Timer && (w.Read == "reports" || w.Read == "none"),
+		NoEcho: prepared, NoCache: prepared, Retain: d.Kind.ReadOnly(), ActionTwin: true,
+		Vendor: !d.Traits.Timer && (w.Read == "reports" || w.Read == "none"),
 	}.WithHabits(), body).Stop, nil
 }
 

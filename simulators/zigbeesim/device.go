@@ -39,6 +39,8 @@ type Settings struct {
 	StateAction, RawLux bool
 	// FanModes is a fan with three speeds, and Siren a switch whose key is alarm.
 	FanModes, Siren bool
+	// ActionTwin adds what the bridge sends after each action for Home Assistant: an empty action, and the bare word.
+	ActionTwin bool
 }
 
 // heartbeat is how often a sensor reports unasked.
@@ -118,6 +120,8 @@ func (d *Device) notice(news simulators.News) {
 	switch news {
 	case simulators.Changed, simulators.TimerEnded:
 		d.report()
+	case simulators.Clicked:
+		d.click()
 	case simulators.WentOffline:
 		d.bridge.send(d.Name+"/availability", message{"state": "offline"}, true)
 	case simulators.CameOnline:
@@ -136,12 +140,14 @@ func (d *Device) notice(news simulators.News) {
 // leaveStaleState has the cache, and a retained copy of it, say the opposite of the truth.
 func (d *Device) leaveStaleState() {
 	first := d.body.Device.Properties
-	if d.body.Device.Kind == devices.Sensor || d.NoCache {
+	if d.body.Device.Kind.ReadOnly() || d.NoCache {
 		return // only the broker's copy could be stale, and a simulator cannot store one unheard
 	}
 	truth := d.body.Truth()[first[0].Name]
 	wrong := devices.Bool(!truth.Bool())
-	if truth.Type() == devices.TypeNumber {
+	if first[0].Name == devices.Target {
+		wrong = devices.Number(truth.Number() + 3)
+	} else if truth.Type() == devices.TypeNumber {
 		wrong = devices.Number(100 - truth.Number())
 	}
 	d.publish(d.converted(devices.State{first[0].Name: wrong}))
@@ -189,7 +195,7 @@ func (d *Device) echo(request message) {
 }
 
 func (d *Device) set(request message) {
-	device, set := d.body.Device, devices.State{}
+	device, set := d.body.Device, d.thermostatSettings(request)
 	word, _ := request["state"].(string)
 	switch word {
 	case "STOP":
@@ -199,8 +205,10 @@ func (d *Device) set(request message) {
 	case "ON", "OFF":
 		set[device.Kind.Power()] = devices.Bool(word == "ON")
 	}
-	if position, ok := request["position"].(float64); ok {
-		set[devices.Position] = devices.Number(mirror(position, d.InvertCover))
+	for _, name := range []devices.Property{devices.Position, devices.Tilt} {
+		if at, ok := request[string(name)].(float64); ok {
+			set[name] = devices.Number(mirror(at, d.InvertCover))
+		}
 	}
 	level, leveled := request["brightness"].(float64)
 	if leveled && device.Kind != devices.Valve {

@@ -23,7 +23,8 @@ func (s Settings) WithHabits() Settings {
 	s.Countdown = s.Countdown || is("TS011F")
 	s.ShiftsDivisor = s.ShiftsDivisor || is("INSPELNING")
 	s.Analog = s.Analog || is("lumi.curtain") || (is("lumi.plug") && s.Sensor == "power")
-	s.Battery = s.Battery || is("FYRTUR")
+	s.Battery = s.Battery || is("FYRTUR") || is("TRVZB") || is("TS0601")
+	s.Vendor = s.Vendor || is("TS0601")
 	return s
 }
 
@@ -37,6 +38,9 @@ func (d *Device) receive(isCommand bool, handle func()) {
 
 // accepted is what gets past the converter. A vendor's takes the keys in order, and throws at on_time.
 func (d *Device) accepted(request message, payload []byte) (rest message, threw bool) {
+	if request["position"] != nil {
+		delete(request, "tilt") // one converter serves both, and is called once for a message
+	}
 	at := bytes.Index(payload, []byte(`"on_time"`))
 	if at < 0 || (!d.Vendor && !d.Countdown) {
 		return request, false
@@ -69,6 +73,8 @@ func (d *Device) asStandard(request message) message {
 func (d *Device) inOwnWords(fields message) message {
 	lux, isLux := fields["illuminance"].(devices.Value)
 	switch {
+	case d.body.Device.Kind == devices.Button:
+		return message{"battery": 90}
 	case d.FanModes:
 		return message{"fan_state": fields["state"], "fan_mode": fanModes[fanStep(d.body.Output())]}
 	case d.Siren:
@@ -101,6 +107,10 @@ func (d *Device) otherAttributes(cluster string, state devices.State) message {
 // allExposes is the device's part of its definition.
 func (d *Device) allExposes() []message {
 	switch {
+	case d.body.Device.Kind == devices.Thermostat:
+		return []message{d.climate()}
+	case d.body.Device.Kind == devices.Button:
+		return []message{{"name": "action", "property": d.suffixed("action"), "type": "enum", "access": 1, "values": actions}}
 	case d.FanModes:
 		return []message{{"type": "fan", "features": []message{
 			{"name": "state", "property": "fan_state", "type": "binary", "access": 7, "value_on": "ON", "value_off": "OFF"},

@@ -32,6 +32,14 @@ func (d *Device) converted(state devices.State) message {
 			fields["state"], fields["lock_state"] = pick(value.Bool(), "LOCK", "UNLOCK"), pick(value.Bool(), "locked", "unlocked")
 		case devices.Position:
 			fields["position"], fields["state"] = mirror(value.Number(), d.InvertCover), pick(value.Number() > 0, "OPEN", "CLOSE")
+		case devices.Tilt:
+			fields["tilt"] = mirror(value.Number(), d.InvertCover)
+		case devices.Target:
+			fields[d.setpointKey()] = value
+		case devices.HVACMode:
+			fields["system_mode"] = value
+		case devices.Temperature:
+			fields["local_temperature"] = value
 		case devices.Brightness, devices.Speed:
 			fields["brightness"] = math.Round(value.Number() * 2.54)
 		case devices.ColorTemp:
@@ -74,7 +82,12 @@ func (d *Device) attributes(cluster string) message {
 	case cluster == "closuresDoorLock" && device.Kind == devices.Lock:
 		return message{"lockState": pick(state[devices.Locked].Bool(), 1, 2)}
 	case cluster == "closuresWindowCovering" && device.Kind == devices.Cover:
-		return message{"currentPositionLiftPercentage": mirror(state[devices.Position].Number(), !d.Invert)}
+		return message{
+			"currentPositionLiftPercentage": mirror(state[devices.Position].Number(), !d.Invert),
+			"currentPositionTiltPercentage": pick[any](device.Has(devices.Tilt), mirror(state[devices.Tilt].Number(), !d.Invert), nil),
+		}
+	case cluster == "hvacThermostat" && device.Kind == devices.Thermostat:
+		return thermostatAttributes(state)
 	case cluster == "haElectricalMeasurement" && d.Sensor == "power":
 		return message{"activePower": math.Round(state[devices.Measured].Number() / cmp.Or(d.Scale, 0.1))}
 	}
@@ -95,7 +108,7 @@ func (d *Device) exposes() message {
 		switch spec.Name {
 		case devices.Brightness, devices.Speed:
 			features = append(features, feature("brightness", "numeric", 7))
-		case devices.ColorTemp, devices.Position:
+		case devices.ColorTemp, devices.Position, devices.Tilt:
 			features = append(features, feature(string(spec.Name), "numeric", 7))
 		case devices.Color:
 			features = append(features, feature("color", "composite", 7))
