@@ -13,6 +13,7 @@ demo: build
 RACE ?= -race
 test:
 	$(GO) test $(RACE) ./...
+	$(if $(RACE),$(GO) test -run TestAWinterWeek ./internal/lab/scenario)
 
 bin/golangci-lint: tools/go.mod
 	cd tools && $(GO) build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

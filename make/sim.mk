@@ -2,7 +2,7 @@
 .PHONY: scenarios chaos mutations
 
 scenarios: build
-	bin/gateway sim run configs/scenarios
+	bin/gateway sim run configs/scenarios configs/townhouse/winter.yaml
 
 # Requests that meet a stopped gateway get no receipt, so a million writes take a few more.
 WRITES ?= 1100000

@@ -138,5 +138,6 @@ func (u *Unit) mainProperty() devices.Property {
 func (u *Unit) on() devices.State { return devices.State{u.Device.Kind.Power(): devices.Bool(true)} }
 
 func (u *Unit) usesTimer() bool {
-	return u.Device.Traits.Timer && (u.guarded() || u.Limits.MaxOn.Limit() > 0)
+	// An undecided relay may have a shorter timer of its owner's, such as the pulse of a door's button.
+	return u.Device.Traits.Timer && ((u.guarded() && !u.Device.Undecided) || u.Limits.MaxOn.Limit() > 0)
 }

@@ -61,7 +61,7 @@ func (t *tx) reserve(w *write, grant safety.Grant) {
 		Counts: grant.Counts, OneShot: u.Device.OneShot(), Portions: w.Receipt.Portions,
 		Runs:   w.activates() && (u.tracksRuns() || u.hasRun() || grant.RunFor > 0),
 		Quiet:  w.Move == safety.Start && u.Device.Traits.Sleepy && !u.Device.OneShot(),
-		RunFor: grant.RunFor, Asked: w.Receipt.For != 0 && !w.boosts(), ForZones: w.forZone,
+		RunFor: grant.RunFor, Asked: w.Receipt.For != 0 && !w.boosts(), ForZones: w.forZone, FoundRunning: w.findsItRunning(),
 		LevelOnly: w.Receipt.For == 0 && w.Receipt.Set[u.Device.Kind.Power()].IsZero(),
 	}
 	if u.starting() && !u.active.Receipt.Sent {

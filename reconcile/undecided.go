@@ -32,3 +32,10 @@ func (w *write) asksBeforeStopping() bool {
 	u := w.unit
 	return u.Device.Undecided && w.cause != devices.CauseSafety && w.deactivates() && !u.runsOnOurStart() && w.Caller.IsAgent()
 }
+
+// findsItRunning reports whether an untimed start goes to a device whose last word is that it runs already.
+func (w *write) findsItRunning() bool {
+	word, _ := w.unit.readings.LastWord()
+	running, _ := w.unit.Device.Running(word)
+	return running && w.Receipt.For == 0 && !w.unit.stopping()
+}

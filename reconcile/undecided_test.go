@@ -91,3 +91,27 @@ func TestAPlainStopGoesOnlyToACoverThatMayBeMoving(t *testing.T) {
 		})
 	}
 }
+
+func TestARedundantStartDoesNotMakeAnUndecidedValveOurs(t *testing.T) {
+	RunStopped(t, `devices: [{id: main, kind: valve, undecided: true, safety: {max_on: none},
+  driver: {type: mqtt, command_topic: m/set, state_topic: m/state}}]`, func(t *testing.T, h *House) {
+		h.Body("main").Press(State("open=true"))
+		h.Up()
+		h.Write("main open=true", devices.Unknown)
+		_, err := h.Hub.Engine.EmergencyStop(t.Context(), Owner)
+		h.Must(err)
+		h.Pass(time.Minute)
+		h.Truly("main open=true")
+	})
+}
+
+func TestAnUndecidedRelayKeepsItsOwnTimer(t *testing.T) {
+	Run(t, `devices: [{id: relay, kind: switch, risk: irreversible, undecided: true, driver: {type: tasmota, topic: a}}]`, func(t *testing.T, h *House) {
+		h.Write("relay on=true for=20s", devices.Verified)
+		if left := h.Body("relay").TimerLeft(); left != 0 {
+			t.Errorf("its timer was set to %s", left)
+		}
+		h.Pass(21 * time.Second)
+		h.Truly("relay on=false")
+	})
+}

@@ -153,5 +153,10 @@ func summary(found discover.Result) string {
 			undecided++
 		}
 	}
-	return fmt.Sprintf("Devices found: %d. Undecided, as a possible pump, door or freezer: %d. Left out: %d.", len(found.Devices), undecided, len(found.Skipped))
+	known := found.Known()
+	text := fmt.Sprintf("Devices found: %d. Undecided, as a possible pump, door or freezer: %d. Left out: %d.", len(found.Devices), undecided, len(found.Skipped)-known)
+	if known > 0 {
+		text += fmt.Sprintf(" Already there: %d.", known)
+	}
+	return text
 }

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +25,10 @@ func (a *app) proveCommand() *cobra.Command {
 			"It asks before each move. The questions go to standard error, and the report to standard output.",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeDevice,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			// A terminal that closes must not keep the device from being put back.
+			ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+			defer stop()
+			signal.Ignore(syscall.SIGPIPE)
 			proof, err := prove.Run(ctx, c, args[0], &owner{a, bufio.NewScanner(a.in)})
 			if proof.Device == "" {
 				return withSuggestion(ctx, c, err, args, "")

@@ -1,5 +1,5 @@
 # A house of 50 devices. docs/everyday.md explains its routines, and
-# configs/scenarios/winter.yaml lives a week in it.
+# winter.yaml lives a week in it.
 home: {timezone: Europe/Berlin, latitude: 52.5, longitude: 13.4}
 
 devices:

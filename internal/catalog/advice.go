@@ -144,6 +144,7 @@ func (p powerOn) judge(d devices.Device, inverted bool, set, off, on string) []A
 		off, on = on, off
 	}
 	switch {
+	case d.Undecided: // whether it should start by itself is what nobody has said yet
 	case p == powerOnUnknown && !d.Essential:
 		return []Advice{{"it did not say what it does after a power cut", "make sure that it stays off: " + fmt.Sprintf(set, off)}}
 	case d.Essential && p == staysOff:

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -24,7 +25,10 @@ func (d *Daemon) startOperations() error {
 	d.tellSystemd(systemd.SdNotifyReady)
 	go func() {
 		defer close(done)
+		var following sync.WaitGroup
+		following.Go(func() { d.followUndecided(ctx) })
 		d.supervise(ctx)
+		following.Wait()
 	}()
 	d.frontEnds = append(d.frontEnds, func() {
 		d.tellSystemd(systemd.SdNotifyStopping)

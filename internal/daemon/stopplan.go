@@ -1,12 +1,15 @@
 package daemon
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"sync"
+	"time"
 
+	"readback/internal/clock"
 	"readback/internal/config"
 	"readback/internal/stophook"
 	"readback/reconcile"
@@ -26,6 +29,26 @@ func (d *Daemon) planForCrash() {
 		return !u.Device.Essential && !u.Device.Undecided && d.isConfigured(u)
 	})
 	d.logError("saving the stop hook's list of outputs", d.savePlan(owed))
+}
+
+// followUndecided lists an undecided device as soon as its start is under way, and not only at the next round.
+func (d *Daemon) followUndecided(ctx context.Context) {
+	undecided := func(u reconcile.Unit) bool { return u.Device.Undecided }
+	for cursor := d.Hub.Journal.Head(); ; {
+		if !slices.ContainsFunc(d.Hub.Config().House.Units, undecided) {
+			if clock.Sleep(ctx, time.Second) != nil {
+				return
+			}
+			cursor = d.Hub.Journal.Head()
+			continue
+		}
+		items, err := d.Hub.Journal.Next(ctx, cursor)
+		if err != nil {
+			return // the rounds go on
+		}
+		cursor = items[len(items)-1].Cursor
+		d.planForCrash()
+	}
 }
 
 func (d *Daemon) isConfigured(u reconcile.Unit) bool {

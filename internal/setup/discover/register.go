@@ -67,3 +67,13 @@ func (r *register) enter(d *Device) {
 	r.ids[d.ID], r.names[nameKey(d.Area, d.Name)], r.holders[identity(d.unit)] = true, true, d.ID
 	r.inverted[d.actuator.Name] = d.actuator.Inverted
 }
+
+// Known counts what was skipped only because it has an entry.
+func (r Result) Known() (count int) {
+	for _, skipped := range r.Skipped {
+		if strings.HasPrefix(skipped.Why, alreadyThere) {
+			count++
+		}
+	}
+	return count
+}

@@ -60,13 +60,17 @@ var hazards = []hazard{
 	},
 	{
 		what: "a machine", remedy: "use kind: motor with safety: {max_on: 30m}, or preset: feeder", startIsRisky: true,
-		things: anyOf(`\b(motor|feeder|compressor|winch|hoist|lift|saw|lathe|cnc|auger|conveyor|generator|disposal|wallbox|evse)\b|3d printer|finger ?(ro)?bot|(ev|car) charg|电机|喂食`),
+		things: anyOf(`\b(motor|feeder|compressor|winch|hoist|lift|saw|lathe|cnc|auger|conveyor|generator|disposal|wallbox|evse|tesla|e-?bike)\b|3d printer|finger ?(ro)?bot|(ev|car) charg|电机|喂食`),
+	},
+	{
+		what: "a switch that restarts or resets its device", remedy: "remove its entry", startIsRisky: true,
+		names: anyOf(`\b(restart|reboot|reset|shutdown|safe mode|neustart)\b|重启`),
 	},
 	{what: "a siren", remedy: "give it safety: {max_on: 5m}", startIsRisky: true, things: anyOf(`siren|\b(alarm|horn)\b|警报|警笛`)},
 	{
 		what: "something that must stay on, such as a freezer", remedy: keepOn,
-		things: anyOf(`freezer|fridge|refrigerat|wine cooler|\bfor pc\b|aquarium|fish tank|terrarium|vivarium|incubator|radon|septic|oxygen|medical|dialysis|gefrier|kühl|congélateur|frigo|冰箱|冰柜|鱼缸`),
-		names:  anyOf(`\b(server|nas|router|modem|network|internet|ups|nvr|cctv|cameras?|cpap|computer|pc|rack|raspberry|home assistant)\b|路由器|服务器`),
+		things: anyOf(`freez|fridge|tiefkühl|refrigerat|wine cooler|\bfor pc\b|aquarium|fish tank|terrarium|\buv[ c]|vivarium|incubator|radon|septic|oxygen|medical|dialysis|gefrier|kühl|congélateur|frigo|冰箱|冰柜|鱼缸`),
+		names:  anyOf(`\b(server|nas|synology|qnap|unifi|starlink|router|modem|network|internet|ups|nvr|cctv|cameras?|cpap|computer|pc|rack|raspberry|home assistant)\b|路由器|服务器`),
 	},
 }
 

@@ -42,7 +42,7 @@ func (e *exam) decisions(ctx context.Context) (findings []Finding) {
 // unreadable names the topics on which the running gateway got what no driver could make sense of.
 func unreadable(status api.Status) (findings []Finding) {
 	for _, ignored := range status.Ignored {
-		findings = append(findings, Finding{Warn, "broker", fmt.Sprintf("%d messages on %.200q made no sense, and were not taken for a state", ignored.Count, ignored.Topic),
+		findings = append(findings, Finding{Warn, "broker", fmt.Sprintf("messages on %.200q that made no sense, and were not taken for a state: %d", ignored.Topic, ignored.Count),
 			"compare what is sent there with the device's driver section"})
 	}
 	return findings

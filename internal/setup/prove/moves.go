@@ -19,9 +19,11 @@ const longestRun = 30 * time.Second
 func (s *session) checkReading(ctx context.Context) error {
 	const check = "reading"
 	d, state := s.before, s.before.State
-	running, _ := d.Running(state)
+	running, known := d.Running(state)
 	switch {
-	case d.Moving || len(d.Wanted) > 0 || !d.Until.IsZero() || (running && s.isGuarded() && !d.Essential && !d.Undecided):
+	case d.Undecided && d.Off() != nil && (running || !known):
+		return s.stop(check, hub.CheckOpen, d.Name+" is undecided and may have to stay on; say in the config what it is, and then prove it", "")
+	case s.inUse():
 		return s.stop(check, hub.CheckOpen, d.Name+" is in use; prove it when it is at rest", "")
 	case d.Traits.OneWay || len(d.Properties) == 0:
 		s.note(check, hub.CheckSkipped, "it gives no evidence", "")
@@ -46,6 +48,13 @@ func (s *session) checkReading(ctx context.Context) error {
 	}
 	s.note(check, hub.CheckPassed, "it says that it is "+says+", as you saw", "")
 	return nil
+}
+
+func (s *session) inUse() bool {
+	d := s.before
+	running, _ := d.Running(d.State)
+	busy := d.Moving || len(d.Wanted) > 0 || !d.Until.IsZero()
+	return busy || (running && s.isGuarded() && !d.Essential)
 }
 
 // invertLine is how the device's driver is told that it is the other way round.
@@ -95,8 +104,11 @@ func (s *session) runFor(length time.Duration) *devices.Duration {
 
 // checkMoves holds each receipt against what the person saw.
 func (s *session) checkMoves(ctx context.Context) error {
-	if s.before.Essential || s.before.Undecided {
-		s.person.Tell("Something may depend on " + s.before.Name + " staying on. If it is on, I switch it on again at the end.")
+	if running, _ := s.before.Running(s.before.State); running && s.before.Essential {
+		s.person.Tell("Something depends on " + s.before.Name + " staying on. I switch it on again at the end.")
+	}
+	if s.before.Undecided {
+		s.person.Tell(s.before.Name + " is undecided: it may work a door, a pump or a heater. Agree only if you know what it does.")
 	}
 	for _, w := range s.plan() {
 		r, err := s.moveOrStop(ctx, w)

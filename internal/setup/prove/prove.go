@@ -76,6 +76,7 @@ func Run(ctx context.Context, gateway *client.Client, id string, person Person) 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyWait)
 	defer cancel()
 	s.putBack(ctx)
+	s.noteWhatIsLeft(ctx)
 	if len(s.moves) == 0 && !slices.ContainsFunc(s.checks, func(c hub.Check) bool { return c.Result == hub.CheckFailed }) && s.before.Kind != devices.Sensor {
 		s.setup.Checks, s.setup.Passed = s.checks, false
 		return s.setup, nil // nothing was learnt, so an earlier proof stands
@@ -90,6 +91,9 @@ func Run(ctx context.Context, gateway *client.Client, id string, person Person) 
 
 // withoutAddress keeps the gateway's address out of the report.
 func withoutAddress(err error) string {
+	if errors.Is(err, context.Canceled) {
+		return "you interrupted it"
+	}
 	if _, fromNetwork := errors.AsType[net.Error](err); fromNetwork {
 		return "the gateway did not answer"
 	}
@@ -179,12 +183,24 @@ func (s *session) putBack(ctx context.Context) {
 	if last := s.moves[len(s.moves)-1]; last.Outcome == devices.Verified && last.For == 0 && last.Set.String() == set.String() {
 		return
 	}
+	s.person.Tell("To leave it safe, I now " + s.wish(api.Write{Set: set}) + ".")
 	r, err := s.write(ctx, api.Write{Set: set})
 	switch {
 	case err != nil:
 		s.note("put back", hub.CheckOpen, "see to it yourself, since "+withoutAddress(err), "")
-	case !r.Settled():
+	case !r.Settled() && (!r.Sent || !s.before.Traits.OneWay):
 		s.note("put back", hub.CheckOpen, cmp.Or(r.Say, r.Reason), "")
+	}
+}
+
+// noteWhatIsLeft names a door that the proof leaves open, since only a person closes one.
+func (s *session) noteWhatIsLeft(ctx context.Context) {
+	if len(s.moves) == 0 || s.before.Kind != devices.Cover || len(s.restingState()) > 0 {
+		return
+	}
+	now, err := s.read(ctx)
+	if err != nil || now.Moving || !now.Matches(s.before.State, now.State) {
+		s.note("put back", hub.CheckOpen, s.before.Name+" is not as it was found, and may be open; see to it yourself", "")
 	}
 }
 
@@ -196,7 +212,7 @@ func (s *session) restingState() devices.State {
 		return devices.State{devices.Locked: devices.Bool(true)}
 	case d.Kind == devices.Cover && d.Risk == devices.Reversible && !was[devices.Position].IsZero():
 		return devices.State{devices.Position: was[devices.Position]}
-	case running && !s.isGuarded(), running && (d.Essential || d.Undecided):
+	case running && !s.isGuarded(), running && d.Essential:
 		return devices.State{d.Kind.Power(): devices.Bool(true)}
 	}
 	return d.Off()

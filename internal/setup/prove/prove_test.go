@@ -23,6 +23,7 @@ const house = `devices:
   - {id: flow, kind: sensor, class: flow, driver: {type: mqtt, state_topic: flow, read: {topic: flow/get}}}
   - {id: drip, kind: valve, driver: {type: tasmota, topic: drip}, safety: {max_on: 10m}}
   - {id: main, preset: main_shutoff, driver: {type: tasmota, topic: main}}
+  - {id: freezer, kind: switch, undecided: true, driver: {type: tasmota, topic: freezer}}
   - {id: blind, kind: cover, driver: {type: tasmota, topic: blind}}
 `
 
@@ -136,5 +137,14 @@ func TestNothingMovesWithoutConsentAndAllIsPutBack(t *testing.T) {
 			h.Pass(time.Second)
 			h.Truly(rest)
 		}
+	})
+}
+
+func TestWhatIsUndecidedAndOnIsNotMoved(t *testing.T) {
+	Run(t, house, func(_ *testing.T, h *House) {
+		h.Body("freezer").Press(State("on=true"))
+		run(h, "freezer", script{}, "reading=open")
+		h.Must(h.Stop())
+		h.Truly("freezer on=true")
 	})
 }

@@ -31,6 +31,9 @@ func (s *session) checkTimer(ctx context.Context) error {
 	switch {
 	case d.Off() == nil || d.Essential || !s.isGuarded():
 		return nil
+	case d.Undecided && d.MaxOn == 0:
+		s.note(check, hub.CheckSkipped, "the gateway sets no timer on an undecided device", "")
+		return nil
 	case !d.Traits.Timer:
 		s.note(check, hub.CheckSkipped, "it has no timer that the gateway can set", "")
 		return nil
@@ -114,7 +117,7 @@ func (s *session) checkFreshness(ctx context.Context) error {
 	const check = "fresh reads"
 	d := s.before
 	running, _ := d.Running(d.State)
-	if !d.Fresh || s.setup.Driver == "gpio" || s.setup.Driver == "virtual" || (running && (d.Essential || d.Undecided)) {
+	if !d.Fresh || s.setup.Driver == "gpio" || s.setup.Driver == "virtual" || (running && d.Essential) {
 		return nil
 	}
 	s.putBack(ctx)
@@ -129,7 +132,7 @@ func (s *session) checkFreshness(ctx context.Context) error {
 	}
 	s.person.Tell("You can connect it again.")
 	if cutOff.Fresh {
-		return s.stop(check, hub.CheckFailed, "something answered for it while it was cut off", "verify: {witness: {device: SENSOR, above: 1}}, with a meter or a switch that sees it")
+		return s.stop(check, hub.CheckFailed, "something answered for it while it was cut off; gateway doctor may name a bridge's setting that does that", "")
 	}
 	s.note(check, hub.CheckPassed, "nothing answered for it while it was cut off", "")
 	return nil

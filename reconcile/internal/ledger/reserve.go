@@ -26,6 +26,8 @@ type Claim struct {
 	// LevelOnly is true for a write that changes only a level, which leaves the end of a run alone.
 	LevelOnly bool
 	ForZones  bool
+	// FoundRunning is true if the device's last word was that it runs, so that this start begins nothing.
+	FoundRunning bool
 	// Replaces is the reservation of a start that this one supersedes before it was sent.
 	Replaces *Reservation
 }
@@ -81,7 +83,7 @@ func (l *Ledger) reserveRun(now steady.Instant, claim Claim) (untilBefore steady
 	switch run.phase {
 	case Idle:
 		l.begin(Reserved, now)
-		run.forZones, run.commanded = claim.ForZones, true
+		run.forZones, run.commanded = claim.ForZones, !claim.FoundRunning
 	case Owed:
 		run.phase, run.tries = max(run.before, Reserved), 0
 	}

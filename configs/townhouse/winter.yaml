@@ -1,5 +1,5 @@
 name: A winter week in a house of 50 devices, with a restart and a power cut
-config: ../townhouse/gateway.yaml
+config: gateway.yaml
 start: 2026-01-12 06:00
 promises: true
 initial:
