@@ -52,9 +52,15 @@ type session struct {
 	Subject
 	t       *testing.T
 	reports atomic.Int64
+	presses atomic.Int64
 }
 
-func (s *session) report(devices.Observation) { s.reports.Add(1) }
+func (s *session) report(obs devices.Observation) {
+	s.reports.Add(1)
+	if obs.Press == devices.PressSingle && obs.Evidence.Verifies() {
+		s.presses.Add(1)
+	}
+}
 
 func (s *session) truth() devices.State {
 	if s.Body == nil {
@@ -99,6 +105,7 @@ func (s *session) moves() []move {
 		devices.On: devices.Bool(true), devices.Open: devices.Bool(true), devices.Locked: devices.Bool(false),
 		devices.Brightness: devices.Number(37), devices.Speed: devices.Number(60), devices.Position: devices.Number(100),
 		devices.ColorTemp: devices.Number(4000), devices.Color: devices.Text("#20a0ff"), devices.Direction: devices.Text(devices.Reverse),
+		devices.Tilt: devices.Number(70), devices.Target: devices.Number(21.5), devices.HVACMode: devices.Text(devices.HVACOff),
 	}
 	var moves []move
 	for _, spec := range s.Device.Properties {
@@ -237,6 +244,38 @@ var checks = map[string]func(*session){
 		}
 		if time.Sleep(12 * time.Second); !s.Device.Matches(s.Device.Off(), s.truth()) {
 			s.t.Fatal("it did not switch itself off")
+		}
+	},
+	"three equal presses are three, and a reconnect is none": func(s *session) {
+		if s.Body == nil || s.Device.Kind != devices.Button {
+			return
+		}
+		for range 3 {
+			s.Body.Click(devices.PressSingle)
+		}
+		time.Sleep(travel)
+		s.Body.Reconnect()
+		time.Sleep(travel)
+		s.Body.SetFault(simulators.Reboot, true)
+		time.Sleep(travel)
+		if got := s.presses.Load(); got != 3 {
+			s.t.Fatalf("got %d presses, want 3", got)
+		}
+	},
+	"a tilt leaves the position, and a position the tilt": func(s *session) {
+		if s.Body == nil || !s.Device.Has(devices.Tilt) {
+			return
+		}
+		want := devices.State{}
+		for _, set := range []devices.State{
+			{devices.Position: devices.Number(60), devices.Tilt: devices.Number(20)},
+			{devices.Tilt: devices.Number(0)}, {devices.Tilt: devices.Number(100)}, {devices.Position: devices.Number(30)},
+		} {
+			s.write(devices.Command{Set: set})
+			time.Sleep(travel)
+			if want = want.With(set); !s.Device.Matches(want, s.truth()) {
+				s.t.Fatalf("after %s it is truly %s", set, s.truth())
+			}
 		}
 	},
 	"nothing is reported or moved after Close": func(s *session) {

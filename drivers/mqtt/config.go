@@ -44,6 +44,8 @@ type Config struct {
 	DependsOn []Mapping `json:"depends_on,omitempty"`
 	// ZWave reads a node behind Z-Wave JS UI.
 	ZWave *ZWave `json:"zwave,omitempty"`
+	// Topic is short for that state topic, with commands on TOPIC/set. A thermostat then speaks JSON.
+	Topic string `json:"topic,omitempty"`
 }
 
 // Message is a fixed message. Its topic defaults to the command topic.
@@ -65,13 +67,14 @@ type Mapping struct {
 	// Range is the device's numbers for 0 and 100%. Scale multiplies any other number that it reports.
 	Range []float64 `json:"range,omitempty"`
 	Scale float64   `json:"scale,omitempty"`
-	// Format is mireds or kelvin for color_temp, and rgb, csv or hex for color.
+	// Format is mireds or kelvin for color_temp, rgb, csv or hex for color, and celsius or fahrenheit for a thermostat.
 	Format string `json:"format,omitempty"`
 }
 
 // WithDefaults returns the config with a full mapping in Properties for each of the device's
 // properties, and with every default word and topic filled in.
 func (c Config) WithDefaults(d devices.Device) Config {
+	c = c.withTopic(d.Kind)
 	given := c.Properties
 	c.Properties = map[devices.Property]Mapping{}
 	for i, spec := range d.Properties {
@@ -84,6 +87,9 @@ func (c Config) WithDefaults(d devices.Device) Config {
 		}
 		if i > 0 && m.StateTopic == "" && c.Path != "" {
 			m.Path = cmp.Or(m.Path, string(spec.Name))
+		}
+		if spec.Name == devices.Temperature {
+			m.Format = cmp.Or(m.Format, c.main(d).Format)
 		}
 		m.CommandTopic, m.StateTopic = cmp.Or(m.CommandTopic, c.CommandTopic), cmp.Or(m.StateTopic, c.StateTopic)
 		c.Properties[spec.Name] = m.withWords(spec)
@@ -101,6 +107,23 @@ func (c Config) WithDefaults(d devices.Device) Config {
 	for i, will := range c.DependsOn {
 		c.DependsOn[i].States = overlay(words("online", "offline"), will.States)
 	}
+	return c
+}
+
+func (c Config) withTopic(kind devices.Kind) Config {
+	if c.Topic == "" {
+		return c
+	}
+	if kind == devices.Thermostat && c.StateTopic == "" {
+		c.Path = cmp.Or(c.Path, string(devices.Target))
+	}
+	if kind == devices.Thermostat && c.CommandTopic == "" {
+		c.Key = cmp.Or(c.Key, string(devices.Target))
+	}
+	if !kind.ReadOnly() {
+		c.CommandTopic = cmp.Or(c.CommandTopic, c.Topic+"/set")
+	}
+	c.StateTopic = cmp.Or(c.StateTopic, c.Topic)
 	return c
 }
 
@@ -162,8 +185,14 @@ func (c Config) Describe(d *devices.Device) error {
 	}
 	d.Traits.Pulsed = d.Kind == devices.Cover && c.Pulse != nil
 	c = c.WithDefaults(*d)
-	if err := errors.Join(c.check(*d), talk.LimitKelvin(d, c.Kelvin)); err != nil {
+	if d.Kind == devices.Button {
+		return c.checkButton()
+	}
+	if err := errors.Join(c.check(*d), c.checkApart(*d), talk.LimitKelvin(d, c.Kelvin)); err != nil {
 		return err
+	}
+	if d.Kind == devices.Thermostat {
+		c.describeThermostat(d)
 	}
 	c.describeEvidence(d)
 	for _, name := range []devices.Property{devices.Brightness, devices.Speed} {
@@ -251,6 +280,21 @@ func (c Config) check(d devices.Device) error {
 	return errors.Join(errs...)
 }
 
+// checkApart refuses a tilt that the device would take for a position, and a mode that it would take for a target.
+func (c Config) checkApart(d devices.Device) error {
+	main := c.main(d)
+	for _, name := range []devices.Property{devices.Tilt, devices.HVACMode} {
+		m, has := c.Properties[name]
+		if has && m.CommandTopic == main.CommandTopic && m.Key == main.Key {
+			return fmt.Errorf("%s needs a command_topic or a key of its own, under properties", name)
+		}
+	}
+	if d.Has(devices.Tilt) && d.Traits.Pulsed {
+		return errors.New("a one-button door has no tilt")
+	}
+	return nil
+}
+
 func (c Config) hearsItself() bool {
 	mappings := slices.Collect(maps.Values(c.Properties))
 	if c.Timer != nil {
@@ -279,9 +323,12 @@ func (m Mapping) check(spec devices.Spec, needsCommand, needsState bool) error {
 	if len(m.Range) != 0 && (len(m.Range) != 2 || m.Range[0] == m.Range[1] || spec.Unit != "%") {
 		errs = append(errs, errors.New("range is for a percentage, and needs the device's numbers for 0 and 100, like [0, 255]"))
 	}
-	formats := map[devices.Property][]string{devices.ColorTemp: {"mireds", "kelvin"}, devices.Color: {"rgb", "csv", "hex"}}[spec.Name]
+	formats := map[devices.Property][]string{
+		devices.ColorTemp: {"mireds", "kelvin"}, devices.Color: {"rgb", "csv", "hex"},
+		devices.Target: {celsius, fahrenheit}, devices.Temperature: {celsius, fahrenheit},
+	}[spec.Name]
 	if m.Format != "" && !slices.Contains(formats, m.Format) {
-		errs = append(errs, fmt.Errorf("format is mireds or kelvin for color_temp, and rgb, csv or hex for color, not %.40q", m.Format))
+		errs = append(errs, fmt.Errorf("format is mireds or kelvin for color_temp, rgb, csv or hex for color, and celsius or fahrenheit for a thermostat, not %.40q", m.Format))
 	}
 	for _, table := range []map[string]string{m.Values, m.States} {
 		seen := map[string]bool{}

@@ -39,6 +39,8 @@ func (d *Driver) decode(m drivers.Message) (state devices.State, moving devices.
 			state[spec.Name] = devices.Bool(true) // water passes until it is shut
 		case !value.IsZero() || isMoving(word):
 			state[spec.Name] = value
+		case spec.Name == devices.HVACMode || spec.Name == devices.Temperature:
+			state[spec.Name] = devices.Value{} // a mode such as "dry", or a failed probe, says nothing against the target
 		case spec.Name == devices.Color: // a lamp that shows white may leave it empty
 		case i > 0 && d.cfg.switchesByLevel(d.device): // a word for the first property tells no level
 		default:

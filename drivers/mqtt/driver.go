@@ -49,6 +49,9 @@ func New(cfg Config, d devices.Device, bus drivers.Bus) *Driver {
 // Start implements devices.Driver.
 func (d *Driver) Start(report func(devices.Observation)) error {
 	d.listener.Open(report)
+	if d.device.Kind == devices.Button {
+		d.listener.Listen(d.bus, d.cfg.StateTopic, d.receivePress)
+	}
 	topics := map[string]bool{}
 	for _, m := range d.cfg.Properties {
 		topics[m.StateTopic] = true

@@ -59,7 +59,11 @@ func (m Mapping) decode(spec devices.Spec, word string) devices.Value {
 		return value // JSON's own true and false need no table
 	case value.Type() == devices.TypeBool || value.IsZero():
 		return devices.Value{}
+	case spec.Name == devices.HVACMode:
+		value = devices.Text(strings.ToLower(word))
 	case value.Type() == devices.TypeText:
+	case spec.Name == devices.Target || spec.Name == devices.Temperature:
+		return m.decodeDegrees(n) // a hand may set what the gateway would not
 	case spec.Name == devices.ColorTemp:
 		if n < 1 {
 			return devices.Value{}
@@ -150,6 +154,8 @@ func (m Mapping) encode(spec devices.Spec, value devices.Value) (string, error) 
 		return m.encodeColor(rgb), nil
 	case value.Type() != devices.TypeNumber:
 		return value.String(), nil
+	case spec.Name == devices.Target:
+		return m.encodeTarget(n), nil
 	case m.Format == "mireds":
 		n = 1e6 / n
 	case len(m.Range) == 2:
@@ -162,9 +168,6 @@ func (m Mapping) encode(spec devices.Spec, value devices.Value) (string, error) 
 		}
 	default:
 		n /= cmp.Or(m.Scale, 1)
-	}
-	if spec.Name == devices.Target {
-		return strconv.FormatFloat(n, 'f', -1, 64), nil
 	}
 	return strconv.FormatInt(int64(math.Round(n)), 10), nil
 }

@@ -33,7 +33,7 @@ func (w *mqttWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error
 		whites = c.Kelvin
 	}
 	return mqttsim.Start(mqttsim.Settings{
-		Properties: points, Echo: c.Echo, Bridges: bridges, Whites: whites, ZWave: (*mqttsim.ZWave)(c.ZWave),
+		Presses: mqttsim.Point(c.Mapping), Properties: points, Echo: c.Echo, Bridges: bridges, Whites: whites, ZWave: (*mqttsim.ZWave)(c.ZWave),
 		Read: (*mqttsim.Button)(c.Read), Halt: (*mqttsim.Button)(c.Stop), Pulse: (*mqttsim.Button)(c.Pulse),
 		Availability: (*mqttsim.Point)(c.Availability), Motion: (*mqttsim.Point)(c.Motion), Timer: (*mqttsim.Point)(c.Timer),
 	}, body, env.Wire).Stop, nil

@@ -27,6 +27,8 @@ type Settings struct {
 	// Whites is the warmest and coldest white of a lamp that reports its two channels in place of a temperature.
 	Whites []float64
 	ZWave  *ZWave
+	// Presses is where a button tells them.
+	Presses Point
 }
 
 // Button is a fixed message that the firmware obeys.
@@ -86,6 +88,8 @@ func (d *Device) Stop() {
 
 func (d *Device) notice(news simulators.News) {
 	switch news {
+	case simulators.Clicked:
+		d.click(d.body.LastClick())
 	case simulators.WentOffline:
 		d.will(false)
 	case simulators.Rebooted, simulators.CameOnline:

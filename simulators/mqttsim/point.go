@@ -21,7 +21,7 @@ type Point struct {
 	// Range is its numbers for 0 and 100%, and Scale the size of one step of any other number.
 	Range []float64
 	Scale float64
-	// Format is mireds, kelvin, rgb, csv or hex.
+	// Format is mireds, kelvin, rgb, csv, hex, celsius or fahrenheit.
 	Format string
 }
 
@@ -53,6 +53,8 @@ func (p Point) say(name devices.Property, value devices.Value) any {
 		return fmt.Sprintf("%d,%d,%d", r, g, b)
 	case value.Type() != devices.TypeNumber:
 		return value.String()
+	case p.Format == "fahrenheit":
+		return math.Round(10*(32+1.8*value.Number())) / 10 / cmp.Or(p.Scale, 1)
 	case p.Format == "mireds":
 		return math.Round(1e6 / value.Number())
 	case len(p.Range) == 2 && math.Abs(p.Range[1]-p.Range[0]) >= 200:
@@ -93,6 +95,8 @@ func (p Point) hear(spec devices.Spec, topic string, payload []byte) devices.Val
 	case spec.Type == devices.TypeText:
 		return devices.Text(word)
 	case err != nil:
+	case p.Format == "fahrenheit": // it holds whole degrees
+		return devices.Number(math.Round((math.Round(number*cmp.Or(p.Scale, 1))-32)/1.8*100) / 100)
 	case p.Format == "mireds":
 		return devices.Number(math.Round(1e6 / max(number, 1)))
 	case len(p.Range) == 2:
