@@ -1,5 +1,5 @@
 // Package gpio drives what is wired to the Pi's own pins: relays, dimmers, motors, valves, doors,
-// dispensers, switches and flow meters.
+// dispensers, buttons, switches and flow meters.
 package gpio
 
 import (
@@ -55,6 +55,10 @@ type Config struct {
 	// PulsesPerLitre makes a sensor a flow meter, which measures its rate over Window.
 	PulsesPerLitre float64          `json:"pulses_per_litre,omitempty"`
 	Window         devices.Duration `json:"window,omitempty"`
+
+	// Double and Hold, when false, keep a button from waiting to tell such a press from a single one.
+	Double *bool `json:"double,omitempty"`
+	Hold   *bool `json:"hold,omitempty"`
 }
 
 // Role is what a pin does for its device.
@@ -102,7 +106,7 @@ func (c *Config) Uses(kind devices.Kind) []Use {
 			use.Role, use.ActiveLow = Modulated, c.PWMInverted
 		case k.pin == &c.OpenPin || k.pin == &c.ClosedPin || k.pin == &c.CounterPin:
 			use.Role, use.ActiveLow = Sensed, !c.SwitchesActiveHigh
-		case kind == devices.Sensor:
+		case kind.ReadOnly():
 			use.Role = Sensed
 		case c.layout(kind) == &powerLayout && c.OpenPin == "" && c.ClosedPin == "":
 			use.Role = Held
@@ -131,6 +135,7 @@ var (
 	latchLayout     = layout{"a latching valve", "forward_pin reverse_pin", "latching active_low pulse dead_time", describeLatch}
 	dispenserLayout = layout{"a dispenser", "pin", "active_low pulse travel counter_pin" + switchKeys, describeDispenser}
 	contactLayout   = layout{"an input", "pin", "active_low pull debounce", describeContact}
+	buttonLayout    = layout{"a button", "pin", "active_low pull debounce double hold", describeButton}
 	meterLayout     = layout{"a flow meter", "pin pulses_per_litre", "window pull debounce", describeMeter}
 )
 
@@ -141,6 +146,8 @@ func (c *Config) layout(kind devices.Kind) *layout {
 		return &meterLayout
 	case kind == devices.Sensor:
 		return &contactLayout
+	case kind == devices.Button:
+		return &buttonLayout
 	case kind == devices.Dispenser:
 		return &dispenserLayout
 	case kind == devices.Valve && c.Latching:
@@ -155,6 +162,12 @@ func (c *Config) layout(kind devices.Kind) *layout {
 
 // Describe checks the config, gives each pin its one spelling, and says what the device can do.
 func (c *Config) Describe(d *devices.Device) error {
+	switch {
+	case d.Kind == devices.Thermostat:
+		return errors.New("a pin is no thermostat; make the heater's relay a switch, and work it from a routine")
+	case d.Has(devices.Tilt):
+		return errors.New("a cover on pins has no tilt")
+	}
 	l := c.layout(d.Kind)
 	if err := errors.Join(c.checkPins(), c.checkKeys(l), c.checkRanges()); err != nil {
 		return err
@@ -189,7 +202,7 @@ func (c *Config) checkKeys(l *layout) error {
 		"active_low": c.ActiveLow, "invert": c.Invert, "frequency": c.Frequency != 0, "pwm_inverted": c.PWMInverted,
 		"switches_active_high": c.SwitchesActiveHigh, "pull": c.Pull != "", "debounce": c.Debounce != 0,
 		"latching": c.Latching, "pulse": c.Pulse != 0, "travel": c.Travel != 0, "dead_time": c.DeadTime != 0,
-		"pulses_per_litre": c.PulsesPerLitre != 0, "window": c.Window != 0,
+		"pulses_per_litre": c.PulsesPerLitre != 0, "window": c.Window != 0, "double": c.Double != nil, "hold": c.Hold != nil,
 	} {
 		if isSet {
 			given = append(given, key)

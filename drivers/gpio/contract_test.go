@@ -37,6 +37,8 @@ func TestContract(t *testing.T) {
 		"timed feeder":    `preset: feeder, unverified: true, driver: {type: gpio, pin: GPIO5, pulse: 1s}`,
 		"input":           `kind: sensor, class: leak, driver: {type: gpio, pin: GPIO4, active_low: true}`,
 		"meter":           `kind: sensor, class: flow, driver: {type: gpio, pin: GPIO22, pulses_per_litre: 450}`,
+		"button":          `kind: button, driver: {type: gpio, pin: GPIO4, active_low: true}`,
+		"quick button":    `kind: button, driver: {type: gpio, pin: GPIO4, double: false, hold: false}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			drivertest.Run(t, func(t *testing.T) drivertest.Subject { return subject(t, device) })

@@ -68,7 +68,11 @@ func (d *Driver) Start(report func(devices.Observation)) error {
 	}
 	w.ctx, w.cancel = context.WithCancel(context.Background())
 	w.mechanism = w.build()
-	w.running.Go(func() { w.reportChanges(report) })
+	watch := w.reportChanges
+	if d.device.Kind == devices.Button {
+		watch = w.reportPresses
+	}
+	w.running.Go(func() { watch(report) })
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.live = w
@@ -87,6 +91,8 @@ func (w *wiring) build() mechanism {
 		return &dispenser{w}
 	case &contactLayout:
 		return contact{w}
+	case &buttonLayout:
+		return button{}
 	case &meterLayout:
 		return meter{w}
 	}
@@ -163,7 +169,7 @@ func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
 }
 
 func (w *wiring) read(ctx context.Context) (devices.Observation, error) {
-	if w.device.Traits.OneWay {
+	if w.device.Traits.OneWay || w.device.Kind == devices.Button {
 		return devices.Observation{}, devices.ErrNoRead
 	}
 	// Waiting for a bouncing switch comes before taking the turn, so that it never holds up a stop.

@@ -12,7 +12,7 @@ import (
 	"readback/internal/clock"
 )
 
-var errReadOnly = errors.New("a sensor takes no command")
+var errReadOnly = errors.New("an input takes no command")
 
 func describeContact(_ *Config, d *devices.Device) error {
 	if d.Properties[0].Unit != "" || d.Has(devices.Total) {

@@ -46,6 +46,9 @@ func bind(cfg Config, d devices.Device, accessories []hapconn.Accessory) (*bindi
 		b.watch(b.service, c.current...)
 	}
 	b.watch(b.service, characteristic.TypePositionState)
+	if d.Kind == devices.Button {
+		b.watch(b.service, characteristic.TypeProgrammableSwitchEvent)
+	}
 	if d.Traits.Timer {
 		b.watch(b.service, characteristic.TypeRemainingDuration, characteristic.TypeSetDuration, characteristic.TypeActive)
 	}

@@ -68,6 +68,17 @@ func codecs(d devices.Device, name devices.Property) []codec {
 		return []codec{number(characteristic.TypeRotationSpeed, characteristic.TypeRotationSpeed)}
 	case devices.Position:
 		return []codec{garageDoor(), number(characteristic.TypeCurrentPosition, characteristic.TypeTargetPosition)}
+	case devices.Tilt:
+		return []codec{
+			tilt(characteristic.TypeCurrentHorizontalTiltAngle, characteristic.TypeTargetHorizontalTiltAngle),
+			tilt(characteristic.TypeCurrentVerticalTiltAngle, characteristic.TypeTargetVerticalTiltAngle),
+		}
+	case devices.Target:
+		return []codec{degrees(characteristic.TypeTargetTemperature, characteristic.TypeTargetTemperature)}
+	case devices.Temperature:
+		return []codec{degrees(characteristic.TypeCurrentTemperature)}
+	case devices.HVACMode:
+		return []codec{mode()}
 	case devices.Locked:
 		return []codec{lock()}
 	case devices.Direction:
@@ -77,13 +88,26 @@ func codecs(d devices.Device, name devices.Property) []codec {
 	case devices.Color:
 		return []codec{color()}
 	case devices.Measured:
-		if _, measured := hapconn.SensorTypes(d); measured != nil {
+		if _, measured := hapconn.SensorTypes(d); measured != nil && len(d.Properties) > 0 {
 			c := plain(measured.Type, "", d.Properties[0].Type, 1)
 			c.target = nil
 			return []codec{c}
 		}
 	}
 	return nil
+}
+
+// tilt spreads 0 to 100 over the angles from -90 to 90.
+func tilt(current, target string) codec {
+	c := number(current, target)
+	c.encode = func(percent devices.Value) ([]float64, error) { return []float64{percent.Number()*1.8 - 90}, nil }
+	c.decode = func(angle []float64) (devices.Value, error) {
+		if math.Abs(angle[0]) > 90 {
+			return devices.Value{}, errors.New("the slats show no angle")
+		}
+		return devices.Number(math.Round((angle[0] + 90) / 1.8)), nil
+	}
+	return c
 }
 
 func lock() codec {

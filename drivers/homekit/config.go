@@ -1,5 +1,5 @@
 // Package homekit drives HomeKit accessories over IP, as their controller.
-// It verifies by an accessory's Current characteristics, and never reads a Target.
+// It verifies by an accessory's Current characteristics, and reads a Target only where a thermostat has nothing else.
 package homekit
 
 import (
@@ -29,6 +29,8 @@ type Config struct {
 	Timer bool `json:"timer,omitempty"`
 	// Step is the percent between a fan's speeds or a lamp's levels, where it is more than 1.
 	Step int `json:"step,omitempty"`
+	// HeatOnly is a thermostat without the modes cool and auto.
+	HeatOnly bool `json:"heat_only,omitempty"`
 }
 
 // Describe checks the config and says what the device can do.
@@ -44,6 +46,8 @@ func (c Config) Describe(d *devices.Device) error {
 		return errors.New("HomeKit has no service for a dispenser")
 	case d.Kind == devices.Valve && d.Has(devices.Position):
 		return errors.New("a HomeKit valve has no position")
+	case d.IsDoor() && d.Has(devices.Tilt):
+		return errors.New("a HomeKit door has no tilt")
 	case d.Kind == devices.Sensor && (measured == nil || d.Has(devices.Total)):
 		return errors.New("a HomeKit sensor has no total or unit, and needs a class: temperature, humidity, illuminance, leak, smoke, motion, occupancy or contact")
 	case c.Step < 0 || c.Step > 100:
@@ -52,6 +56,8 @@ func (c Config) Describe(d *devices.Device) error {
 		return errors.New("stop is only for a cover")
 	case c.Timer && d.Kind != devices.Valve:
 		return errors.New("timer is only for a valve")
+	case c.HeatOnly && d.Kind != devices.Thermostat:
+		return errors.New("heat_only is only for a thermostat")
 	}
 	talk.SetStep(d, d.Kind.Level(), float64(c.Step))
 	if c.Stop {
@@ -61,6 +67,9 @@ func (c Config) Describe(d *devices.Device) error {
 	d.Traits.Timer, d.Traits.ReadTimeout = c.Timer, 4*time.Second
 	switch d.Kind {
 	case devices.Cover:
+	case devices.Thermostat: // often a radiator valve, which a bridge reaches when it next wakes
+		d.Traits.Timeout, d.Traits.LateWindow = 30*time.Second, 5*time.Minute
+		return c.describeThermostat(d)
 	case devices.Valve, devices.Lock:
 		d.Traits.Timeout = 15 * time.Second
 	default:

@@ -20,6 +20,9 @@ func TestContract(t *testing.T) {
 		"garage":      `preset: garage_door, ` + wired + `}`,
 		"leak":        `kind: sensor, class: leak, ` + wired + `}`,
 		"thermometer": `kind: sensor, class: temperature, ` + wired + `}`,
+		"button":      `kind: button, ` + wired + `}`,
+		"slats":       `kind: cover, properties: [tilt], ` + wired + `}`,
+		"thermostat":  `kind: thermostat, ` + wired + `, heat_only: true}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			drivertest.Run(t, func(t *testing.T) drivertest.Subject { return rigtest.Subject(t, "devices: [{id: a, "+device+"}]") })

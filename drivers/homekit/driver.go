@@ -75,10 +75,24 @@ func (d *Driver) hear(b *binding, values []hapconn.Value) {
 	if !slices.ContainsFunc(values, func(v hapconn.Value) bool { return slices.Contains(ids, v.ID) }) {
 		return
 	}
+	if d.device.Kind == devices.Button {
+		d.hearPresses(b, values)
+		return
+	}
 	if obs, err := b.observe(values); err == nil && d.device.Kind == devices.Sensor {
 		d.tell(obs)
 	} else {
 		d.tell(devices.Observation{Evidence: devices.Assumed})
+	}
+}
+
+// hearPresses takes each value by itself, since an accessory may join several events in one message.
+func (d *Driver) hearPresses(b *binding, values []hapconn.Value) {
+	for i := range values {
+		n, err := b.number(values[i:i+1], characteristic.TypeProgrammableSwitchEvent)
+		if press := nth(presses, n); err == nil && press != "" {
+			d.tell(devices.Observation{Press: press, Evidence: devices.Reported})
+		}
 	}
 }
 
@@ -97,6 +111,9 @@ func (d *Driver) resolve(ctx context.Context) (*link, *binding, error) {
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
+	if d.device.Kind == devices.Button {
+		return devices.Observation{}, devices.ErrNoRead
+	}
 	l, b, err := d.resolve(ctx)
 	if err != nil {
 		return devices.Observation{}, err

@@ -29,6 +29,10 @@ func offerFor(serviceType string) Offer {
 		return Offer{Kind: devices.Switch}
 	case service.TypeFan, service.TypeFanV2:
 		return Offer{Kind: devices.Fan}
+	case service.TypeThermostat:
+		return Offer{Kind: devices.Thermostat}
+	case service.TypeStatelessProgrammableSwitch:
+		return Offer{Kind: devices.Button}
 	case service.TypeValve:
 		return Offer{Kind: devices.Valve}
 	case service.TypeLockMechanism:
@@ -75,8 +79,11 @@ func offersOf(id string, accessories []hapconn.Accessory) []Offer {
 			if step := levelStep(s); step > 1 {
 				offer.Driver.Step = int(step)
 			}
-			for _, spec := range offer.Kind.Specs()[1:] {
-				if _, err := codecFor(devices.Device{Kind: offer.Kind}, spec.Name, s); err == nil {
+			if modes, _ := s.Find(characteristic.TypeTargetHeatingCoolingState); modes.Max != nil {
+				offer.Driver.HeatOnly = *modes.Max == 1
+			}
+			for i, spec := range offer.Kind.Specs() {
+				if _, err := codecFor(devices.Device{Kind: offer.Kind}, spec.Name, s); i > 0 && err == nil {
 					offer.Properties = append(offer.Properties, spec.Name)
 				}
 			}

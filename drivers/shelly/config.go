@@ -48,11 +48,17 @@ type Config struct {
 
 	// Timer false keeps the driver from sending toggle_after.
 	Timer *bool `json:"timer,omitempty"`
+	// Cooling is for a thermostat whose type is cooling.
+	Cooling bool `json:"cooling,omitempty"`
 }
 
 // New returns a driver for a device that cfg has described.
 func New(cfg Config, d devices.Device, bus drivers.Bus) devices.Driver {
-	if cfg = cfg.WithDefaults(d); cfg.Gen == 1 {
+	cfg = cfg.WithDefaults(d)
+	if d.Kind == devices.Button {
+		return &button{cfg: cfg, bus: bus}
+	}
+	if cfg.Gen == 1 {
 		return newGen1(cfg, d, bus)
 	}
 	return newGen2(cfg, d, bus)
@@ -68,10 +74,14 @@ func (c Config) Describe(d *devices.Device) error {
 	}
 	d.Traits.Pulsed = d.Kind == devices.Cover && (c.Pulse != 0 || c.ClosedInput != nil)
 	c = c.WithDefaults(*d)
+	if d.Kind == devices.Thermostat {
+		return c.describeThermostat(d)
+	}
 	if err := c.fits(*d); err != nil {
 		return err
 	}
 	switch {
+	case d.Kind == devices.Button:
 	case d.Traits.Pulsed:
 		d.Traits.OneWay = c.ClosedInput == nil
 	case d.Kind == devices.Cover:
@@ -133,8 +143,14 @@ func (c Config) fits(d devices.Device) error {
 		allowed = append([]string{"relay", "valve"}, lights...)
 	}
 	switch {
+	case c.Cooling:
+		return errors.New("cooling is for a thermostat")
+	case d.Kind == devices.Button:
+		allowed = []string{"input", "bthomedevice"}
+	case d.Has(devices.Tilt) && (c.Gen == 1 || d.Traits.Pulsed):
+		return errors.New("only a cover of Gen2 or later, with slat control, has a tilt")
 	case c.Sleepy:
-		return errors.New("sleepy is for sensors")
+		return errors.New("sleepy is for sensors and buttons")
 	case d.OneShot() && c.Gen == 1:
 		return errors.New("a Gen1 relay cannot be told over MQTT to end a pulse; set its auto-off, and use the mqtt driver's pulse")
 	case d.OneShot():
@@ -162,13 +178,21 @@ func (c Config) WithDefaults(d devices.Device) Config {
 			c.Gen = 1
 		}
 	}
-	if c.Gen == 1 {
-		return c.withGen1Defaults(d)
+	if c.Gen == 1 && !strings.Contains(c.Topic, "/") {
+		c.Topic = "shellies/" + c.Topic
 	}
-	if isID {
+	if c.Gen != 1 && isID {
 		c.DeviceID = cmp.Or(c.DeviceID, name)
 	}
-	if d.Kind == devices.Sensor {
+	c.Component = strings.ToLower(c.Component)
+	switch {
+	case d.Kind == devices.Button:
+		return c.withButtonDefaults(model)
+	case d.Kind == devices.Thermostat:
+		return c.withThermostatDefaults(model)
+	case c.Gen == 1:
+		return c.withGen1Defaults(d)
+	case d.Kind == devices.Sensor:
 		return c.withSensorDefaults(d)
 	}
 	component := "switch"
@@ -188,6 +212,11 @@ func (c Config) WithDefaults(d devices.Device) Config {
 	return c
 }
 
+// isFrom reports whether a frame's src is this device.
+func (c Config) isFrom(source string) bool {
+	return c.DeviceID == "" || strings.EqualFold(source, c.DeviceID)
+}
+
 // modelOf takes an id such as shellyplus1-0a1b2c apart.
 func modelOf(name string) (model string, isID bool) {
 	dash := strings.LastIndexByte(name, '-')
@@ -199,7 +228,7 @@ func isGen1(model string, isID, underShellies bool) bool {
 	if !isID {
 		return underShellies
 	}
-	const models = "1 1pm 1l switch switch25 4pro plug plug-s plugu1 dimmer dimmer2 bulb bulbduo vintage colorbulb rgbw2 em em3 uni gas ix3 flood ht dw dw2"
+	const models = "1 1pm 1l switch switch25 4pro plug plug-s plugu1 dimmer dimmer2 bulb bulbduo vintage colorbulb rgbw2 em em3 uni gas ix3 flood ht dw dw2 trv button1"
 	return slices.Contains(strings.Fields(models), model)
 }
 
@@ -243,9 +272,6 @@ func (c Config) withSensorDefaults(d devices.Device) Config {
 }
 
 func (c Config) withGen1Defaults(d devices.Device) Config {
-	if !strings.Contains(c.Topic, "/") {
-		c.Topic = "shellies/" + c.Topic
-	}
 	component := "relay"
 	switch {
 	case d.Kind == devices.Cover:

@@ -25,6 +25,8 @@ type gen1 struct {
 	listener talk.Listener
 	asker    *talk.Asker
 	moving   atomic.Bool
+	// fahrenheit is true while a radiator valve shows its target in °F.
+	fahrenheit atomic.Bool
 }
 
 // motion is not a property. It has a roller's read wait for the topic that says whether it moves.
@@ -59,6 +61,8 @@ func (d *gen1) Start(report func(devices.Observation)) error {
 			}
 			return ok
 		})
+	case d.device.Kind == devices.Thermostat:
+		d.listenTRV()
 	case d.cfg.Component == "relay":
 		d.listen(d.channel, d.decodeRelay)
 	case d.cfg.Component == "valve":
@@ -97,8 +101,12 @@ func (d *gen1) Read(ctx context.Context) (devices.Observation, error) {
 	if d.cfg.Sleepy {
 		return devices.Observation{}, devices.ErrNoRead
 	}
+	question := "update"
+	if d.device.Kind == devices.Thermostat {
+		question = "announce" // this brings the full status, on info
+	}
 	state, err := d.asker.Read(ctx, func(ctx context.Context) error {
-		return d.bus.Publish(ctx, d.cfg.Topic+"/command", []byte("update"))
+		return d.bus.Publish(ctx, d.cfg.Topic+"/command", []byte(question))
 	})
 	if err != nil {
 		return devices.Observation{}, err
@@ -199,6 +207,9 @@ func (d *gen1) decodeTotal(text string) devices.State {
 func (d *gen1) Write(ctx context.Context, cmd devices.Command) error {
 	if len(cmd.Set) == 0 && cmd.Action == "" {
 		return nil // there is no timer to set
+	}
+	if d.device.Kind == devices.Thermostat {
+		return d.setTRV(ctx, cmd.Set[devices.Target])
 	}
 	topic, payload := d.encode(cmd)
 	d.asker.Commanded()

@@ -93,7 +93,7 @@ func (d *gen2) components() []string {
 
 func (d *gen2) receiveNotification(m drivers.Message) bool {
 	frame, ok := talk.Parse(m.Payload)
-	if !ok || !d.isOurs(frame.Text("src")) {
+	if !ok || !d.cfg.isFrom(frame.Text("src")) {
 		return false
 	}
 	if method := frame.Text("method"); method != "NotifyStatus" && method != "NotifyFullStatus" {
@@ -126,8 +126,11 @@ func (d *gen2) notice(status talk.Object, retained bool) (understood bool) {
 		d.listener.Report(devices.Observation{State: state, Evidence: devices.Assumed})
 	}
 	key := "output"
-	if d.device.Kind == devices.Sensor {
+	switch d.device.Kind {
+	case devices.Sensor:
 		key = d.cfg.Sensor
+	case devices.Thermostat:
+		key = "target_C"
 	}
 	return status[key] == nil || !state[d.device.Properties[0].Name].IsZero()
 }
@@ -197,7 +200,12 @@ func (d *gen2) decode(status talk.Object) (state devices.State, moving bool) {
 		} else if word == "open" || word == "closed" {
 			state[devices.Position] = devices.Number(100 * devices.Bool(word == "open").Number())
 		}
+		if tilt, ok := status.Between("slat_pos", 0, 100); ok && d.device.Has(devices.Tilt) {
+			state[devices.Tilt] = devices.Number(tilt)
+		}
 		return state, word == "opening" || word == "closing" || word == "calibrating"
+	case devices.Thermostat:
+		d.decodeThermostat(status, state)
 	case devices.Sensor:
 		// A meter that has failed goes on showing numbers.
 		if strings.Contains(string(status["errors"]), "failure") {

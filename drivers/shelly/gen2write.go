@@ -18,6 +18,8 @@ func (d *gen2) Write(ctx context.Context, cmd devices.Command) error {
 		return d.pulses(ctx, max(cmd.Portions, 1))
 	case d.device.Kind == devices.Cover:
 		return d.move(ctx, cmd)
+	case d.device.Kind == devices.Thermostat:
+		return d.setThermostat(ctx, cmd.Set)
 	case len(cmd.Set) == 0:
 		return d.rearm(ctx, cmd.Timer)
 	}
@@ -53,8 +55,16 @@ func (d *gen2) setParams(cmd devices.Command) params {
 
 func (d *gen2) move(ctx context.Context, cmd devices.Command) error {
 	verb, p := "Stop", params{ID: d.cfg.Channel}
-	switch at := math.Round(cmd.Set[devices.Position].Number()); {
+	position, tilt := cmd.Set[devices.Position], cmd.Set[devices.Tilt]
+	switch at := math.Round(position.Number()); {
 	case cmd.Action == devices.Stop:
+	case !tilt.IsZero():
+		verb, p.Slats = "GoToPosition", new(math.Round(tilt.Number()))
+		if !position.IsZero() {
+			p.Position = &at
+		}
+	case position.IsZero():
+		return nil // there is no timer to set
 	case at == 0: // the ends need no calibration
 		verb = "Close"
 	case at == 100:

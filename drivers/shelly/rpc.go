@@ -19,15 +19,21 @@ type request struct {
 }
 
 type params struct {
-	ID          int      `json:"id"`
-	On          *bool    `json:"on,omitempty"`
-	Output      *bool    `json:"output,omitempty"`
-	ToggleAfter float64  `json:"toggle_after,omitempty"`
-	Brightness  float64  `json:"brightness,omitempty"`
-	Kelvin      float64  `json:"ct,omitempty"`
-	RGB         []int    `json:"rgb,omitempty"`
-	Mode        string   `json:"mode,omitempty"`
-	Position    *float64 `json:"pos,omitempty"`
+	ID          int               `json:"id"`
+	On          *bool             `json:"on,omitempty"`
+	Output      *bool             `json:"output,omitempty"`
+	ToggleAfter float64           `json:"toggle_after,omitempty"`
+	Brightness  float64           `json:"brightness,omitempty"`
+	Kelvin      float64           `json:"ct,omitempty"`
+	RGB         []int             `json:"rgb,omitempty"`
+	Mode        string            `json:"mode,omitempty"`
+	Position    *float64          `json:"pos,omitempty"`
+	Slats       *float64          `json:"slat_pos,omitempty"`
+	Config      *thermostatConfig `json:"config,omitempty"`
+	// Method and Inner are a call that a BLU Gateway passes on.
+	Method string   `json:"method,omitempty"`
+	Inner  *params  `json:"params,omitempty"`
+	Target *float64 `json:"target_C,omitempty"`
 }
 
 type reply struct {
@@ -73,9 +79,15 @@ func (d *gen2) send(ctx context.Context, method string, p params) error {
 
 // status asks for a component's status until it comes.
 func (d *gen2) status(ctx context.Context, component string, channel int) (talk.Object, error) {
-	payload, replies, end := d.begin(method(component, "GetStatus"), params{ID: channel})
+	call, p := method(component, "GetStatus"), params{ID: channel}
+	first, last := talk.FirstReask, talk.LastReask
+	if component == bluTRV { // the gateway's own status is a cache, and each question queues for the radio
+		call, p.Method, p.Inner = "BluTrv.Call", "TRV.GetStatus", &params{}
+		first, last = 15*time.Second, 15*time.Second
+	}
+	payload, replies, end := d.begin(call, p)
 	defer end()
-	for wait := talk.FirstReask; ; wait = min(2*wait, talk.LastReask) {
+	for wait := first; ; wait = min(2*wait, last) {
 		if err := d.bus.Publish(ctx, d.cfg.Topic+"/rpc", payload); err != nil {
 			return nil, err
 		}
@@ -94,7 +106,7 @@ func (d *gen2) status(ctx context.Context, component string, channel int) (talk.
 
 func (d *gen2) receiveReply(m drivers.Message) bool {
 	var r reply
-	if json.Unmarshal(m.Payload, &r) != nil || !d.isOurs(r.Source) {
+	if json.Unmarshal(m.Payload, &r) != nil || !d.cfg.isFrom(r.Source) {
 		return false
 	}
 	d.mu.Lock()
@@ -104,8 +116,4 @@ func (d *gen2) receiveReply(m drivers.Message) bool {
 		waiting <- r
 	}
 	return true
-}
-
-func (d *gen2) isOurs(source string) bool {
-	return d.cfg.DeviceID == "" || strings.EqualFold(source, d.cfg.DeviceID)
 }

@@ -1,5 +1,5 @@
 // Package tasmota drives Tasmota firmware over MQTT: relays, lights, shutters, meters,
-// one-button doors and dispensers. See https://tasmota.github.io/docs/Commands/.
+// buttons, one-button doors and dispensers. See https://tasmota.github.io/docs/Commands/.
 package tasmota
 
 import (
@@ -55,6 +55,10 @@ type Config struct {
 	IFan bool `json:"ifan,omitempty"`
 	// Sleepy is for a sensor in deep sleep, which reports when it wakes and cannot be asked.
 	Sleepy bool `json:"sleepy,omitempty"`
+	// Button chooses among several, counting from 1. The firmware needs SetOption73 1.
+	Button int `json:"button,omitempty"`
+	// Tilt is the degrees of a shutter's slats for a tilt of 0 and of 100.
+	Tilt []float64 `json:"tilt,omitempty"`
 }
 
 // The values of Config.Light.
@@ -70,9 +74,13 @@ func (c Config) Describe(d *devices.Device) error {
 	if d.Has(devices.Direction) || (d.Kind == devices.Valve && d.Has(devices.Position)) {
 		return errors.New("a Tasmota relay has no direction or position; use kind cover for a shutter")
 	}
+	d.Traits.Pulsed = d.Kind == devices.Cover && (c.Pulse != 0 || c.ClosedSwitch != 0 || c.OpenSwitch != 0)
+	if err := c.describeTilt(d); err != nil {
+		return err
+	}
 	switch d.Kind {
+	case devices.Button:
 	case devices.Cover:
-		d.Traits.Pulsed = c.Pulse != 0 || c.ClosedSwitch != 0 || c.OpenSwitch != 0
 		d.Traits.OneWay = d.Traits.Pulsed && c.ClosedSwitch == 0
 		if !d.Traits.Pulsed {
 			d.Traits.ReportsMotion, d.Actions = true, append(d.Actions, devices.Stop)
@@ -108,6 +116,12 @@ func (c Config) Describe(d *devices.Device) error {
 
 func (c Config) fits(d devices.Device) error {
 	switch {
+	case d.Kind == devices.Thermostat:
+		return errors.New("the tasmota driver has no thermostat; map the topics of the firmware's own with the mqtt driver")
+	case c.Button != 0 && d.Kind != devices.Button:
+		return errors.New("button is for kind button")
+	case d.Kind == devices.Button && c.Relay != 0:
+		return errors.New("a button is chosen with button, not relay")
 	case !slices.Contains([]string{"", lightChannel, lightRGB, lightWhite}, c.Light):
 		return fmt.Errorf("light must be channel, rgb or white, not %.40q", c.Light)
 	case c.Light != "" && c.Light != lightRGB && d.Has(devices.Color):
@@ -139,7 +153,7 @@ func (c Config) check() error {
 	if len(c.StateText) != 0 && (len(c.StateText) != 2 || c.StateText[0] == c.StateText[1]) {
 		errs = append(errs, errors.New("state_text needs the word for off, then the word for on"))
 	}
-	for _, index := range []int{c.Relay, c.Shutter, c.ClosedSwitch, c.OpenSwitch, c.Counter} {
+	for _, index := range []int{c.Relay, c.Shutter, c.ClosedSwitch, c.OpenSwitch, c.Counter, c.Button} {
 		if index < 0 || index > 32 {
 			errs = append(errs, fmt.Errorf("relays, shutters and inputs count from 1 to 32, not %d", index))
 		}

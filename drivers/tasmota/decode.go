@@ -181,6 +181,7 @@ func (d *Driver) sensors(o talk.Object) (state devices.State, moving bool) {
 		direction, told := o.Number(name + ".Direction")
 		if ok && told && at >= 0 && at <= 100 {
 			state[devices.Position], moving = devices.Number(d.shutterScale(at)), direction != 0
+			d.decodeTilt(o, state)
 		}
 	case d.device.Kind == devices.Dispenser:
 		if count, ok := o.Number("COUNTER.C" + strconv.Itoa(d.cfg.Counter)); ok {

@@ -92,6 +92,8 @@ func (d *Driver) interpret(name string, m drivers.Message) (obs devices.Observat
 		return obs, true // it is offline whenever it sleeps
 	case name == "LWT":
 		return d.link(m), true
+	case d.device.Kind == devices.Button:
+		return d.press(name, m), true
 	case !isJSON && strings.HasPrefix(name, "POWER") && d.status != "11":
 		return obs, true // the relay of a shutter, a door or a dispenser is not its state
 	case !isJSON && strings.HasPrefix(name, "POWER"):

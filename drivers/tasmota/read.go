@@ -53,7 +53,7 @@ type read struct {
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
-	if d.device.Traits.OneWay || d.cfg.Sleepy {
+	if d.device.Traits.OneWay || d.cfg.Sleepy || d.device.Kind == devices.Button {
 		return devices.Observation{}, devices.ErrNoRead
 	}
 	select {

@@ -61,7 +61,7 @@ func (d *Driver) commands(cmd devices.Command) []command {
 	case len(set) == 0:
 		return nil
 	case d.device.Kind == devices.Cover:
-		return []command{{"ShutterPosition" + d.shutter(), whole(d.shutterScale(set[devices.Position].Number()))}}
+		return d.shutterCommands(set)
 	case d.cfg.IFan:
 		return []command{{"FanSpeed", whole(d.fanSpeed(set))}}
 	}

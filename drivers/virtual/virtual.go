@@ -90,6 +90,9 @@ func (d *Driver) Write(ctx context.Context, cmd devices.Command) error {
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
+	if d.device.Kind == devices.Button {
+		return devices.Observation{}, devices.ErrNoRead
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return devices.Observation{State: d.state, Evidence: devices.Reported, Time: time.Now()}, ctx.Err()

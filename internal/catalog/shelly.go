@@ -24,7 +24,7 @@ func (w *shellyWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), err
 	c := w.WithDefaults(body.Device)
 	return shellysim.Start(shellysim.Settings{
 		Prefix: c.Topic, ID: cmp.Or(c.DeviceID, "shellyplus1-5151ab"), Gen1: c.Gen == 1, Component: c.Component, Channel: c.Channel,
-		Invert: c.Invert, Sensor: c.Sensor, Total: c.Total, Sleepy: c.Sleepy,
+		Invert: c.Invert, Sensor: c.Sensor, Total: c.Total, Sleepy: c.Sleepy, Cooling: c.Cooling,
 		ClosedInput: c.ClosedInput, OpenInput: c.OpenInput, CounterInput: c.CounterInput,
 		Board: env.shelly.get(c.Topic, func() *shellysim.Board { return &shellysim.Board{} }),
 	}, body, env.Wire).Stop, nil

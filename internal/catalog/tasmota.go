@@ -18,7 +18,7 @@ import (
 type tasmotaWiring struct{ tasmota.Config }
 
 func (w *tasmotaWiring) Open(env *Env, d devices.Device) (devices.Driver, error) {
-	if d.Kind == devices.Sensor {
+	if d.Kind.ReadOnly() {
 		return tasmota.New(w.Config, d, env.Bus), nil
 	}
 	relay := w.actuator(d).Name
@@ -49,11 +49,12 @@ func (f loanFile) Save(data []byte) {
 }
 
 func (w *tasmotaWiring) Simulate(env *SimEnv, body *simulators.Body) (func(), error) {
+	first, last := w.TiltAngles()
 	return tasmotasim.Start(tasmotasim.Settings{
 		Topic: w.Topic, FullTopic: w.FullTopic, Prefixes: w.Prefixes, StateText: w.StateText,
 		Relay: w.Relay, Shutter: w.Shutter, Invert: w.Invert, Sensor: w.SensorPath(), Total: w.TotalPath(),
 		ClosedSwitch: w.ClosedSwitch, OpenSwitch: w.OpenSwitch, Counter: w.Counter,
-		Light: w.Light, IFan: w.IFan, DeepSleep: w.Sleepy,
+		Light: w.Light, IFan: w.IFan, DeepSleep: w.Sleepy, Button: w.Button, FirstAngle: first, LastAngle: last,
 	}, body, env.Wire).Stop, nil
 }
 
@@ -67,13 +68,19 @@ func (w *tasmotaWiring) commandFilters(devices.Device) []string {
 }
 
 func (w *tasmotaWiring) advise(ctx context.Context, bus drivers.Bus, d devices.Device) []Advice {
-	if !minds(d) {
+	if !minds(d) && d.Kind != devices.Button {
 		return nil
 	}
 	query := func(command string) string {
 		question := drivers.Message{Topic: w.Base(tasmota.Cmnd) + command}
 		answer, _ := ask(ctx, bus, question, w.Base(tasmota.Stat)+"+", func(fields map[string]devices.Value) bool { return !fields[command].IsZero() })
 		return answer[command].String()
+	}
+	if d.Kind == devices.Button {
+		if option := query("SetOption73"); option == "OFF" || (len(w.StateText) == 2 && option == w.StateText[0]) {
+			return []Advice{{"its buttons work its relays, and send no presses", "in its console, enter: SetOption73 1"}}
+		}
+		return nil
 	}
 	state := map[string]powerOn{"0": staysOff, "1": startsUp, "2": resumes, "3": resumes, "4": startsUp, "5": resumes}[query("PowerOnState")]
 	advice := state.judge(d, w.Invert, "in its console, enter: Backlog PowerOnState %s; SetOption0 0", "0", "1")

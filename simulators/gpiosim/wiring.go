@@ -52,6 +52,8 @@ func (b *Board) Attach(w Wiring, body *simulators.Body) (detach func(), err erro
 	switch kind := body.Device.Kind; {
 	case kind == devices.Sensor:
 		follow = d.sensor()
+	case kind == devices.Button:
+		follow = d.button()
 	case kind == devices.Dispenser:
 		follow = d.dispenser()
 	case kind == devices.Cover:

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"readback/devices"
 	"readback/simulators"
 )
 
@@ -141,6 +142,9 @@ func (h *host) happened(s *service, news simulators.News) {
 	}
 	_, sessions := h.snapshot()
 	for _, session := range sessions {
+		if news == simulators.Clicked && s.body.Device.Kind == devices.Button {
+			session.click(s)
+		}
 		session.notify(s)
 	}
 }

@@ -180,6 +180,10 @@ func (s *session) notify(of *service) {
 			news.List = append(news.List, entry{AID: of.aid, IID: c.IID, Value: new(numeric(s.told[c]))})
 		}
 	}
+	s.tell(news)
+}
+
+func (s *session) tell(news entries) {
 	if len(news.List) > 0 {
 		data, _ := json.Marshal(news) // this type always encodes
 		s.send(fmt.Appendf(nil, "EVENT/1.0 200 OK\r\nContent-Type: application/hap+json\r\nContent-Length: %d\r\n\r\n%s", len(data), data))

@@ -52,6 +52,10 @@ func newService(body *simulators.Body, settings Settings, nextID func() int) *se
 		s.light()
 	case d.Kind == devices.Fan || d.Has(devices.Speed) || d.Has(devices.Direction):
 		s.fan()
+	case d.Kind == devices.Thermostat:
+		s.thermostat()
+	case d.Kind == devices.Button:
+		s.button()
 	case d.Kind == devices.Valve:
 		s.valve()
 	case d.Kind == devices.Lock:
@@ -256,6 +260,9 @@ func (s *service) covering() {
 	s.target(0x7C, 100, setNumber(devices.Position))
 	s.add(0x6D, "uint8", 100, s.output(devices.Position), nil)
 	s.add(0x72, "uint8", 2, func() float64 { return []float64{0, 2, 1}[s.heading()+1] }, nil)
+	if s.body.Device.Has(devices.Tilt) {
+		s.slats()
+	}
 	s.holdPosition()
 }
 

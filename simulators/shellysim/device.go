@@ -32,6 +32,8 @@ type Settings struct {
 	Uncalibrated bool
 	// Board is shared by the bodies on one device, such as a relay and its meter. Nil is a device of its own.
 	Board *Board
+	// Cooling is a thermostat of that type.
+	Cooling bool
 }
 
 // Board joins the bodies on one device, so that one answer shows them all. The zero Board is empty.
@@ -49,7 +51,7 @@ func (b *Board) on(component string) []*Device {
 	for _, d := range all {
 		switch {
 		case component != "shelly" && d.components(d.body.Output())[component] == nil:
-		case d.body.Device.Kind == devices.Sensor:
+		case d.body.Device.Kind.ReadOnly():
 			sensors = append(sensors, d)
 		default:
 			actuators = append(actuators, d)
@@ -79,6 +81,9 @@ type Device struct {
 	timerAt time.Time
 	// released is when the relay of a door or dispenser opens again.
 	released time.Time
+	// These are a button's last press, how many it has had, and its time in hundredths of a second.
+	lastEvent           string
+	eventCount, eventAt int64
 }
 
 // Start connects the firmware.
@@ -143,6 +148,8 @@ func (d *Device) send(topic string, value any, retain bool) {
 
 func (d *Device) notice(news simulators.News) {
 	switch news {
+	case simulators.Clicked:
+		d.click(d.body.LastClick())
 	case simulators.WentOffline:
 		d.send("online", false, true)
 	case simulators.Rebooted, simulators.CameOnline:

@@ -19,13 +19,15 @@ func (d *Device) listenGen1() {
 	}
 	for _, topic := range []string{d.Prefix + "/command", "shellies/command"} {
 		listen(topic, false, func(payload string) {
-			if payload == "update" {
+			if payload == pick(d.Component == "thermostat", "announce", "update") {
 				d.announce(d.body.Output())
 			}
 		})
 	}
 	switch channel := d.Prefix + "/" + d.channel(); {
-	case d.body.Device.Kind == devices.Sensor:
+	case d.body.Device.Kind.ReadOnly():
+	case d.Component == "thermostat":
+		listen(channel+"/command/target_t", true, d.setTRV)
 	case d.Component == "roller":
 		listen(channel+"/command", true, d.roll)
 		listen(channel+"/command/pos", true, d.roll)
@@ -72,6 +74,10 @@ func (d *Device) setLight(payload string) {
 
 func (d *Device) publishGen1(state devices.State, retain bool) {
 	switch device := d.body.Device; {
+	case device.Kind == devices.Button:
+		d.publishInput(retain)
+	case device.Kind == devices.Thermostat:
+		d.publishTRV(state, retain)
 	case device.Kind == devices.Sensor:
 		value := state[devices.Measured]
 		words := pick(d.Sensor == "sensor/gas", [2]string{"mild", "none"}, [2]string{"1", "0"})

@@ -20,7 +20,16 @@ type call struct {
 		Brightness  float64
 		CT          float64
 		RGB         []int
-		Pos         float64
+		Pos         *float64
+		SlatPos     *float64 `json:"slat_pos"`
+		Config      struct {
+			Enable *bool
+			Target *float64 `json:"target_C"`
+		}
+		Method string
+		Params struct {
+			Target float64 `json:"target_C"`
+		}
 	}
 }
 
@@ -42,10 +51,11 @@ func (d *Device) receiveCall(_ string, payload []byte) {
 	if len(on) == 0 || on[0] != d {
 		return
 	}
-	if name != "shelly" && verb != "getstatus" && d.body.Device.Kind == devices.Sensor {
+	if name != "shelly" && verb != "getstatus" && d.body.Device.Kind.ReadOnly() {
 		return
 	}
-	d.body.Receive(!strings.HasPrefix(verb, "get"), func() {
+	asks := strings.HasPrefix(verb, "get") || strings.Contains(c.Params.Method, ".Get")
+	d.body.Receive(!asks, func() {
 		frame := object{"id": c.ID, "src": d.ID, "dst": c.Src}
 		if result, problem := d.run(name, verb, c); problem != "" {
 			frame["error"] = object{"code": -109, "message": problem}
@@ -67,6 +77,8 @@ func (d *Device) run(name, verb string, c call) (result any, problem string) {
 		return d.Board.status(name), ""
 	case verb == "getconfig":
 		return d.config(), ""
+	case d.body.Device.Kind == devices.Thermostat:
+		return d.runThermostat(verb, c)
 	case verb == "set" && !isCover && c.Params.On != nil:
 		return d.set(c), ""
 	case verb == "stop" && isCover:
@@ -74,7 +86,14 @@ func (d *Device) run(name, verb string, c call) (result any, problem string) {
 	case (verb == "open" || verb == "close") && isCover:
 		d.moveTo(pick(verb == "open", 100.0, 0))
 	case verb == "gotoposition" && isCover && !d.Uncalibrated:
-		d.moveTo(c.Params.Pos)
+		set := devices.State{}
+		if c.Params.Pos != nil {
+			set[devices.Position] = devices.Number(*c.Params.Pos)
+		}
+		if c.Params.SlatPos != nil && d.body.Device.Has(devices.Tilt) {
+			set[devices.Tilt] = devices.Number(*c.Params.SlatPos)
+		}
+		d.body.Apply(set)
 	default:
 		return nil, "Precondition failed"
 	}
@@ -143,6 +162,13 @@ func (d *Device) components(state devices.State) object {
 		if status["pos_control"] = !d.Uncalibrated; !d.Uncalibrated {
 			status["current_pos"] = at
 		}
+		if device.Has(devices.Tilt) {
+			status["slat_pos"] = state[devices.Tilt]
+		}
+	case device.Kind == devices.Button:
+		status["state"] = nil
+	case device.Kind == devices.Thermostat:
+		d.addThermostat(status, state)
 	case device.Kind == devices.Sensor:
 		value := state[devices.Measured]
 		place(status, d.Sensor, pick(value.Type() == devices.TypeBool, devices.Bool(d.isOn(state)), value))

@@ -129,6 +129,12 @@ func (d *Device) shutter(verb string, position float64, given bool) {
 		d.body.Apply(devices.State{devices.Position: devices.Number(100)})
 	case verb == "close":
 		d.body.Apply(devices.State{devices.Position: devices.Number(0)})
+	case verb == "tilt" && given && d.body.Device.Has(devices.Tilt):
+		part := min(max((position-d.FirstAngle)/(d.LastAngle-d.FirstAngle), 0), 1)
+		if _, moving := d.body.Heading(); moving { // the firmware makes the present position its target
+			d.body.Halt()
+		}
+		d.body.Apply(devices.State{devices.Tilt: devices.Number(math.Round(100 * part))})
 	case verb == "position" && given && position >= 0 && position <= 100:
 		d.body.Apply(devices.State{devices.Position: devices.Number(d.shutterPosition(position))})
 		d.result("ShutterPosition", fmt.Sprintf(`"ShutterPosition%d":%g`, d.Shutter, position))

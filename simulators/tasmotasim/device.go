@@ -42,6 +42,10 @@ type Settings struct {
 	DeepSleep bool
 	// With a MAC, the device announces itself under Name, as if this body were all that it has.
 	MAC, Name string
+	// Button is the input of a body that is one.
+	Button int
+	// FirstAngle and LastAngle are the degrees at which the slats have a tilt of 0 and of 100.
+	FirstAngle, LastAngle float64
 }
 
 // sleepTime is how long deep sleep lasts.
@@ -84,7 +88,9 @@ func Start(settings Settings, body *simulators.Body, wire simulators.Wire) *Devi
 		d.alarm = time.AfterFunc(100*time.Millisecond, d.wake)
 		return d
 	}
-	d.cancels = append(d.cancels, wire.Listen(d.topic(0, "+"), d.receive))
+	if body.Device.Kind != devices.Button { // commands are left to the bodies beside it
+		d.cancels = append(d.cancels, wire.Listen(d.topic(0, "+"), d.receive))
+	}
 	d.will("Online")
 	return d
 }
@@ -163,6 +169,8 @@ func split(line string) (word string, index int, value string) {
 
 func (d *Device) notice(news simulators.News) {
 	switch news {
+	case simulators.Clicked:
+		d.click(d.body.LastClick())
 	case simulators.WentOffline:
 		d.will("Offline")
 	case simulators.Rebooted, simulators.CameOnline:
@@ -188,6 +196,7 @@ func (d *Device) notice(news simulators.News) {
 
 func (d *Device) announce() {
 	switch {
+	case d.body.Device.Kind == devices.Button:
 	case d.IFan:
 		d.result("FanSpeed", d.stateFields(d.body.Output()))
 	case d.isRelay():

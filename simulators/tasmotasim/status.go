@@ -125,8 +125,12 @@ func (d *Device) sensorFields() string {
 		if moving {
 			direction = int(math.Copysign(1, target-at))
 		}
-		fields = append(fields, fmt.Sprintf(`"Shutter%d":{"Position":%g,"Direction":%d,"Target":%g}`,
-			d.Shutter, d.shutterPosition(at), direction, d.shutterPosition(target)))
+		angle := 0
+		if device.Has(devices.Tilt) {
+			angle = int(math.Round(d.FirstAngle + (d.LastAngle-d.FirstAngle)*output[devices.Tilt].Number()/100))
+		}
+		fields = append(fields, fmt.Sprintf(`"Shutter%d":{"Position":%g,"Direction":%d,"Target":%g,"Tilt":%d}`,
+			d.Shutter, d.shutterPosition(at), direction, d.shutterPosition(target), angle))
 	case device.Kind == devices.Dispenser:
 		if d.Counter != 0 {
 			fields = append(fields, fmt.Sprintf(`"COUNTER":{"C%d":%s}`, d.Counter, truth[devices.Dispensed]))

@@ -32,6 +32,7 @@ func drawHouse(seed uint64) []byte {
 		{h.light, "light", 2, 6}, {h.cover, "cover", 0, 2}, {h.lock, "lock", 0, 1}, {h.door, "door", 0, 2}, {h.feeder, "feeder", 0, 2},
 		{h.leakSensor, "leak", 1, 2}, {h.garden, "garden", 0, 1}, {h.heater, "heater", 0, 1}, {h.machine, "machine", 0, 2},
 		{h.valve, "valve", 2, 5}, {h.mainValve, "main", 0, 1}, {h.trip, "trip", 1, 2}, {h.thermostat, "heating", 0, 2},
+		{h.button, "button", 0, 2}, {h.slats, "slats", 0, 1},
 	} {
 		for i := range part.least + h.IntN(part.most-part.least+1) {
 			part.add(fmt.Sprint(part.name, i+1))
@@ -117,8 +118,22 @@ func (h *houseDraft) cover(id string) {
 }
 
 func (h *houseDraft) thermostat(id string) {
-	h.add(id, "kind: thermostat, properties: [target, mode, temperature], safety: {range: {target: [7, 32]}}, %s",
-		h.wire(askable+", key: target, path: target"))
+	const radiator = "kind: thermostat, safety: {range: {target: [7, 30]}}, verify: {timeout: 10s}, %s"
+	if h.chance(0.3) {
+		h.add(id, radiator, h.wire("type: shelly, topic: shellytrv-0A1B#", "type: shelly, topic: shellyblugwg3-0a1b#"))
+		return
+	}
+	const inJSON = askable + ", key: target, path: target"
+	h.add(id, "properties: [target, mode, temperature], "+radiator,
+		h.wire(inJSON, inJSON+", format: fahrenheit", homeKit, "type: shelly, topic: shellywalldisplay-0a1b#"))
+}
+
+func (h *houseDraft) button(id string) {
+	h.add(id, "kind: button, %s", h.wire(tasmota, "type: shelly, topic: shellyplusi4-0a1b#", "type: mqtt, topic: m#", homeKit, pin+", active_low: true"))
+}
+
+func (h *houseDraft) slats(id string) {
+	h.add(id, "kind: cover, properties: [position, tilt], verify: {timeout: 10s}, %s", h.wire(tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", homeKit))
 }
 
 func (h *houseDraft) lock(id string) {
