@@ -77,6 +77,7 @@ type Entry struct {
 	Risk       devices.Risk       `json:"risk,omitempty"`
 	Undecided  bool               `json:"undecided,omitempty"`
 	Properties []devices.Property `json:"properties,omitempty"`
+	Step       float64            `json:"step,omitempty"`
 	Driver     json.RawMessage    `json:"driver"`
 	Safety     *Safety            `json:"safety,omitempty"`
 }

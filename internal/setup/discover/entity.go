@@ -19,7 +19,7 @@ type entity map[string]json.RawMessage
 const abbreviations = "avty=availability bri=brightness cla=class clr=color clrm=color_modes cls=close clsd=closed cmd=command " +
 	"cmps=components dev=device ent=entity cat=category jam=jammed meas=measurement mirs=mireds o=origin opt=optimistic p=platform " +
 	"pct=percentage pl=payload pos=position scl=scale spd=speed rng=range stat=state sup=supported t=topic tpl=template uniq=unique " +
-	"unlk=unlock val=value avail=available k=kelvin sa=suggested_area mf=manufacturer mdl=model ic=icon"
+	"unlk=unlock val=value avail=available k=kelvin sa=suggested_area mf=manufacturer mdl=model ic=icon curr=current stype=subtype"
 
 func parseEntity(payload []byte) entity {
 	long := map[string]string{}
@@ -32,6 +32,10 @@ func parseEntity(payload []byte) entity {
 		words := strings.Split(key, "_")
 		for i, word := range words {
 			words[i] = cmp.Or(long[word], word)
+		}
+		// Only a thermostat's keys write the word out, and not its step.
+		if i := slices.Index(words, "temp"); key != "temp_step" && (i == 0 || (i == 1 && words[0] == "current")) {
+			words[i] = "temperature"
 		}
 		if key == "pos" {
 			words = []string{"reports_position"}

@@ -19,10 +19,12 @@ type housekeeping struct {
 	repeats int
 	// settings has each device's diagnostic and config entities.
 	settings map[string][]string
+	// remotes gathers the device triggers.
+	remotes map[string]*remote
 }
 
 func (s *scan) homeAssistant(prefix string) {
-	left := &housekeeping{settings: map[string][]string{}}
+	left := &housekeeping{settings: map[string][]string{}, remotes: map[string]*remote{}}
 	for _, topic := range s.topics(prefix+"/", "/config") {
 		levels := strings.Split(strings.TrimPrefix(topic, prefix+"/"), "/")
 		e := parseEntity(s.messages[topic])
@@ -38,6 +40,7 @@ func (s *scan) homeAssistant(prefix string) {
 			s.entity(levels[0], levels[len(levels)-2], e, left)
 		}
 	}
+	s.addRemotes(left.remotes)
 	for _, device := range slices.Sorted(maps.Keys(left.settings)) {
 		s.skip(device, "these are its settings or diagnostics: "+strings.Join(left.settings[device], ", "))
 	}
@@ -59,13 +62,17 @@ func (s *scan) entity(platform, id string, e entity, left *housekeeping) {
 		left.settings[device] = append(left.settings[device], cmp.Or(e.text("name"), id))
 		return
 	}
+	if platform == "device_automation" {
+		s.trigger(e, d, left.remotes)
+		return
+	}
 	m := &importer{entity: e, device: &d}
 	if m.convert(platform); m.err != nil {
 		s.skip(d.Name, m.err.Error())
 		return
 	}
 	m.availability()
-	m.cfg.Echo = e.flag("optimistic") && m.cfg.StateTopic != "" && d.Kind != devices.Sensor
+	m.cfg.Echo = e.flag("optimistic") && m.cfg.StateTopic != "" && !d.Kind.ReadOnly()
 	m.zwave()
 	d.Driver = section("mqtt", m.cfg)
 	s.found = append(s.found, d)
@@ -138,7 +145,7 @@ func (m *importer) add(name devices.Property, mapping mqtt.Mapping) {
 		mapping.Format = "kelvin"
 	}
 	if m.cfg.Properties == nil {
-		m.cfg.Properties, m.device.Properties = map[devices.Property]mqtt.Mapping{}, []devices.Property{m.device.Kind.Power()}
+		m.cfg.Properties, m.device.Properties = map[devices.Property]mqtt.Mapping{}, []devices.Property{m.device.Kind.Specs()[0].Name}
 	}
 	m.cfg.Properties[name], m.device.Properties = mapping, append(m.device.Properties, name)
 }

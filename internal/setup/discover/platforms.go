@@ -35,7 +35,11 @@ func (m *importer) convert(platform string) {
 		m.device.Kind, m.device.Class = devices.Sensor, cmp.Or(flagClasses[m.text("device_class")], m.text("device_class"), "binary")
 		m.cfg.Mapping = m.mapping("", "state_topic", "value_template")
 		m.cfg.States = pair(cmp.Or(m.text("payload_on"), "ON"), cmp.Or(m.text("payload_off"), "OFF"))
-	case "climate", "water_heater", "humidifier":
+	case "climate":
+		m.climate()
+	case "event":
+		m.event()
+	case "water_heater", "humidifier":
 		m.err = fmt.Errorf("it is a %s entity, and discovery has no mapping for a set point", platform)
 	case "button":
 		m.err = errors.New("it is a button, which does not say what it moves; if it works a door or a feeder, map it as a pulse with the mqtt driver")
@@ -149,6 +153,7 @@ func (m *importer) cover() {
 		m.cfg.Mapping = words
 	}
 	m.stop(words.CommandTopic, open, shut)
+	m.tilt()
 }
 
 func (m *importer) positions(commandKey string, words mqtt.Mapping) {

@@ -112,6 +112,8 @@ func (s *scan) shellyGen2() {
 // shellyComponent has what matters of a component's config and of its status.
 type shellyComponent struct {
 	Name    string
+	Type    string
+	Slats   *float64 `json:"slat_pos"`
 	Device  struct{ Name string }
 	Power   *float64  `json:"apower"`
 	State   *bool     `json:"state"`
@@ -146,7 +148,7 @@ func shellyName(name string) string {
 }
 
 // shellyServices are components that are the firmware's own business.
-var shellyServices = strings.Fields("sys wifi eth ble bthome cloud mqtt ws knx matter modbus zigbee script ui devicepower emdata em1data")
+var shellyServices = strings.Fields("sys wifi eth ble bthome blugw cloud mqtt ws knx matter modbus zigbee script ui devicepower emdata em1data")
 
 func (s *scan) shellyComponents(prefix string, template Device, configs, statuses map[string]shellyComponent) {
 	names := slices.Sorted(maps.Keys(statuses))
@@ -170,6 +172,12 @@ func (s *scan) shellyComponents(prefix string, template Device, configs, statuse
 		// Beside a relay an input is only the wall switch, unless somebody has named it.
 		if component == "input" && statuses[name].State != nil && (!hasOutput || !d.unnamed) {
 			d.Kind, d.Class = devices.Sensor, "binary"
+		}
+		if component == "input" && configs[name].Type == "button" && (!hasOutput || !d.unnamed) {
+			d.Kind, d.Class = devices.Button, ""
+		}
+		if component == "cover" && statuses[name].Slats != nil {
+			d.Properties = []devices.Property{devices.Position, devices.Tilt}
 		}
 		if d.Kind == "" || err != nil {
 			if err == nil && !slices.Contains(shellyServices, component) {
@@ -196,6 +204,8 @@ func (d *Device) describeShelly(cfg *shelly.Config, settings, system shellyCompo
 		d.Kind = devices.Switch
 	case "cover":
 		d.Kind = devices.Cover
+	case "thermostat", "blutrv":
+		d.Kind, cfg.Cooling = devices.Thermostat, settings.Type == "cooling"
 	case "light", "cct", "rgb", "rgbw", "rgbcct":
 		d.Kind, d.Properties = devices.Light, lightProperties(true, strings.HasSuffix(component, "cct"), strings.HasPrefix(component, "rgb"))
 		cfg.Kelvin = settings.Kelvin
@@ -209,7 +219,10 @@ func (d *Device) describeShelly(cfg *shelly.Config, settings, system shellyCompo
 
 // addShelly leaves out what the driver's defaults say already.
 func (s *scan) addShelly(d Device, cfg shelly.Config, gen int) {
-	described := devices.Device{Kind: d.Kind, Class: d.Class, Properties: d.Kind.Specs()[:1:1]}
+	described := devices.Device{Kind: d.Kind, Class: d.Class}
+	if specs := d.Kind.Specs(); len(specs) > 0 {
+		described.Properties = specs[:1:1]
+	}
 	for _, name := range d.Properties {
 		_ = described.Add(name) // they are of its kind
 	}

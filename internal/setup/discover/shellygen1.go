@@ -12,11 +12,11 @@ import (
 
 // gen1Status is what matters of the message on "info", and of a light's status.
 type gen1Status struct {
-	Relays, Rollers, EMeters []struct{}
-	Valves                   []struct{ State string }
-	Gas                      *struct{} `json:"gas_sensor"`
-	Lights                   []gen1Light
-	Meters                   []struct{ Total *float64 }
+	Relays, Rollers, EMeters, Thermostats []struct{}
+	Valves                                []struct{ State string }
+	Gas                                   *struct{} `json:"gas_sensor"`
+	Lights                                []gen1Light
+	Meters                                []struct{ Total *float64 }
 }
 
 type gen1Light struct{ Temp, Red *float64 }
@@ -42,6 +42,9 @@ func (s *scan) shellyGen1() {
 			template = template.withSign("its purpose", "contactor")
 		}
 		s.gen1Outputs(prefix, template)
+		if len(s.found) == before && !strings.HasPrefix(a.Model, "SHSW-") {
+			s.gen1Buttons(prefix, a.Model, template)
+		}
 		s.gen1Sensors(prefix, template)
 		if len(s.found) > before {
 			continue
@@ -69,6 +72,8 @@ func (s *scan) gen1Outputs(prefix string, template Device) {
 		}
 		light, component := s.gen1Light(prefix, channel, info)
 		switch {
+		case channel < len(info.Thermostats):
+			d.Kind, cfg.Component = devices.Thermostat, "thermostat"
 		case isRoller && channel == 0:
 			d.Kind, cfg.Component = devices.Cover, "roller"
 		case isRoller: // its relays are the motor's two windings

@@ -24,6 +24,8 @@ type tasmotaConfig struct {
 	Outputs   []int          `json:"rl"`
 	LightType int            `json:"lt_st"`
 	Shutters  []int          `json:"sho"`
+	Tilts     [][]float64    `json:"sht"`
+	Buttons   []int          `json:"btn"`
 	Options   map[string]int `json:"so"`
 	// Linked is 0 for a lamp whose colour and white are two lights.
 	Linked    *int `json:"lk"`
@@ -52,6 +54,7 @@ func (s *scan) tasmota() {
 		template := partOf(cfg.Base(tasmota.Cmnd), cmp.Or(chosen(t.Name), t.Topic), "Tasmota: "+t.Model)
 		before := len(s.found) + len(s.skipped)
 		s.tasmotaOutputs(t, template)
+		s.tasmotaButtons(t, template)
 		s.tasmotaSensors(s.messages[strings.TrimSuffix(topic, "config")+"sensors"], t, template)
 		if len(s.found)+len(s.skipped) == before {
 			s.skip(template.Name, "it has no relay, light, shutter or known sensor")
@@ -106,6 +109,7 @@ func (s *scan) tasmotaOutputs(t tasmotaConfig, template Device) {
 			}
 		case tasmotaShutter:
 			d.Kind, cfg.Relay, cfg.Invert = devices.Cover, 0, shutters < len(t.Shutters) && t.Shutters[shutters]&1 == 1
+			cfg.Tilt = t.tilt(shutters)
 			if shutters++; shutters > 1 {
 				cfg.Shutter = shutters
 			}
@@ -126,6 +130,18 @@ func (s *scan) tasmotaOutputs(t tasmotaConfig, template Device) {
 		d.Driver = section("tasmota", cfg)
 		s.found = append(s.found, d)
 	}
+}
+
+// tilt is nil for a shutter whose slats do not turn, or turn in a way that the driver does not take.
+func (t tasmotaConfig) tilt(shutter int) []float64 {
+	if shutter >= len(t.Tilts) || len(t.Tilts[shutter]) != 3 {
+		return nil
+	}
+	least, most, duration := t.Tilts[shutter][0], t.Tilts[shutter][1], t.Tilts[shutter][2]
+	if duration == 0 || most-least < 30 || max(-least, most) > 90 {
+		return nil
+	}
+	return []float64{least, most}
 }
 
 // nameOf is an output's own name, or else the device's with what tells it from the others.

@@ -95,7 +95,7 @@ func (e *exam) device(ctx context.Context, env *catalog.Env, u reconcile.Unit) [
 	}
 	u.Device.Traits = learnt.Traits
 	findings := []Finding{e.answer(ctx, env, u)}
-	if u.Device.Kind != devices.Sensor {
+	if !u.Device.Kind.ReadOnly() {
 		findings = append(findings, evidence(u, learnt))
 		findings = append(findings, e.withGatewayDead(u, learnt)...)
 	}
@@ -118,6 +118,8 @@ func (e *exam) answer(ctx context.Context, env *catalog.Env, u reconcile.Unit) F
 	var state devices.State
 	var err error
 	switch {
+	case d.Kind == devices.Button:
+		return Finding{Note, d.ID, "it is a button, which has nothing to ask", "to try it, run: gateway prove " + d.ID}
 	case d.Traits.OneWay || d.Traits.Sleepy:
 		return Finding{Note, d.ID, "it cannot be asked", ""}
 	case e.running != nil:
@@ -180,6 +182,8 @@ func evidence(u reconcile.Unit, learnt catalog.Learnt) Finding {
 		return witnessed("an end switch")
 	case d.Traits.Pulsed || d.Kind == devices.Dispenser:
 		return Finding{OK, d.ID, "its writes are verified by what its own sensor reports", ""}
+	case d.Kind == devices.Thermostat:
+		return Finding{OK, d.ID, "its target is verified by what it reports, which does not show that the room gets warm", ""}
 	case d.Risk == devices.Irreversible:
 		return Finding{Note, d.ID, "its writes are only reported" + aside(learnt.Evidence) + ", which a welded relay or a jam would pass", "name a flow meter, power meter or switch under verify.witness"}
 	}

@@ -25,6 +25,8 @@ func (s *session) checkReading(ctx context.Context) error {
 		return s.stop(check, hub.CheckOpen, d.Name+" is undecided and may have to stay on; say in the config what it is, and then prove it", "")
 	case s.inUse():
 		return s.stop(check, hub.CheckOpen, d.Name+" is in use; prove it when it is at rest", "")
+	case d.Kind == devices.Button:
+		return s.checkPress(ctx)
 	case d.Traits.OneWay || len(d.Properties) == 0:
 		s.note(check, hub.CheckSkipped, "it gives no evidence", "")
 		return nil
@@ -61,6 +63,8 @@ func (s *session) inUse() bool {
 func (s *session) invertLine() string {
 	isCover := s.before.Kind == devices.Cover
 	switch driver := s.setup.Driver; {
+	case s.before.Kind == devices.Thermostat:
+		return ""
 	case driver == "mqtt" && isCover:
 		return "driver: {range: [100, 0]}, or the other order if that is there"
 	case driver == "mqtt":
@@ -80,8 +84,13 @@ func (s *session) plan() []api.Write {
 		return []api.Write{{Set: devices.State{name: first}}, {Set: devices.State{name: second}}}
 	}
 	switch d.Kind {
-	case devices.Sensor:
+	case devices.Sensor, devices.Button:
 		return nil
+	case devices.Thermostat:
+		if was[devices.Target].IsZero() {
+			return nil // it could not be put back
+		}
+		return there(devices.Target, s.nearbyTarget(), was[devices.Target])
 	case devices.Dispenser:
 		return []api.Write{{Action: devices.Dispense}}
 	case devices.Cover:
@@ -96,6 +105,18 @@ func (s *session) plan() []api.Write {
 		writes[0].For = s.runFor(longestRun)
 	}
 	return writes
+}
+
+// nearbyTarget is a degree from the present one, within what the device and its limits allow.
+func (s *session) nearbyTarget() devices.Value {
+	now, highest := s.before.State[devices.Target].Number(), s.before.Properties[0].Max
+	if allowed, limited := s.before.Ranges[devices.Target]; limited {
+		highest = min(highest, allowed[1])
+	}
+	if now+1 > highest {
+		return devices.Number(now - 1)
+	}
+	return devices.Number(now + 1)
 }
 
 func (s *session) runFor(length time.Duration) *devices.Duration {
@@ -169,7 +190,7 @@ func (s *session) checkWitness(context.Context) error {
 	const check = "witness"
 	unwitnessed := slices.ContainsFunc(s.moves, func(r devices.Receipt) bool { return r.Evidence != devices.Witnessed })
 	switch {
-	case s.before.Kind == devices.Sensor:
+	case s.before.Kind.ReadOnly():
 	case s.setup.Witness == "":
 		s.note(check, hub.CheckSkipped, "it has none", "")
 	case unwitnessed:

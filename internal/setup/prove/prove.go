@@ -77,7 +77,7 @@ func Run(ctx context.Context, gateway *client.Client, id string, person Person) 
 	defer cancel()
 	s.putBack(ctx)
 	s.noteWhatIsLeft(ctx)
-	if len(s.moves) == 0 && !slices.ContainsFunc(s.checks, func(c hub.Check) bool { return c.Result == hub.CheckFailed }) && s.before.Kind != devices.Sensor {
+	if len(s.moves) == 0 && !slices.ContainsFunc(s.checks, func(c hub.Check) bool { return c.Result == hub.CheckFailed }) && !s.before.Kind.ReadOnly() {
 		s.setup.Checks, s.setup.Passed = s.checks, false
 		return s.setup, nil // nothing was learnt, so an earlier proof stands
 	}
@@ -210,6 +210,8 @@ func (s *session) restingState() devices.State {
 	switch {
 	case d.Kind == devices.Lock:
 		return devices.State{devices.Locked: devices.Bool(true)}
+	case d.Kind == devices.Thermostat:
+		return devices.State{devices.Target: was[devices.Target]}
 	case d.Kind == devices.Cover && d.Risk == devices.Reversible && !was[devices.Position].IsZero():
 		return devices.State{devices.Position: was[devices.Position]}
 	case running && !s.isGuarded(), running && d.Essential:

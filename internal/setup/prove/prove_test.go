@@ -25,6 +25,8 @@ const house = `devices:
   - {id: main, preset: main_shutoff, driver: {type: tasmota, topic: main}}
   - {id: freezer, kind: switch, undecided: true, driver: {type: tasmota, topic: freezer}}
   - {id: blind, kind: cover, driver: {type: tasmota, topic: blind}}
+  - {id: radiator, kind: thermostat, safety: {range: {target: [10, 18]}}, driver: {type: shelly, topic: radiator}}
+  - {id: bell, kind: button, driver: {type: tasmota, topic: bell}}
 `
 
 type inProcess struct{ http.Handler }
@@ -146,5 +148,22 @@ func TestWhatIsUndecidedAndOnIsNotMoved(t *testing.T) {
 		run(h, "freezer", script{}, "reading=open")
 		h.Must(h.Stop())
 		h.Truly("freezer on=true")
+	})
+}
+
+func TestAThermostatIsProvedWithinItsRangeAndPutBack(t *testing.T) {
+	Run(t, house, func(_ *testing.T, h *House) {
+		run(h, "radiator", nil, "reading=passed, move=passed, move=passed, witness=skipped, fresh reads=skipped")
+		h.Truly("radiator target=18")
+		run(h, "radiator", script{"Did you see": say("")}, "reading=passed, end=open")
+		h.Truly("radiator target=18")
+	})
+}
+
+func TestAButtonIsProvedByANewPress(t *testing.T) {
+	Run(t, house, func(_ *testing.T, h *House) {
+		run(h, "bell", script{"Press": func() string { h.Body("bell").Click(devices.PressSingle); return prove.Done }}, "press=passed")
+		run(h, "bell", script{"Press": say(prove.Done)}, "press=failed")
+		run(h, "bell", nil, "press=open")
 	})
 }

@@ -126,6 +126,18 @@ devices:
     class: power
     driver: {type: tasmota, topic: box7, sensor: ENERGY.Power.1, total: ENERGY.Total.1}
 
+  # Tasmota
+  - id: slatted_blind
+    name: Slatted blind
+    kind: cover
+    driver: {type: tasmota, topic: slats, tilt: [-90, 90]}
+
+  # Tasmota
+  - id: slatted_blind_button_2
+    name: Slatted blind button 2
+    kind: button
+    driver: {type: tasmota, topic: slats, button: 2}
+
   # Shelly: Plus1PM
   # DECIDE: this may be a pump or a valve, since its name has "pump".
   # If so, use preset: pump or irrigation_zone, which add a time limit, or main_shutoff if it must stay open.
@@ -217,6 +229,12 @@ devices:
     class: gas
     driver: {type: shelly, topic: shellies/shellygas-3D4E5F, sensor: sensor/gas}
 
+  # Shelly Gen1
+  - id: shelly_ix3_1b2d_button_2
+    name: Shelly ix3 1B2D button 2
+    kind: button
+    driver: {type: shelly, topic: shellies/shellyix3-0A1B2D, channel: 1}
+
   # Shelly Gen1: SHPLG-S
   - id: shelly_plug_s_1b2c
     name: Shelly plug s 1B2C
@@ -228,6 +246,19 @@ devices:
     name: Shelly switch25 2233
     kind: cover
     driver: {type: shelly, topic: shellies/shellyswitch25-112233}
+
+  # Shelly Gen1
+  - id: shelly_trv_1b2c
+    name: Shelly trv 1B2C
+    kind: thermostat
+    driver: {type: shelly, topic: shellies/shellytrv-0A1B2C}
+
+  # Home Assistant discovery
+  # Its mode is left out, as it has no plain topics of its own.
+  - id: sunroom_heat_pump
+    name: Sunroom heat pump
+    kind: thermostat
+    driver: {type: mqtt, command_topic: sun/set, state_topic: sun/state, path: set, format: fahrenheit}
 
   # Home Assistant discovery
   # It names no stop word, so it has no stop. If it obeys one, add it, like stop: {topic: ..., payload: STOP}.
@@ -249,6 +280,15 @@ devices:
     driver: {type: mqtt, state_topic: side, states: {"0": closed, "100": open}, pulse: {topic: side/set, payload: go}}
 
   # Home Assistant discovery
+  # It names no stop word, so it has no stop. If it obeys one, add it, like stop: {topic: ..., payload: STOP}.
+  - id: venetian_blind
+    name: Venetian blind
+    kind: cover
+    class: blind
+    properties: [position, tilt]
+    driver: {type: mqtt, command_topic: ven/set, state_topic: ven/pos, properties: {tilt: {command_topic: ven/tilt/set, state_topic: ven/tilt, range: [0, 180]}}}
+
+  # Home Assistant discovery
   # DECIDE: this may be a main valve or one that waters, and has no time limit yet, since it is a valve.
   # If so, drop kind and safety, and use preset: pump or irrigation_zone, which add a time limit, or main_shutoff if it must stay open.
   # Either way, then remove undecided.
@@ -265,6 +305,12 @@ devices:
     kind: sensor
     class: leak
     driver: {type: mqtt, state_topic: b/wet, states: {"false": OFF, "true": ON}, availability: {state_topic: b/status}}
+
+  # Home Assistant discovery
+  - id: doorbell
+    name: Doorbell
+    kind: button
+    driver: {type: mqtt, state_topic: bell/event}
 
   # Home Assistant discovery
   # DECIDE: this may be a pump or a valve, since it reaches the same output as Aux 1.
@@ -322,6 +368,18 @@ devices:
     properties: [open, position]
     driver: {type: mqtt, command_topic: drip/set, state_topic: drip, values: {"false": "0", "true": "100"}, properties: {position: {}}}
     safety: {max_on: none}
+
+  # Home Assistant discovery
+  - id: keypad_button_1
+    name: Keypad button 1
+    kind: button
+    driver: {type: mqtt, state_topic: pad/action, states: {hold: 1L, single: 1S}}
+
+  # Home Assistant discovery
+  - id: keypad_button_2
+    name: Keypad button 2
+    kind: button
+    driver: {type: mqtt, state_topic: pad/action, states: {single: 2S}}
 
   # Home Assistant discovery
   - id: attic_fan
@@ -431,6 +489,27 @@ devices:
     class: power
     area: Garden
     driver: {type: tasmota, topic: garden, full_topic: home/112233/%topic%/%prefix%/, state_text: [AUS, AN]}
+
+  # Shelly
+  - id: hall_radiator
+    name: Hall radiator
+    kind: thermostat
+    area: Hall
+    driver: {type: shelly, topic: shellywalldisplay-0a1b2e, component: blutrv, channel: 201}
+
+  # Shelly
+  - id: hall_key
+    name: Hall key
+    kind: button
+    area: Hall
+    driver: {type: shelly, topic: shellywalldisplay-0a1b2e}
+
+  # Shelly
+  - id: hall_thermostat
+    name: Hall thermostat
+    kind: thermostat
+    area: Hall
+    driver: {type: shelly, topic: shellywalldisplay-0a1b2e}
 
   # Shelly Gen1
   - id: hall_dimmer
@@ -546,6 +625,15 @@ devices:
     area: Study
     driver: {type: zigbee2mqtt, topic: Study}
 
+  # Home Assistant discovery
+  - id: study_heating
+    name: Study heating
+    kind: thermostat
+    area: Study
+    properties: [target, mode, temperature]
+    step: 0.1
+    driver: {type: mqtt, command_topic: study/target/set, state_topic: study/target, properties: {mode: {command_topic: study/mode/set, state_topic: study/mode, values: {heat: heat, off: off}}, temperature: {state_topic: study/room}}}
+
   # Home Assistant discovery: Espressif
   - id: desk
     name: Desk
@@ -569,7 +657,8 @@ devices:
 #   Well pump: discovery has no mapping for its input:0
 #   panel: discovery has no mapping for its voltmeter:0
 #   Feed: it is a button, which does not say what it moves; if it works a door or a feeder, map it as a pulse with the mqtt driver
-#   Den thermostat: it is a climate entity, and discovery has no mapping for a set point
+#   Den thermostat: it is a climate entity without a single target temperature
+#   Tank: it does not name its unit, and its range does not fit a room in °C; map it by hand with the mqtt driver
 #   Fancy: its value_template does more than pick a value; map it by hand with the mqtt driver
 #   homeassistant/switch/broken/config: it is not a discovery message
 #   Tank: it is a water_heater entity, and discovery has no mapping for a set point
