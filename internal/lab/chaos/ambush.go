@@ -54,7 +54,7 @@ func (p *plan) boostAlone(at time.Duration, unit reconcile.Unit) {
 	id, length := unit.Device.ID, p.between(5*time.Second, 20*time.Second)
 	p.ask(at, scenario.Step{Set: []string{fmt.Sprintf("%s target=%d for=%s", id, 30+p.IntN(3), devices.Duration(length))}})
 	if p.chance(0.3) {
-		p.add(at+p.between(time.Second, length), scenario.Step{Press: id + " target=33"})
+		p.add(at+p.between(time.Second, length), scenario.Step{Press: id + " target=30"})
 	}
 	p.leaveAlone(at+length+time.Minute, unit)
 }

@@ -118,7 +118,7 @@ func (h *houseDraft) cover(id string) {
 }
 
 func (h *houseDraft) thermostat(id string) {
-	const radiator = "kind: thermostat, safety: {range: {target: [7, 30]}}, verify: {timeout: 10s}, %s"
+	const radiator = "kind: thermostat, safety: {range: {target: [7, 29]}}, verify: {timeout: 10s}, %s"
 	if h.chance(0.3) {
 		h.add(id, radiator, h.wire("type: shelly, topic: shellytrv-0A1B#", "type: shelly, topic: shellyblugwg3-0a1b#"))
 		return
