@@ -150,6 +150,12 @@ func accessoryConfig(offers []catalog.OfferedDevice) string {
 		if offer.Driver.Timer {
 			text = append(text, ", timer: true"...)
 		}
+		if offer.Driver.Step > 0 {
+			text = fmt.Appendf(text, ", step: %d", offer.Driver.Step)
+		}
+		if offer.Driver.HeatOnly {
+			text = append(text, ", heat_only: true"...)
+		}
 		if text = append(text, "}\n"...); offer.Kind == devices.Valve {
 			text = append(text, "    safety: {max_on: 30m}   # the longest that it may stay open; for a main valve use preset: main_shutoff\n"...)
 		}
