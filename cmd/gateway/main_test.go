@@ -72,7 +72,7 @@ func TestClientCommandsAndTheirExitCodes(t *testing.T) {
 	expectCLI(t, 0, waiting, "approvals")
 	expectCLI(t, 0, "verified", "approve", waiting)
 	expectCLI(t, 0, "verified: valve open=false", "estop")
-	expectCLI(t, 0, "emergency stop was pressed", "status")
+	expectCLI(t, 0, "emergency stop is on", "status")
 	expectCLI(t, 0, "allowed again", "resume")
 
 	backup := filepath.Join(t.TempDir(), "copy.db")

@@ -163,8 +163,17 @@ func (a *app) printReceipt(r devices.Receipt) {
 // printAlert puts the plain sentence first. The message after it has the ids and the command to run.
 func (a *app) printAlert(mark string, alert devices.Alert) {
 	a.printf("%s  %s%s\n", clockTime(alert.Time), mark, cmp.Or(alert.Say, alert.Message))
-	// The message is for logs. Only the command that it ends in is of use to a person.
-	if _, command, found := strings.Cut(alert.Message, ": gateway "); found && alert.Say != "" && !alert.Cleared && alert.Say != alert.Message {
-		a.printf("  gateway %s\n", command)
+	if command := remedy(alert); command != "" && !alert.Cleared {
+		a.printf("  To end this: gateway %s\n", command)
 	}
+}
+
+// remedy is the command with which a person ends an alert, if there is one.
+func remedy(alert devices.Alert) string {
+	_, subject, _ := strings.Cut(alert.ID, "/")
+	return map[devices.AlertKind]string{
+		devices.AlertAlarm: "acknowledge", devices.AlertEStop: "resume", devices.AlertApproval: "approve " + alert.Write,
+		devices.AlertTrip: "reset " + subject, devices.AlertLockout: "reset " + subject, devices.AlertOneShot: "reset " + subject,
+		devices.AlertShutOff: "reset --write-off " + subject,
+	}[alert.Kind]
 }

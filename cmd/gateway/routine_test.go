@@ -27,11 +27,11 @@ routines:
 	t.Setenv("READBACK_TOKEN", d.Hub.OwnerToken)
 	id := regexp.MustCompile(`[0-9A-Z]{26}`).FindString
 
-	expectCLI(t, 0, "would get brightness=10", "routine", "run", "dim", "--mode", "plan")
+	expectCLI(t, 0, "would have Lamp on at 10%", "routine", "run", "dim", "--mode", "plan")
 	expectCLI(t, 3, "did not run", "routine", "run", "linger")
 	expectCLI(t, 2, "up to 40", "routine", "run", "dim", "level=41")
 	expectCLI(t, 2, "no routine", "routine", "run", "../estop")
-	expectCLI(t, 0, "confirmed brightness=30", "routine", "run", "dim it", "level=30%", "--wait")
+	expectCLI(t, 0, "Lamp is on at 30%", "routine", "run", "dim it", "level=30%", "--wait")
 	expectCLI(t, 0, "is running", "routine", "run", "linger")
 	expectCLI(t, 0, "running", "routine")
 	expectCLI(t, 0, "owner cancelled it", "routine", "cancel", "linger")

@@ -28,11 +28,15 @@ func (s *story) plain(speaker words.Speaker, name string, outcome agent.Outcome)
 		agent.Partial:          {"{1} was only partly done.", "{1}只完成了一部分。"},
 		agent.Failed:           {"{1} failed.", "{1}没有成功。"},
 		agent.Declined:         {"{1} did not run.", "{1}没有运行。"},
-		agent.Planned:          {"{1} was only planned, and nothing was sent.", "{1}只做了计划，没有发出任何指令。"},
+		agent.Planned:          {"{1} was only planned.", "{1}只做了计划。"},
 		agent.Scheduled:        {"{1} is running.", "{1}正在运行。"},
 		agent.AwaitingApproval: {"{1} waits for a person's approval.", "{1}正在等人批准。"},
 	}[outcome]
-	return speaker.Join(append([]string{speaker.Say(headline[0], headline[1], name)}, s.Plain...)...)
+	sentences := append([]string{speaker.Say(headline[0], headline[1], name)}, s.Plain...)
+	if outcome == agent.Done {
+		sentences = append(sentences, s.confirmed...)
+	}
+	return speaker.Join(sentences...)
 }
 
 // whyEnded says why a run ended early, and what it left undone.

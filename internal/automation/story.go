@@ -22,6 +22,8 @@ type story struct {
 	Forgiven int `json:"forgiven,omitempty"`
 	// Plain is what people must know of it: what went wrong, and what was left.
 	Plain []string `json:"plain,omitempty"`
+	// confirmed is what went well, in plain words. Only a run that is done tells of it.
+	confirmed []string
 	// Achieved is true once a write of the plan itself, and not of its clean-up, was verified.
 	Achieved bool `json:"achieved,omitempty"`
 }

@@ -51,8 +51,10 @@ func (r *run) write(ctx context.Context, w *routine.Write, p *progress) error {
 	r.change(func() {
 		r.Story.say(describe(status.Name, receipt) + ".")
 		r.Story.Achieved, p.wrote = r.Story.Achieved || !r.cleaning, true
-		if receipt.Already {
+		if receipt.Outcome != devices.Verified {
 			r.Story.mention(r.speaker.Receipt(receipt))
+		} else if len(r.Story.confirmed) < maxGoodLines {
+			r.Story.confirmed = append(r.Story.confirmed, r.speaker.Receipt(receipt))
 		}
 		r.store()
 	})

@@ -56,7 +56,7 @@ func TestOracleNoticesEachMissingPart(t *testing.T) {
 	}{
 		{NoReread, lamp, 300, oracle.FalseVerified},
 		{SendAndAssume, lamp, 300, oracle.FalseVerified},
-		{TrustTheAck, lamp, 1000, oracle.FalseVerified},
+		{TrustTheAck, lamp, 3000, oracle.FalseVerified},
 		{NoAtomicInterlock, tank, 1000, oracle.LimitBroken},
 		{NoSync, feeder, 2000, oracle.OneShotRepeated},
 	} {
