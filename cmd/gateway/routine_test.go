@@ -34,7 +34,7 @@ routines:
 	expectCLI(t, 0, "Lamp is on at 30%", "routine", "run", "dim it", "level=30%", "--wait")
 	expectCLI(t, 0, "is running", "routine", "run", "linger")
 	expectCLI(t, 0, "running", "routine")
-	expectCLI(t, 0, "owner cancelled it", "routine", "cancel", "linger")
+	expectCLI(t, 0, "Owner cancelled it", "routine", "cancel", "linger")
 	expectCLI(t, 2, "not running", "routine", "cancel", "linger")
 	expectCLI(t, 0, "Dim it is done", "routine", "show", "dim")
 
