@@ -116,6 +116,8 @@ type Options struct {
 	// times, whatever repeats, watching and cancelling.
 	Records Records
 	Planner Planner
+	// Fahrenheit reports whether sentences and replies are in °F. Without it they are in °C.
+	Fahrenheit func() bool
 }
 
 // Agent answers sentences. It is safe for concurrent use.

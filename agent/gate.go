@@ -67,7 +67,7 @@ func (t *task) outcomeOf(findings []evidence.Finding) Outcome {
 		}
 	}
 	switch {
-	case len(findings) == 0 && slices.ContainsFunc(t.readings, evidence.Proves):
+	case len(findings) == 0 && slices.ContainsFunc(t.readings, answers):
 		return Answered
 	case len(findings) == 0 && len(t.readings) == 0:
 		return Declined
@@ -82,6 +82,9 @@ func (t *task) outcomeOf(findings []evidence.Finding) Outcome {
 	}
 	return Done
 }
+
+// answers reports whether a reading tells what was asked. Of a button there is nothing more to tell.
+func answers(s devices.Status) bool { return evidence.Proves(s) || s.Kind == devices.Button }
 
 func (t *task) result(outcome Outcome, reply string) Result {
 	return Result{ID: t.id, Outcome: outcome, Answer: t.answer, Reply: reply, Writes: append([]devices.Receipt{}, t.writes...), Readings: t.provenReadings()}

@@ -83,7 +83,7 @@ func (g *grammarEngine) keep(who speaker, memory grammar.Memory) {
 // Otherwise nothing moves, understood is false, and the result declines.
 func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, understood bool) {
 	who, house := speaker{t.caller.Name, t.ask.Conversation}, a.house.Devices(t.caller)
-	plan := a.grammar.index(house).Understand(t.ask.Text, t.ask.Area, a.grammar.recall(who))
+	plan := a.grammar.index(house).InFahrenheit(a.fahrenheit()).Understand(t.ask.Text, t.ask.Area, a.grammar.recall(who))
 	v := a.voice(t, plan.Language)
 	t.caller.Language = plan.Language.Code
 	if plan.EmergencyStop {
@@ -113,11 +113,13 @@ func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, underst
 	}
 }
 
+func (a *Agent) fahrenheit() bool { return a.opts.Fahrenheit != nil && a.opts.Fahrenheit() }
+
 // voice speaks a language, in the home's time zone and of the devices that the task's caller sees.
 func (a *Agent) voice(t *task, language *grammar.Language) reply.Voice {
 	now, _ := a.house.Now()
 	house := sync.OnceValue(func() map[string]devices.Status { return byID(a.house.Devices(t.caller)) })
-	return reply.Voice{Language: language, Now: now, Device: func(id string) devices.Device { return house()[id].Device }}
+	return reply.Voice{Language: language, Fahrenheit: a.fahrenheit(), Now: now, Device: func(id string) devices.Device { return house()[id].Device }}
 }
 
 func (a *Agent) pressEmergencyStop(ctx context.Context, t *task, v reply.Voice) Result {
@@ -183,7 +185,7 @@ func (a *Agent) OnlyStops(c devices.Caller, ask Ask) bool {
 	if len(ask.Text) > MaxText || ask.Engine == Model {
 		return false
 	}
-	plan := a.grammar.index(a.house.Devices(c)).Understand(ask.Text, ask.Area, grammar.Memory{})
+	plan := a.grammar.index(a.house.Devices(c)).InFahrenheit(a.fahrenheit()).Understand(ask.Text, ask.Area, grammar.Memory{})
 	doesMore := func(s grammar.Step) bool { return s.Change == nil || !s.Change.SwitchesOff() || s.At != nil }
 	return plan.EmergencyStop || (plan.Refusal == nil && len(plan.Steps) > 0 && !slices.ContainsFunc(plan.Steps, doesMore))
 }

@@ -164,6 +164,8 @@ func (p *performance) confine(step grammar.Step) grammar.Step {
 func (p *performance) answer(ctx context.Context, step grammar.Step) []string {
 	statuses := p.read(ctx, p.task, deviceIDs(step.Devices))
 	switch {
+	case len(step.Devices) == 1 && step.Devices[0].Kind == devices.Button:
+		return append(p.voice.Readings(statuses, ""), p.lastPress(ctx, p.task, p.voice, step.Devices[0].ID)...)
 	case step.Query == nil:
 		return p.voice.Readings(statuses, step.Prop)
 	case step.Lists:

@@ -63,6 +63,9 @@ func (q *inquiry) consult(ctx context.Context) (Outcome, []string) {
 	case grammar.WhyNot:
 		return q.whyNot(ctx)
 	}
+	if slices.ContainsFunc(q.Devices, func(d devices.Device) bool { return d.Kind == devices.Button }) {
+		return q.presses(ctx)
+	}
 	return q.past(ctx)
 }
 
@@ -136,6 +139,9 @@ func (q *inquiry) health(ctx context.Context) []string {
 func (q *inquiry) ailment(s devices.Status) (trouble string, known bool) {
 	v, anything := q.voice, q.Intent == grammar.Broken || q.Intent == grammar.Healthy
 	offline := !s.Traits.OneWay && !s.Fresh && (!s.Traits.Sleepy || !s.Available)
+	if s.Kind == devices.Button { // it has no state to answer with
+		offline = !s.Available
+	}
 	wet, _ := query.Predicate{State: query.Wet}.Holds(s.Device, s.State)
 	wet = wet && s.Class == "leak"
 	low := s.Battery != nil && *s.Battery <= lowBattery
@@ -149,7 +155,7 @@ func (q *inquiry) ailment(s devices.Status) (trouble string, known bool) {
 	case wet && anything:
 		return v.Clauses(v.Readings([]devices.Status{s}, "")), true
 	case q.Intent == grammar.Batteries:
-		return "", evidence.Proves(s) || (s.Battery == nil && !s.Traits.Sleepy)
+		return "", evidence.Proves(s) || s.Kind == devices.Button || (s.Battery == nil && !s.Traits.Sleepy)
 	}
 	return "", q.Intent == grammar.LockedOut || !s.Traits.OneWay
 }

@@ -63,7 +63,14 @@ func deviceLine(s devices.Status) string {
 	if s.Floor != "" {
 		line += " on " + label(s.Floor)
 	}
-	line += ", " + stateText(s.State) + unitOf(s)
+	if s.Kind == devices.Button {
+		line += ", presses only"
+	} else {
+		line += ", " + stateText(s.State) + unitOf(s)
+	}
+	if s.Kept {
+		line += ", a flag"
+	}
 	if s.Essential {
 		line += ", essential"
 	}
@@ -74,6 +81,9 @@ func deviceLine(s devices.Status) string {
 }
 
 func unitOf(s devices.Status) string {
+	if s.Kind == devices.Thermostat {
+		return " (°C)"
+	}
 	if spec, _ := s.Spec(devices.Measured); spec.Unit != "" {
 		return " (" + oneLine(plaintext.Shorten(spec.Unit, maxName)) + ")"
 	}
@@ -95,6 +105,8 @@ func readingLines(statuses []devices.Status) string {
 	lines := make([]string, len(statuses))
 	for i, s := range statuses {
 		switch {
+		case s.Kind == devices.Button:
+			lines[i] = s.ID + ": a button; it has presses, and no state"
 		case !evidence.Proves(s):
 			lines[i] = fmt.Sprintf("%s: state unknown: %s. Claim nothing of it; try %s.", s.ID, oneLine(cmp.Or(s.Problem, "it gives no evidence")), toolDiagnose)
 		case s.Moving:

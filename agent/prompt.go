@@ -97,6 +97,9 @@ func (j *job) setting() string {
 	if j.ask.Area != "" {
 		text.WriteString(" The person is in " + label(j.ask.Area) + ".")
 	}
+	if j.agent.fahrenheit() {
+		text.WriteString(" The person speaks in °F; tools take and give °C.")
+	}
 	if j.caller.Mode == devices.ModePlan {
 		text.WriteString(" Writes are only planned; call the tools all the same.")
 	}

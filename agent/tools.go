@@ -157,10 +157,7 @@ func (a *Agent) writeTool(kind devices.Kind, members []devices.Status) tool {
 			switch limit, limited := s.Ranges[spec.Name]; {
 			case !spec.Writable:
 			case spec.Type != devices.TypeNumber:
-				properties[string(spec.Name)] = field(string(spec.Type), "")
-				for _, choice := range spec.Choices {
-					properties[string(spec.Name)].Enum = append(properties[string(spec.Name)].Enum, choice)
-				}
+				properties[string(spec.Name)] = withChoices(properties[string(spec.Name)], spec)
 			case limited:
 				widen(spec.Name, "number", limit[0], limit[1])
 			default:
@@ -192,6 +189,8 @@ func (a *Agent) writeTool(kind devices.Kind, members []devices.Status) tool {
 	switch kind {
 	case devices.Cover:
 		description = "Move a blind or door; 100 is open."
+	case devices.Thermostat:
+		description = "Set a thermostat. The target is in °C, and says nothing of how warm the room is."
 	case devices.Dispenser:
 		description = "Dispense portions."
 	}
@@ -200,6 +199,19 @@ func (a *Agent) writeTool(kind devices.Kind, members []devices.Status) tool {
 	return tool{Tool: t, plan: func(t *task, arguments json.RawMessage) ([]devices.Request, error) {
 		return a.planWrites(t, kind, arguments)
 	}}
+}
+
+// withChoices adds one device's choices to those of the devices before it.
+func withChoices(schema *jsonschema.Schema, spec devices.Spec) *jsonschema.Schema {
+	if schema == nil {
+		schema = field(string(spec.Type), "")
+	}
+	for _, choice := range spec.Choices {
+		if !slices.Contains(schema.Enum, any(choice)) {
+			schema.Enum = append(schema.Enum, choice)
+		}
+	}
+	return schema
 }
 
 func findTool(tools []tool, name string) (tool, error) {

@@ -63,9 +63,11 @@ type Receipt struct {
 	ApprovedBy string    `json:"approved_by,omitempty"`
 	Expires    time.Time `json:"expires,omitzero"`
 	// Until is when the gateway will switch the device off again, or end its boost.
-	Until  time.Time `json:"until,omitzero"`
-	DryRun bool      `json:"dry_run,omitempty"`
-	Time   time.Time `json:"time"`
+	Until time.Time `json:"until,omitzero"`
+	// Restores is the target that comes back at the end of a boost.
+	Restores Value     `json:"restores,omitzero"`
+	DryRun   bool      `json:"dry_run,omitempty"`
+	Time     time.Time `json:"time"`
 	// Millis is how long the write took.
 	Millis float64 `json:"millis"`
 	// Durable is false if the receipt could not be stored.

@@ -2,7 +2,7 @@
 
 # Scores the grammar on a folder of labelled sentences: make eval DIR=my-sentences
 eval: DIR ?= configs/eval
-eval: SET_ASIDE ?= massive,mindmeld
+eval: SET_ASIDE ?= massive,mindmeld,heating-mindmeld
 eval: build
 	bin/gateway eval $(DIR) --set-aside $(SET_ASIDE)
 

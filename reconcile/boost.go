@@ -96,7 +96,7 @@ func (t *tx) settleBoost(w *write, settled bool) {
 	switch {
 	case u.boost == nil || w.Target[devices.Target].IsZero():
 	case w.boosts() && settled:
-		w.Receipt.Until = t.time.OnWall(u.boost.end())
+		w.Receipt.Until, w.Receipt.Restores = t.time.OnWall(u.boost.end()), u.boost.From
 	case w.boosts() && u.active == nil && w.leftBoostInForce():
 		t.setBoost(u, w.replacedBoost)
 	case w.boosts():

@@ -130,7 +130,7 @@ func (t *tx) adopt(next nextHouse) (left []*unit) {
 		u.units = nil
 	}
 	next.rules.KeepTimers(t.rules, next.was)
-	t.language = next.Language
+	t.language, t.fahrenheit = next.Language, next.Fahrenheit
 	t.rules, t.units, t.order = next.rules, next.units, nil
 	for _, cfg := range next.Units {
 		t.bind(cfg.Device.ID, next, before)

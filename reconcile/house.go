@@ -17,6 +17,8 @@ type House struct {
 	Location *time.Location
 	// Language is that of the plain sentences: zh for Chinese, and otherwise English.
 	Language string
+	// Fahrenheit is true if those sentences give temperatures in °F.
+	Fahrenheit bool
 }
 
 // Unit is one device with its rules.

@@ -11,7 +11,7 @@ import (
 
 // speaker words things for a caller: in its language or else the home's, and with only what it may see.
 func (s *state) speaker(c devices.Caller) words.Speaker {
-	return words.Speaker{Language: cmp.Or(c.Language, s.language), Now: s.localTime(), Device: func(id string) devices.Device {
+	return words.Speaker{Language: cmp.Or(c.Language, s.language), Fahrenheit: s.fahrenheit, Now: s.localTime(), Device: func(id string) devices.Device {
 		if u := s.units[cmp.Or(s.currentIDs[id], id)]; u != nil && c.Rights.Sees(u.Device) {
 			return u.Device
 		}

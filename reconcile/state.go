@@ -23,10 +23,11 @@ type state struct {
 	// syncedAt is the last anchor of the timeline that was synced.
 	syncedAt steady.Instant
 
-	location *time.Location
-	language string
-	rules    *rules.House
-	units    map[string]*unit
+	location   *time.Location
+	language   string
+	fahrenheit bool
+	rules      *rules.House
+	units      map[string]*unit
 	// order has the units in config order, and then those that are draining.
 	order   []*unit
 	entries entries

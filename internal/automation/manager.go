@@ -52,6 +52,8 @@ type Options struct {
 	DataDir string
 	// Language is the home's.
 	Language func() string
+	// Fahrenheit reports whether the home speaks in °F.
+	Fahrenheit func() bool
 	// Wake gives a standing order's sentence to the model.
 	Wake func(context.Context, devices.Caller, agent.Ask) (agent.Result, error)
 	Log  *slog.Logger

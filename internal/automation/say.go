@@ -15,7 +15,7 @@ import (
 // speaker words things in the caller's language or else the home's.
 func (m *Manager) speaker(c devices.Caller) words.Speaker {
 	now, _ := m.Engine.Now()
-	return words.Speaker{Language: cmp.Or(c.Language, m.Language()), Now: now, Device: func(id string) devices.Device {
+	return words.Speaker{Language: cmp.Or(c.Language, m.Language()), Fahrenheit: m.Fahrenheit(), Now: now, Device: func(id string) devices.Device {
 		status, _ := m.Engine.Device(c, id) // one that is hidden or gone has no name
 		return status.Device
 	}}

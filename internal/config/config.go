@@ -46,9 +46,11 @@ type Config struct {
 type Home struct {
 	Timezone string `json:"timezone"`
 	// Language is that of alerts, and of sentences for a caller that has named none.
-	Language  word     `json:"language"`
-	Latitude  *float64 `json:"latitude"`
-	Longitude *float64 `json:"longitude"`
+	Language word `json:"language"`
+	// TemperatureUnit is that of sentences: celsius or fahrenheit. Everything else is in °C.
+	TemperatureUnit word     `json:"temperature_unit"`
+	Latitude        *float64 `json:"latitude"`
+	Longitude       *float64 `json:"longitude"`
 	// TrustClock believes the clock after a reboot even if nothing has synchronised it.
 	TrustClock bool `json:"trust_clock"`
 }
@@ -149,6 +151,10 @@ func (c *checker) home() {
 		c.Errorf(c.at("home", "language"), "language must be en or zh, not %.40q", c.cfg.Home.Language)
 	}
 	home := c.cfg.Home
+	c.cfg.House.Fahrenheit = home.TemperatureUnit == "fahrenheit"
+	if !slices.Contains([]word{"", "celsius", "fahrenheit"}, home.TemperatureUnit) {
+		c.Errorf(c.at("home", "temperature_unit"), "temperature_unit must be celsius or fahrenheit, not %.40q", home.TemperatureUnit)
+	}
 	c.cfg.House.Location = time.Local
 	if home.Timezone != "" {
 		location, err := time.LoadLocation(home.Timezone)

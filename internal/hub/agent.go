@@ -125,7 +125,7 @@ func (h *agentHouse) Recent(ctx context.Context, c devices.Caller, limit int) ([
 
 func (h *agentHouse) speakerFor(c devices.Caller) words.Speaker {
 	now, _ := h.Now()
-	return words.Speaker{Language: c.Language, Now: now, Device: func(id string) devices.Device {
+	return words.Speaker{Language: c.Language, Fahrenheit: h.hub.fahrenheit(), Now: now, Device: func(id string) devices.Device {
 		s, _ := h.Device(c, id) // a hidden device has no name
 		return s.Device
 	}}

@@ -35,7 +35,8 @@ func (h *Hub) openRoutines() (agent.Options, error) {
 	h.Notes = &notes.File{Path: filepath.Join(dir, notes.FileName)}
 	h.Automation = automation.Open(automation.Options{
 		Engine: h.Engine, Journal: h.Journal, Tokens: h.Tokens, Clock: h.opts.Clock, DataDir: dir, Log: h.Log,
-		Language: func() string { return h.Config().House.Language },
+		Language:   func() string { return h.Config().House.Language },
+		Fahrenheit: h.fahrenheit,
 		Wake: func(ctx context.Context, c devices.Caller, ask agent.Ask) (agent.Result, error) {
 			return h.Agent.Ask(ctx, c, ask)
 		},
@@ -46,8 +47,12 @@ func (h *Hub) openRoutines() (agent.Options, error) {
 	var listening context.Context
 	listening, h.endGaps = context.WithCancel(context.Background())
 	go h.gaps.follow(listening, h.Engine)
-	return agent.Options{Routines: assistant, Planner: h.Automation, Records: records{h}, Extensions: []agent.Extension{assistant}}, nil
+	return agent.Options{
+		Routines: assistant, Planner: h.Automation, Records: records{h}, Extensions: []agent.Extension{assistant}, Fahrenheit: h.fahrenheit,
+	}, nil
 }
+
+func (h *Hub) fahrenheit() bool { return h.Config().House.Fahrenheit }
 
 func (h *Hub) startRoutines() { h.Automation.Start(h.Config().Library) }
 

@@ -107,7 +107,7 @@ func (s Speaker) limit(r devices.Receipt, facts devices.Facts, name string) stri
 		text = s.Say("{1} must stay between {2} and {3}. Ask for a value in between.", "{1}只能在{2}到{3}之间，请说一个范围内的值。",
 			name, s.amount(d, facts.Property, facts.Least), s.amount(d, facts.Property, facts.Limit))
 	case rule == "max_step" && facts.Case != devices.CaseNoReading:
-		text = s.Say("{1} may change by at most {2} at a time. Go in smaller steps.", "{1}一次最多调{2}，请分几次调。", name, s.amount(d, facts.Property, facts.Limit))
+		text = s.Say("{1} may change by at most {2} at a time. Go in smaller steps.", "{1}一次最多调{2}，请分几次调。", name, s.difference(d, facts.Property, facts.Limit))
 	case rule == "budget" && facts.Case != devices.CaseNoReading:
 		text = s.budget(r, facts, name)
 	default:

@@ -23,6 +23,8 @@ const (
 // Speaker words things for one listener.
 type Speaker struct {
 	Language string
+	// Fahrenheit turns what is in °C into °F.
+	Fahrenheit bool
 	// Now is in the home's time zone.
 	Now time.Time
 	// Device returns the zero Device for one that is gone, or that the listener may not see.

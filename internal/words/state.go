@@ -1,10 +1,12 @@
 package words
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"readback/devices"
+	"readback/internal/degrees"
 )
 
 // State words what a device is, to follow "is" or 是: "off", "40% open", "locked".
@@ -123,10 +125,35 @@ func (s Speaker) senses(class string, is bool) string {
 
 func (s Speaker) amount(d devices.Device, name devices.Property, n float64) string {
 	spec, _ := d.Spec(name)
-	if spec.Unit == "%" || s.Language == Chinese {
-		return figure(n) + spec.Unit
+	return s.withUnit(s.Spoken(spec, n))
+}
+
+// difference words how far apart two values are.
+func (s Speaker) difference(d devices.Device, name devices.Property, n float64) string {
+	spec, _ := d.Spec(name)
+	if s.Fahrenheit && spec.Unit == degrees.Celsius {
+		return s.withUnit(n*degrees.FahrenheitPerCelsius, degrees.Fahrenheit)
 	}
-	return strings.TrimSpace(figure(n) + " " + spec.Unit)
+	return s.withUnit(n, spec.Unit)
+}
+
+// Spoken gives a property's value in the listener's unit. A target in °F is whole, as it was asked for.
+func (s Speaker) Spoken(spec devices.Spec, n float64) (value float64, unit string) {
+	if !s.Fahrenheit || spec.Unit != degrees.Celsius {
+		return n, spec.Unit
+	}
+	n = degrees.Convert(n, degrees.Celsius, degrees.Fahrenheit)
+	if spec.Name == devices.Target {
+		return math.Round(n), degrees.Fahrenheit
+	}
+	return math.Round(n*10) / 10, degrees.Fahrenheit
+}
+
+func (s Speaker) withUnit(n float64, unit string) string {
+	if unit == "%" || s.Language == Chinese {
+		return figure(n) + unit
+	}
+	return strings.TrimSpace(figure(n) + " " + unit)
 }
 
 // Condition words a condition as a clause: "Lawn is open or Flow is above 1 L/min".

@@ -45,6 +45,8 @@ type Change struct {
 	portions         int
 	// bare is a level without a unit, lowest is "minimum", and nearest a white that a lamp may approximate.
 	bare, lowest, nearest bool
+	// climate is set if the order is for thermostats. No other order touches one.
+	climate *climate
 }
 
 // Why a change gives a device no request.
@@ -58,6 +60,9 @@ var (
 
 // NeedsReading reports whether the request depends on where the device stands.
 func (c Change) NeedsReading(d devices.Device) bool {
+	if c.climate != nil {
+		return d.Kind == devices.Thermostat && c.climate.needsReading(d)
+	}
 	return c.act == actToggle || c.act == actLighten || c.isStep(d)
 }
 
@@ -73,7 +78,7 @@ func (c Change) isStep(d devices.Device) bool {
 
 // SwitchesOff reports whether the change does nothing but switch off.
 func (c Change) SwitchesOff() bool {
-	return c.step == 0 && !c.hasLevel && (c.act == actOff || c.act == actClose || c.act == actStop)
+	return c.climate == nil && c.step == 0 && !c.hasLevel && (c.act == actOff || c.act == actClose || c.act == actStop)
 }
 
 // Secures reports whether the change only switches off, shuts or locks.
@@ -85,6 +90,12 @@ func (c Change) Request(d devices.Device, now devices.State) (devices.Request, e
 	c = c.forKind(d.Kind)
 	var err error
 	switch plain := !c.hasLevel && c.color == "" && c.kelvin == 0 && c.direction == "" && c.step == 0; {
+	case c.climate != nil && d.Kind == devices.Thermostat:
+		req.Set, err = c.climate.values(d, now)
+	case c.climate != nil && c.act == "": // only on and off are also for a heater on a plug
+		err = errUnfit
+	case c.prop == propTilt:
+		req.Set, err = c.tilted(d, now)
 	case d.Kind == devices.Dispenser && plain && (c.act == actFeed || (c.act == "" && c.portions > 0)):
 		req.Action, req.Portions = devices.Dispense, max(c.portions, 1)
 	case c.act == actFeed, c.portions != 0, !c.suits(d):
@@ -153,7 +164,7 @@ func (c Change) suits(d devices.Device) bool {
 		return c.act == actLock || c.act == actUnlock || (opens && slices.Contains(c.nouns, "lock"))
 	case devices.Cover:
 		return c.act != actOn && c.act != actOff && c.act != actLock && c.act != actUnlock
-	case devices.Dispenser, devices.Sensor:
+	case devices.Dispenser, devices.Sensor, devices.Button, devices.Thermostat:
 		return false
 	case devices.Motor, devices.Switch:
 		// To an electrician, an open switch is off.

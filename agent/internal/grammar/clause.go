@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -164,7 +165,7 @@ func (c *clause) sort(it item) {
 		c.states = addOnce(c.states, it.value)
 		c.fillAct(it)
 	case roleVerb, roleWant, roleAsk, roleCheck, rolePlease, roleObject, roleIs, roleAsked, roleDone, roleAgain, roleTo, roleBy,
-		roleFully, roleHint, roleVague, roleArticle, roleClock, roleNow, roleNone, roleNegate, roleLeft, roleRelative:
+		roleFully, roleHint, roleVague, roleArticle, roleClock, roleNow, roleNone, roleNegate, roleLeft, roleRelative, roleDegree, roleBoost, roleForce:
 		if c.value(it.role) == "" {
 			c.slots[it.role] = it
 		}
@@ -176,7 +177,7 @@ func (c *clause) sort(it item) {
 	case roleTenths:
 		c.fill(item{role: rolePercent, n: it.n * 10, text: it.text})
 	case roleValue, rolePercent, roleLevel, roleKelvin, roleWhite, roleColor, roleShade, roleDirection, rolePortions,
-		roleAmount, roleDuration, roleDelay, roleFeel, roleCompare:
+		roleAmount, roleDuration, roleDelay, roleFeel, roleCompare, roleScale, roleMode:
 		c.fill(it)
 	default:
 		c.unclear = it.text
@@ -204,8 +205,9 @@ func (c *clause) fillAct(it item) {
 // fillProp lets a precise property replace a vague one, as in "brightness level".
 func (c *clause) fillProp(it item) {
 	switch old := c.value(roleProp); {
-	case old == "level", old == "temperature" && it.value == "color_temp":
+	case old == "level", old == "temperature" && (it.value == "color_temp" || it.value == propTarget):
 		c.slots[roleProp] = it
+	case old == propTarget && it.value == "temperature":
 	case old == "" || (it.value != "level" && (it.value != "temperature" || old != "color_temp")):
 		c.fill(it)
 	}
@@ -263,8 +265,8 @@ func (c *clause) change() (ch Change, unclear string) {
 		return ch, c.slots[roleDuration].text
 	case c.value(roleWant) == "not" && (c.has(roleVerb, roleDuration, roleDelay) || !within(c.states, []string{actOn})):
 		return ch, c.slots[roleWant].text // only "I don't need it on" is plain
-	case c.has(roleCompare):
-		return ch, c.slots[roleCompare].text
+	case c.has(roleCompare, roleDegree, roleScale, roleMode):
+		return ch, cmp.Or(c.slots[roleCompare].text, c.slots[roleDegree].text, c.slots[roleScale].text, c.slots[roleMode].text)
 	case c.has(roleState) && c.has(roleAct) && c.value(roleState) != c.value(roleAct):
 		return ch, c.slots[roleState].text
 	case (ch.act == actUp || ch.act == actDown) && c.has(roleWeak) && weakness[c.value(roleWeak)] == 0 && c.value(roleWeak) != ch.act:

@@ -37,9 +37,9 @@ func examples(t testing.TB) (list []example) {
 				continue
 			}
 			if place, ok := strings.CutPrefix(line, "@"); ok {
-				area, inFlat := strings.CutPrefix(strings.TrimSpace(place), "flat")
-				if setting = (example{house: cottage, area: strings.TrimSpace(area)}); inFlat {
-					setting.house = flat
+				setting = example{house: cottage, area: strings.TrimSpace(place)}
+				if name, area, _ := strings.Cut(setting.area, " "); homes[name] != nil {
+					setting = example{house: homes[name], area: area}
 				}
 				continue
 			}
@@ -122,7 +122,10 @@ func TestNoOrderSurvivesAWordThatChangesItsMeaning(t *testing.T) {
 		"zh": {"别%s", "不要%s", "妈妈说%s", "八点%s", "明天%s", "下雨的时候%s", "%s魑魅", "%s，开玩笑的", "为什么%s"},
 	}
 	times := []string{"%s at eight", "%s tomorrow", "八点%s", "明天%s"}
-	houses := map[*devices.Status]*House{&cottage[0]: NewHouse(cottage), &flat[0]: NewHouse(flat)}
+	houses := map[*devices.Status]*House{&cottage[0]: NewHouse(cottage)}
+	for _, list := range homes {
+		houses[&list[0]] = NewHouse(list)
+	}
 	for _, e := range examples(t) {
 		house := houses[&e.house[0]]
 		plan := house.Understand(e.text, e.area, Memory{})

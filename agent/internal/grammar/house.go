@@ -12,7 +12,10 @@ import (
 type House struct {
 	lex     *lexicon
 	devices []*device
-	names   trie[name]
+	// thermostats are among the devices, and fahrenheit is true if a bare "70 degrees" is in °F.
+	thermostats []*device
+	fahrenheit  bool
+	names       trie[name]
 	// words has every word of every name, and spellings has them by first letter.
 	words     map[string]bool
 	spellings map[byte][]string
@@ -89,7 +92,15 @@ func (lex *lexicon) index(list []devices.Status) *House {
 		}
 		d.like, h.devices = models[at], append(h.devices, d)
 	}
+	h.thermostats = filter(h.devices, isThermostat)
 	return h
+}
+
+// InFahrenheit returns the house as one whose people speak in °F, or in °C.
+func (h *House) InFahrenheit(fahrenheit bool) *House {
+	other := *h
+	other.fahrenheit = fahrenheit
+	return &other
 }
 
 // Indexes reports whether the house was made from just these devices.
@@ -113,7 +124,8 @@ func takesTheSame(a, b *devices.Device) bool {
 }
 
 func sameSpec(a, b devices.Spec) bool {
-	return a.Name == b.Name && a.Type == b.Type && a.Writable == b.Writable && a.Min == b.Min && a.Max == b.Max && a.Unit == b.Unit
+	return a.Name == b.Name && a.Type == b.Type && a.Writable == b.Writable && a.Min == b.Min && a.Max == b.Max && a.Unit == b.Unit &&
+		a.Step == b.Step && slices.Equal(a.Choices, b.Choices)
 }
 
 // addName records the name of a device, or of a place if d is nil.

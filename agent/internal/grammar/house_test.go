@@ -22,11 +22,15 @@ func home(text string) []devices.Status {
 		kind, class, _ := strings.Cut(cells[2], " ")
 		area, floor, _ := strings.Cut(cells[3], ", ")
 		d := devices.Device{ID: cells[0], Name: names[0], Aliases: names[1:], Kind: devices.Kind(kind), Class: class, Area: area, Floor: floor}
-		d.Properties, d.Risk = d.Kind.Specs()[:1:1], d.DefaultRisk()
+		d.Properties, d.Risk = slices.Clip(d.Kind.Specs()[:min(1, len(d.Kind.Specs()))]), d.DefaultRisk()
 		for word := range strings.FieldsSeq(cells[4]) {
 			switch word {
 			case "essential":
 				d.Essential = true
+			case "kept":
+				d.Kept = true
+			case "heats":
+				d.Properties[1].Choices = []string{devices.HVACOff, devices.HVACHeat}
 			case "boolean":
 				d.Properties[0].Type = devices.TypeBool
 			case "stop", "dispense":
@@ -81,6 +85,28 @@ door    | 大门       | lock         | 玄关, 一楼 |
 valve   | 阳台水阀   | valve        | 阳台, 一楼 |
 `)
 
+var lodge = home(`
+hall    | Hall thermostat  | thermostat   | Hall        | mode temperature
+bed     | Bedroom radiator | thermostat   | Bedroom     | mode temperature heats
+office  | Office radiator  | thermostat   | Office      | mode temperature heats
+dimmer  | Bedroom light    | light        | Bedroom     | brightness color_temp
+lamp    | Office light     | light        | Office      |
+fan     | Hall fan         | fan          | Hall        | speed
+blind   | Bedroom blind    | cover blind  | Bedroom     | tilt
+curtain | Office curtain   | cover curtain | Office     |
+outside | Garden thermometer | sensor temperature | Garden |
+shed    | Shed heater      | switch       | Shed        |
+away    | Away             | switch       |             | kept
+bell    | Hall button      | button       | Hall        |
+`)
+
+var studio = home(`
+stat  | Thermostat | thermostat | Studio  | mode temperature
+light | Light      | light      | Kitchen |
+`)
+
+var homes = map[string][]devices.Status{"flat": flat, "lodge": lodge, "studio": studio}
+
 // gist is a plan in a few words, like "kitchen,porch on=false; ? front lock". Every device is on at 50.
 func gist(plan Plan) string {
 	ids := func(list []devices.Device) string {
@@ -124,6 +150,9 @@ func gist(plan Plan) string {
 			}
 		} else {
 			words = slices.Concat(words, []string{ids(step.Devices)}, requests(step))
+		}
+		if step.Change == nil && len(step.Devices) > 0 && step.Devices[0].Kind == devices.Thermostat {
+			words = append(words, "of", cmp.Or(string(step.Prop), "all"))
 		}
 		if step.Only != nil {
 			words = append(words, "where", string(step.Only.State))

@@ -47,6 +47,13 @@ const (
 	roleDuration  role = "duration"
 	roleNow       role = "now" // a filler, unless the sentence has a time too
 	roleDelay     role = "delay"
+	roleDegrees   role = "degrees" // the word
+	roleDegree    role = "degree"  // the value is a temperature
+	roleScale     role = "scale"   // its unit, if that was said
+	rolePoint     role = "point"   // of a decimal
+	roleMode      role = "mode"    // of a thermostat
+	roleBoost     role = "boost"   // a step up that is for a while
+	roleForce     role = "force"   // "stronger", which is not always warmer
 )
 
 // Roles that say what kind of sentence it is.
@@ -101,7 +108,7 @@ const (
 	roleUnknown role = "unknown" // in no vocabulary and no name
 )
 
-var valueRoles = []role{roleValue, rolePercent, roleTenths, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions}
+var valueRoles = []role{roleValue, rolePercent, roleTenths, roleLevel, roleKelvin, roleWhite, roleColor, roleDirection, rolePortions, roleMode}
 
 // item is a word or phrase in its role.
 type item struct {

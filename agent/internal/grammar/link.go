@@ -113,8 +113,8 @@ func (c *clause) borrow(from phrase, noun, place bool) {
 }
 
 var (
-	actRoles    = []role{roleVerb, roleAct, roleWeak, roleState, roleHint, roleProp, roleFully, roleAmount, roleVague, roleDone}
-	detailRoles = append([]role{roleTo, roleBy, roleShade, roleProp, roleAmount, roleFully}, valueRoles...)
+	actRoles    = []role{roleVerb, roleAct, roleWeak, roleState, roleHint, roleProp, roleFully, roleAmount, roleVague, roleDone, roleBoost, roleForce}
+	detailRoles = append([]role{roleTo, roleBy, roleDegree, roleScale, roleShade, roleProp, roleAmount, roleFully}, valueRoles...)
 )
 
 // shareSlots gives each fragment the order that stands before it, or else the one after it.

@@ -15,10 +15,27 @@ func (c *clause) refuseWords() *Refusal {
 	return &Refusal{Reason: Unknown, Words: c.unclear}
 }
 
-func (r *reader) order(c *clause) (Step, *Refusal) {
+// changeOf reads an order as one for thermostats, or as any other.
+func (r *reader) changeOf(c *clause) (Change, *Refusal) {
+	switch {
+	case len(c.unknown) > 0 || c.unclear != "":
+		return Change{}, c.refuseWords()
+	case r.isClimate(c):
+		return r.climateChange(c)
+	case r.mayBeDegrees(c):
+		return r.bareNumberChange(c)
+	}
 	change, unclear := c.change()
-	if c.unclear = cmp.Or(c.unclear, unclear); len(c.unknown) > 0 || c.unclear != "" {
-		return Step{}, c.refuseWords()
+	if c.unclear = unclear; unclear != "" {
+		return change, c.refuseWords()
+	}
+	return change, nil
+}
+
+func (r *reader) order(c *clause) (Step, *Refusal) {
+	change, refusal := r.changeOf(c)
+	if refusal != nil {
+		return Step{}, refusal
 	}
 	step := Step{Change: &change, Delay: seconds(c.slots[roleDelay].n)}
 	if c.has(roleDelay) && step.Delay <= 0 {
@@ -39,7 +56,9 @@ func (r *reader) order(c *clause) (Step, *Refusal) {
 	if change.act == actLock || (change.SwitchesOff() && (s.usual == "sprinkler" || slices.Contains(s.types, "sprinkler"))) {
 		s.anywhere, s.plural = true, s.plural || (len(s.terms) == 0 && !s.it && (len(s.types) == 0 || change.act != actLock))
 	}
-	if c.lacksObject() && (len(r.about) == 0 || c.target.hasPlace()) {
+	if change.climate != nil {
+		r.aimAtThermostats(c, &s)
+	} else if c.lacksObject() && (len(r.about) == 0 || c.target.hasPlace()) {
 		return Step{}, &Refusal{Reason: NoTarget}
 	}
 	if len(s.types) == 0 && len(s.terms) == 0 && !s.it && (s.all || len(c.except) > 0) {
@@ -59,6 +78,9 @@ func (r *reader) order(c *clause) (Step, *Refusal) {
 	}
 	if f.doubt {
 		return Step{}, &Refusal{Reason: Choose, Devices: plain(f.devices)}
+	}
+	if open := filter(f.devices, change.leavesModeOpen); len(open) > 0 {
+		return Step{}, &Refusal{Reason: WhichMode, Devices: plain(open)}
 	}
 	step.Devices, step.Group, step.LeftOut = plain(f.devices), f.group, plain(f.leftOut)
 	return step, nil
@@ -90,6 +112,8 @@ func (c *clause) usualType(ch Change) (usual string, implied bool) {
 	switch {
 	case c.has(roleHint):
 		return c.value(roleHint), true
+	case ch.prop == propTilt:
+		return "cover", true
 	case c.has(roleVague) && ch.prop != "color":
 		return "", false
 	case ch.act == actLock, ch.act == actUnlock:
@@ -188,7 +212,7 @@ func (r *reader) find(c *clause, s search) (f found, refusal *Refusal) {
 
 // sharedType is the type that all the devices are, or nil.
 func sharedType(list []*device) []string {
-	for _, t := range []string{"light", "fan", "covering", "door", "sprinkler", "plug"} {
+	for _, t := range []string{"light", "fan", "covering", "door", "sprinkler", "plug", "thermostat"} {
 		if len(list) > 0 && !slices.ContainsFunc(list, func(d *device) bool { return !d.is(t) }) {
 			return []string{t}
 		}
@@ -323,6 +347,9 @@ func halfway(d devices.Device) devices.State {
 	}
 	if level := levelOf(d); d.Has(level) {
 		state[level] = devices.Number(50)
+	}
+	if d.Has(devices.Tilt) {
+		state[devices.Tilt] = devices.Number(50)
 	}
 	return state
 }

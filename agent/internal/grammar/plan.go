@@ -76,6 +76,13 @@ const (
 	// NoHour is a day without a time, and WhichHalf an hour that may be in the morning or the evening.
 	NoHour    Reason = "no_hour"
 	WhichHalf Reason = "which_half"
+	// WhichUnit, WhichNumber and ByOrTo are numbers that read two ways. WhichWay is "turn up the AC",
+	// and WhichMode is "turn on the thermostat" where that can both heat and cool.
+	WhichUnit   Reason = "which_unit"
+	WhichNumber Reason = "which_number"
+	ByOrTo      Reason = "by_or_to"
+	WhichWay    Reason = "which_way"
+	WhichMode   Reason = "which_mode"
 	// Choose is a question to the person: which of the devices, or whether the only one.
 	Choose Reason = "choose"
 )

@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"cmp"
 	"slices"
 
 	"readback/agent/internal/query"
@@ -12,16 +13,17 @@ func (r *reader) question(c *clause) (Step, *Refusal) {
 	if refusal := c.checkQuestion(); refusal != nil {
 		return Step{}, refusal
 	}
-	p, asks := c.predicate(), c.value(roleAsk)
+	p, asks := cmp.Or(c.modePredicate(), c.predicate()), c.value(roleAsk)
 	s := r.searchFor(c, p)
-	f, refusal := r.findAsked(c, s, p)
+	prop := r.askedProperty(c, p)
+	f, refusal := r.findProperty(c, s, p, prop)
 	if refusal != nil {
 		return Step{}, refusal
 	}
 	if p == nil && c.asksWhether() {
 		p = c.presence(f.devices)
 	}
-	step := Step{Group: f.group, Lists: asks == "list" || asks == "what", Prop: devices.Property(c.value(roleProp))}
+	step := Step{Group: f.group, Lists: asks == "list" || asks == "what", Prop: prop}
 	if c.mood == question && p != nil && slices.Contains(s.types, "device") {
 		// The main valve being open is not what "is anything on" asks about.
 		supplies := func(d *device) bool { return d.Essential && d.Kind == devices.Valve }
@@ -147,6 +149,8 @@ func (c *clause) tells(p query.Predicate, s search, d *device) bool {
 	switch {
 	case !p.Applies(d.Device):
 		return false
+	case d.Kept && !slices.Contains(s.named, d) && (len(s.types) == 0 || slices.Contains(s.types, "device")):
+		return false // a flag is no part of "everything"
 	case p.State == query.Open, p.State == query.Closed:
 		return d.Kind.Power() != devices.On || c.opensAnything()
 	case p.State == query.Bright, p.State == query.Dark:

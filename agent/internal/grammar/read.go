@@ -71,7 +71,7 @@ func (r *reader) steps(items []item) ([]Step, *Refusal) {
 	}
 	for _, s := range spans {
 		c := readClause(s)
-		if hour := c.slots[roleValue]; c.has(roleClock) && hour.n <= lastHour {
+		if hour := c.slots[roleValue]; c.has(roleClock) && hour.n <= lastHour && !r.stepsByDegrees(c) {
 			return nil, &Refusal{Reason: Timed, Words: hour.text}
 		}
 		r.clauses = append(r.clauses, c)

@@ -222,7 +222,7 @@ func (s *search) byNoun(all, named []*device) found {
 		return s.gather(all)
 	case s.area != "" && able[0].Area != "" && able[0].is("light"):
 		return s.ask(able) // lights are meant where one stands
-	case len(all) == 1 || (len(able) == 1 && able[0].Kind == devices.Lock):
+	case len(all) == 1 || (len(able) == 1 && (able[0].Kind == devices.Lock || s.usual == "cover")):
 		return s.pick(able, !able[0].IsDoor() && !able[0].aloof())
 	case !slices.ContainsFunc(all, func(d *device) bool { return d.delicate() || d.Area == "" || d.Area != all[0].Area }):
 		return s.gather(all)
@@ -304,7 +304,7 @@ func (s *search) gather(list []*device) found {
 		passage := d.IsDoor() && slices.Equal(s.types, []string{"cover"})
 		if s.able(d) && (s.reads || (!d.aloof() && !passage)) {
 			f.devices = append(f.devices, d)
-		} else if d.Kind != devices.Sensor {
+		} else if !d.Kind.ReadOnly() && !d.Kept {
 			f.leftOut = append(f.leftOut, d)
 		}
 	}

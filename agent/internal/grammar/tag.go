@@ -124,9 +124,9 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 		}
 	}
 	if !has(items, roleIf, roleAsk, roleAsked) {
-		items = without(items, roleReason)
+		items = without(h.heedDiscomfort(items), roleReason)
 	}
-	if items = joinDurations(without(items, roleFiller, roleSpare)); !has(items, roleDuration) {
+	if items = joinDurations(joinDegrees(without(items, roleFiller, roleSpare))); !has(items, roleDuration) {
 		items = without(items, roleNow)
 	}
 	for i := 1; i < len(items); i++ {
@@ -139,7 +139,18 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 	for i := range language.rules {
 		items = language.rules[i].apply(items)
 	}
-	return without(items, roleGlue), language
+	return dropFlagNouns(without(items, roleGlue)), language
+}
+
+// dropFlagNouns takes the "mode" out of "away mode", where Away is a kept flag.
+func dropFlagNouns(items []item) []item {
+	for i := len(items) - 1; i > 0; i-- {
+		n := items[i-1].name
+		if items[i].role == roleRoutine && n != nil && len(n.devices) == 1 && n.devices[0].Kept {
+			items = slices.Delete(items, i, i+1)
+		}
+	}
+	return items
 }
 
 func isColor(word string) bool {

@@ -14,7 +14,7 @@ func (c *clause) predicate() *query.Predicate {
 	number := c.has(roleValue, rolePercent, roleLevel, roleKelvin)
 	onlyRuns := within(c.states, []string{actOn, actOpen})
 	switch {
-	case c.has(roleDoing, roleWhite, roleDirection, rolePortions, roleAmount, roleShade), len(c.states) > 1:
+	case c.has(roleDoing, roleWhite, roleDirection, rolePortions, roleAmount, roleShade, roleMode), len(c.states) > 1:
 		return nil
 	case c.has(roleColor) && (number || !onlyRuns), number && !onlyRuns, feel != "" && (number || len(c.states) > 0):
 		return nil
@@ -37,6 +37,9 @@ func (c *clause) predicate() *query.Predicate {
 	default:
 		p.State = c.state(c.states[0])
 	}
+	if c.value(roleProp) == propTilt {
+		p.Property = devices.Tilt
+	}
 	return p
 }
 
@@ -51,7 +54,7 @@ func (c *clause) readComparison(p *query.Predicate) {
 		p.Property = devices.ColorTemp
 	case slices.Contains([]devices.Property{devices.ColorTemp, devices.Brightness, devices.Speed, devices.Position}, prop):
 		p.Property = prop
-	case prop == "temperature":
+	case prop == "temperature", c.has(roleDegree):
 		p.Property = devices.Measured
 	}
 }

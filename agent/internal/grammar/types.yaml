@@ -4,7 +4,7 @@
 #   carrier  the noun says how a thing is wired, so a "Fan plug" is both a plug and a fan
 #   part_of  whatever is one is also that
 #   near     what is meant if the house has none
-device: {kinds: [light, switch, fan, valve, motor, cover, lock, dispenser, sensor], carrier: true}
+device: {kinds: [light, switch, fan, valve, motor, cover, lock, dispenser, sensor, thermostat], carrier: true}
 light: {kinds: [light], named: [switch], classes: [light]}
 lamp: {named: [light, switch], classes: [lamp], part_of: light, near: light}
 bulb: {named: [light, switch], part_of: light, near: light}
@@ -28,3 +28,11 @@ gate: {named: [cover, lock, sensor], classes: [gate]}
 lock: {kinds: [lock], carrier: true}
 feeder: {kinds: [dispenser]}
 sensor: {kinds: [sensor], carrier: true}
+button: {kinds: [button], carrier: true}
+thermostat: {kinds: [thermostat], carrier: true}
+heating: {kinds: [thermostat], named: [switch]}
+heater: {named: [thermostat, switch, fan], classes: [heater], near: thermostat}
+radiator: {named: [thermostat, switch, valve], classes: [radiator], near: thermostat}
+# An ac cools. An aircon is the same machine where people heat with it too.
+ac: {named: [thermostat, switch, fan], near: thermostat}
+aircon: {named: [thermostat, switch, fan], near: thermostat}

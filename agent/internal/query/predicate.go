@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"readback/devices"
+	"readback/internal/degrees"
 )
 
 // State is what a predicate says of a device.
@@ -29,6 +30,8 @@ const (
 	Below   State = "below"
 	At      State = "at"
 	Colored State = "color"
+	// InMode is a thermostat in just the predicate's Mode.
+	InMode State = "mode"
 )
 
 var opposites = map[State]State{On: Off, Off: On, Open: Closed, Closed: Open, Locked: Unlocked, Unlocked: Locked, Wet: Dry, Dry: Wet}
@@ -47,15 +50,28 @@ type Predicate struct {
 	Property devices.Property `json:"property,omitempty"`
 	Number   float64          `json:"number,omitempty"`
 	Color    string           `json:"color,omitempty"`
+	// Unit is that of Number where it is compared with a temperature. It defaults to the device's own.
+	Unit string `json:"unit,omitempty"`
+	// Mode narrows a thermostat's On and Off to heating or cooling, and is what InMode asks for.
+	Mode string `json:"mode,omitempty"`
 }
 
 // brightLevel is the brightness above which a lamp makes a room "too bright", and up to which it leaves it "dark".
 const brightLevel = 50
 
+// statesOf lists what can be said of the properties that are asked about only by name.
+var statesOf = map[devices.Property][]State{
+	devices.HVACMode: {On, Off, InMode},
+	devices.Tilt:     {Open, Closed, Above, Below, At},
+}
+
 // Applies reports whether the device can tell. One property never answers for another.
 func (p Predicate) Applies(d devices.Device) bool {
 	if len(d.Properties) == 0 {
 		return false
+	}
+	if p.Property == devices.HVACMode || p.Property == devices.Tilt {
+		return d.Has(p.Property) && slices.Contains(statesOf[p.Property], p.State)
 	}
 	twoState := d.Kind == devices.Sensor && d.Properties[0].Type == devices.TypeBool
 	switch p.State {
@@ -94,17 +110,30 @@ func (p Predicate) compared(d devices.Device) devices.Property {
 		return cmp.Or(p.Property, devices.Measured)
 	case devices.Cover:
 		return cmp.Or(p.Property, devices.Position)
+	case devices.Thermostat:
+		if p.Property == devices.Measured {
+			return devices.Temperature
+		}
 	}
 	return cmp.Or(p.Property, d.Kind.Level())
 }
 
 // Holds applies the predicate to one state. Known is false if the state does not tell.
 func (p Predicate) Holds(d devices.Device, s devices.State) (holds, known bool) {
-	if !p.Applies(d) || s[d.Properties[0].Name].IsZero() {
+	if !p.Applies(d) {
 		return false, false
 	}
-	active := s[d.Properties[0].Name].Number() > 0
+	main := s[p.main(d)]
+	if main.IsZero() {
+		return false, false
+	}
+	active := main.Number() > 0
+	if p.Property == devices.HVACMode {
+		active = p.runsIn(d, main.String())
+	}
 	switch p.State {
+	case InMode:
+		holds, known = main.String() == p.Mode, true
 	case Above, Below, At:
 		holds, known = p.compare(d, s)
 	case Colored:
@@ -121,10 +150,45 @@ func (p Predicate) Holds(d devices.Device, s devices.State) (holds, known bool) 
 	return holds != p.Not, known
 }
 
+// main is the property without which a state says nothing.
+func (p Predicate) main(d devices.Device) devices.Property {
+	if d.Kind == devices.Thermostat || p.Property == devices.Tilt {
+		return p.compared(d)
+	}
+	return d.Properties[0].Name
+}
+
+// runsIn reports whether a mode counts as on: the heating is not on while a thermostat cools.
+func (p Predicate) runsIn(d devices.Device, mode string) bool {
+	if mode == devices.HVACAuto && p.Mode == devices.HVACCool {
+		spec, _ := d.Spec(devices.HVACMode)
+		return slices.Contains(spec.Choices, devices.HVACCool)
+	}
+	return mode != devices.HVACOff && (p.Mode == "" || mode == p.Mode || mode == devices.HVACAuto)
+}
+
+// compareDegrees takes a target in °F as the whole degree that a reply names.
+func (p Predicate) compareDegrees(spec devices.Spec, n float64) bool {
+	n = math.Round(degrees.Convert(n, spec.Unit, p.Unit)*100) / 100
+	if spec.Name == devices.Target && p.Unit == degrees.Fahrenheit {
+		n = math.Round(n)
+	}
+	switch {
+	case p.State == Above:
+		return n > p.Number
+	case p.State == Below:
+		return n < p.Number
+	}
+	return n == p.Number || (spec.Name != devices.Target && math.Round(n) == p.Number)
+}
+
 // compare takes the level of a device that is off as zero.
 func (p Predicate) compare(d devices.Device, s devices.State) (holds, known bool) {
 	name := p.compared(d)
 	value := s[name]
+	if spec, _ := d.Spec(name); degrees.IsUnit(spec.Unit) {
+		return p.compareDegrees(spec, value.Number()), value.Type() == devices.TypeNumber
+	}
 	if running, tells := d.Running(s); tells && !running && name != devices.ColorTemp {
 		value = devices.Number(0)
 	}

@@ -25,7 +25,7 @@ func (v Voice) Verdict(step grammar.Step, verdict query.Verdict, rest []devices.
 	detail := step.Prop
 	if test := step.Query.Tests[0]; test.State == query.Colored {
 		detail = devices.Color
-	} else if test.Property != "" {
+	} else if test.Property != "" && test.Property != devices.Measured {
 		detail = test.Property
 	}
 	grounds := v.Readings(verdict.Deciding, detail)
@@ -152,7 +152,7 @@ func (v Voice) example(d devices.Device) string {
 	switch d.Kind {
 	case devices.Cover, devices.Valve:
 		form = "try_cover"
-	case devices.Light, devices.Lock, devices.Dispenser, devices.Sensor:
+	case devices.Light, devices.Lock, devices.Dispenser, devices.Sensor, devices.Thermostat, devices.Button:
 		form = "try_" + string(d.Kind)
 	}
 	return v.Say("try", v.Say(form, v.Name(d)))

@@ -74,7 +74,8 @@ func (v Voice) Findings(findings []evidence.Finding) []string {
 	var sentences []string
 	for _, goal := range goals {
 		group := byGoal[goal]
-		counted := len(group) > namedUpTo && group[0].Receipt.Action != devices.Dispense
+		boosts := group[0].Status.Kind == devices.Thermostat && group[0].Receipt.For != 0 // each goes back to its own
+		counted := len(group) > namedUpTo && group[0].Receipt.Action != devices.Dispense && !boosts
 		var said buckets[saying]
 		held, all := 0, make([]devices.Device, len(group))
 		for i, f := range group {
@@ -155,6 +156,8 @@ func (v Voice) saying(f evidence.Finding) saying {
 		return saying{"ran", v.Duration(r.For.Std())}
 	case f.Standing == evidence.Holds && r.For != 0 && !evidence.Proves(f.Status):
 		return saying{reply: "unconfirmed"}
+	case f.Standing == evidence.Holds && d.Kind == devices.Thermostat && !r.Until.IsZero():
+		return saying{"is", v.boosted(f, now)}
 	case f.Standing == evidence.Holds:
 		return saying{"is", v.timed(now, r.For)}
 	case f.Standing == evidence.Already:
@@ -194,6 +197,8 @@ func (v Voice) Readings(statuses []devices.Status, detail devices.Property) []st
 	var said buckets[saying]
 	for _, s := range statuses {
 		switch state := v.State(s.Device, s.State, detail); {
+		case s.Kind == devices.Button:
+			said.add(saying{"is", state}, s.Device)
 		case evidence.Proves(s) && s.Moving:
 			said.add(saying{"is", v.Say("moving", state)}, s.Device)
 		case evidence.Proves(s):

@@ -18,6 +18,8 @@ import (
 // Voice words things in one language.
 type Voice struct {
 	*grammar.Language
+	// Fahrenheit turns what is in °C into °F.
+	Fahrenheit bool
 	// Now is in the home's time zone, and Device finds a device by its id.
 	Now    time.Time
 	Device func(id string) devices.Device
@@ -39,7 +41,7 @@ func (v Voice) wishing() Voice {
 }
 
 func (v Voice) speaker() words.Speaker {
-	return words.Speaker{Language: v.Code, Now: v.Now, Device: v.Device}
+	return words.Speaker{Language: v.Code, Fahrenheit: v.Fahrenheit, Now: v.Now, Device: v.Device}
 }
 
 // Receipt says in whole sentences why a write did not work.
@@ -140,6 +142,12 @@ func (v Voice) State(d devices.Device, s devices.State, details ...devices.Prope
 	}
 	position, level := s[devices.Position], s[d.Kind.Level()]
 	switch {
+	case d.Kind == devices.Button:
+		return v.Say("stateless")
+	case d.Kind == devices.Thermostat:
+		return v.thermostat(d, s, details)
+	case d.Kind == devices.Cover && slices.Contains(details, devices.Tilt):
+		return v.slats(d, s, details)
 	case len(d.Properties) == 0 || s[d.Properties[0].Name].IsZero():
 		return v.Say("unread")
 	case d.Kind == devices.Sensor:
@@ -202,11 +210,10 @@ func (v Voice) measurement(d devices.Device, s devices.State) string {
 		return v.Say(either[int(value.Number())])
 	}
 	withUnit := func(name devices.Property) string {
-		spec, _ := d.Spec(name)
 		if s[name].Type() == devices.TypeText {
 			return s[name].String()
 		}
-		return v.Amount(s[name].Number(), spec.Unit)
+		return v.spoken(d, name, s[name])
 	}
 	if s[devices.Total].IsZero() {
 		return v.Say("at", withUnit(devices.Measured))

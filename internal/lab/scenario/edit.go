@@ -78,7 +78,7 @@ func (r *run) applyEdits() {
 	inForce := maps.Clone(r.edits)
 	r.inForce.Store(&inForce)
 	cfg := *r.unedited
-	house := reconcile.House{Location: cfg.House.Location, Language: cfg.House.Language}
+	house := reconcile.House{Location: cfg.House.Location, Language: cfg.House.Language, Fahrenheit: cfg.House.Fahrenheit}
 	for _, u := range cfg.House.Units {
 		first := u.Device.ID
 		change := inForce[first].change

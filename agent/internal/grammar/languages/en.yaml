@@ -46,6 +46,13 @@ words:
   thing=lock: lock, deadbolt, padlock
   thing=feeder: feeder, dispenser
   thing=sensor: sensor, meter, detector
+  thing=button: button
+  thing=thermostat: thermostat, climate control, hvac, temperature control
+  thing=heating: heating, heat, central heating, heating system, furnace
+  thing=heater: heater
+  word=water word=heater: (hot|) water heater
+  thing=radiator: radiator
+  thing=ac: ac, a / c, a c, air (conditioning|conditioner|con), aircon, cooling, cooling system, central air
   thing=device: device, appliance
   all thing=device: everything
   ask=any thing=device: anything, something
@@ -166,7 +173,8 @@ words:
   weak=down: down
   verb act=up: raise, lift
   verb act=down: lower, drop
-  verb=step act=up: increase, boost, intensify, (bump|crank|pump|amp|ramp|jack) up
+  verb=step act=up: increase, intensify, (bump|crank|pump|amp|ramp|jack) up
+  verb=step act=up boost: boost
   verb=step act=down: decrease, reduce, cut down, tone down, lessen
   verb act=up prop=brightness: brighten, lighten
   verb act=down prop=brightness: dim, dull, fade, mellow, darken, soften
@@ -180,6 +188,10 @@ words:
   act=down prop=speed: slower, slow down
   vague act=down prop=color_temp: warmer
   vague act=up prop=color_temp: cooler, colder
+  act=up prop=temperature: hotter, toastier, less (cold|chilly), more warm
+  act=down prop=temperature: chillier, less (hot|warm), more cool
+  verb act=down prop=temperature: cool off
+  verb act=up prop=temperature: (heat|warm) things up
   undo: undo, revert, take (that|it) back, (put|change|set) (it|that|them) back, undo (the|my) last (change|command|action|one)
   emergency=all: stop everything, stop all (devices|), halt everything, stop it all
   emergency: emergency (stop|shutdown|shut down), e stop, estop, all stop
@@ -222,14 +234,28 @@ words:
   prop=brightness: brightness, intensity, luminosity
   prop=color: color, colour, colors, colours, hue, tone, tint, toned, colored, coloured, color scheme, scheme, theme
   prop=color_temp: (color|colour) (temperature|temp), warmth
-  prop=temperature: temperature, temp
+  prop=temperature: temperature, temp, temperatures, temps, (current|indoor|inside) (temperature|temp)
+  prop=target: setpoint, set point, target, (target|desired) (temperature|temp), (temperature|temp) (setting|settings)
+  prop=tilt: tilt, slat, slats, louvres, louvers, (slat|tilt) (angle|position)
+  prop=tilt is: tilted
+  spare mode=auto: auto, automatic
   prop=speed: speed
   prop=position: position
   prop=level: level, levels, setting, settings, value, reading
   prop=state: state, status, situation, (the|) (scoop|story|deal) (on|with), condition, update, updates
   percent_sign: "%, percent, per cent, pct, percentage"
   kelvin_sign: k, kelvin, kelvins, degrees kelvin
-  degrees: degree, degrees, °, ° (c|f), (degrees|) (celsius|fahrenheit)
+  degrees: degree, degrees, deg, °
+  degrees scale=°C: (degree|degrees|°|) (celsius|centigrade), (degrees|°) c
+  degrees scale=°F: (degree|degrees|°|) (fahrenheit|farenheit), (degrees|°) f
+  spare degrees scale=°C: c
+  spare degrees scale=°F: f
+  number=0.5 degrees: half a degree
+  number=1 degrees: a degree, another degree
+  number=2 degrees: (a|) couple (of|) degrees
+  amount=40 prop=temperature: (a few|few|several|some) degrees
+  amount=10 prop=temperature: a degree or two
+  spare point: point
   portion: portion, portions, serving, servings, scoop, scoops, (portion|portions|serving|servings) of food
   portions=1: a (portion|serving|scoop), once
   number=100: a hundred
@@ -242,7 +268,7 @@ words:
   half: half, a half
   firmly: already, securely, firmly, tight, tightly, properly
   fully: fully, completely, all the way, totally, entirely
-  amount=10: (a|) (little|tiny|wee) bit, a (bit|little|tad|touch|notch), slightly, little, bit, somewhat
+  amount=10: (a|) (little|tiny|wee) bit, a (bit|little|tad|touch|notch), slightly, little, bit, somewhat, a (small|tiny|slight) amount, a smidge
   amount=40: a lot, much
   white=1900: candle light, candlelight
   white=2700: warm white, soft white
@@ -344,7 +370,8 @@ words:
   do negate left=forgot: did (i|we) forget to, have (i|we) forgotten to
   ask=what: what, whats, what 's, how, hows, how 's, how much, (got|) any (news|updates|update|changes)
   ask=what prop=brightness: how bright
-  ask=what prop=temperature: how (warm|hot|cold)
+  ask=what prop=temperature: how (warm|hot|cold|cool|chilly), how many degrees, is it (too|) (warm|hot|cold|chilly) in
+  ask=what thing=thermostat: what does (the|my) thermostat (say|read|show)
   ask=what prop=speed: how fast
   ask=list: where are, which, how many, which (one|ones), list (all|the|my)
   any: any, any of, at least one, at least one of, either, either of, one of
@@ -353,7 +380,7 @@ words:
     find out, update me (on|about), fill me in (on|about), can i (know|see), report, verify, i wonder
   chat: >-
     doing, happening, going on, looking, latest, actually, really, still, using, having, indicated, measured, or something,
-    or not, showing, amount, concentration, total, like, blowing, yet, anywhere, at all, detected, detecting, sensed
+    or not, showing, amount, concentration, total, like, blowing, yet, anywhere, at all, detected, detecting, sensed, pressed
   doing: opening, closing, locking, unlocking, working, jammed
   spare chat: air, word, news
   greeting: (hey|hi|hello) (there|), ok, okay, yo, dear, alright, all right
@@ -365,9 +392,18 @@ words:
     (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
     possibly, right this (minute|second|instant), real quick, straight away, damn, darn, bloody, stupid, freaking, nice, lovely, anymore, any more
   # A reason for an order says nothing more, unless the sentence has an "if".
+  # By itself, feeling cold or hot asks for a step of the thermostat.
+  reason=up: >-
+    (because|since|as|) (its|it 's|it s|it is|it feels) (too|way too|much too|so|very|really|a bit|a little|a bit too|a little too|kind of|getting|) (cold|chilly|freezing) (in here|here|),
+    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (cold|chilly|freezing|shivering), (is|) too (cold|chilly), is freezing
+  reason=down: >-
+    (because|since|as|) (its|it 's|it s|it is|it feels) (too|way too|much too|so|very|really|a bit|a little|a bit too|a little too|kind of|getting|) (hot|boiling|sweltering) (in here|here|),
+    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (hot|boiling|sweating|roasting|burning up), (is|) too (hot|warm),
+    (because|since|as|) (its|it 's|it s|it is|im|i m|i am|we are) (way|a bit|a little|) too warm (in here|here|)
   reason: >-
-    (because|since|as|) (its|it 's|it s|it is) (too|so|very|really|a bit|getting|) (hot|cold|warm|chilly|freezing|stuffy|loud|noisy|quiet|sunny|windy) (in here|here|),
-    (because|since|as|) (im|i am|we are) (too|so|very|really|a bit|) (hot|cold|warm|freezing|boiling|done|finished|awake|off to bed|off to work|cooking|reading),
+    (because|since|as|) (its|it 's|it s|it is) (too|so|very|really|a bit|getting|) (stuffy|loud|noisy|quiet|sunny|windy) (in here|here|),
+    (because|since|as|) (its|it 's|it s|it is|im|i am|we are) (so|very|really|a bit|getting|) warm (in here|here|),
+    (because|since|as|) (im|i am|we are) (too|so|very|really|a bit|) (done|finished|awake|off to bed|off to work|cooking|reading),
     (because|since|as|so|) i (have|have got) a headache, my eyes hurt, (i want|i need|id like|i would like|im going|i am going|time) to (dance|relax|cook|work|study|eat|nap|take a nap|rest|watch a movie|watch a film|watch tv|watch television|watch the news|watch the game|listen to music|hear some music|make coffee|make tea|bake|wash my clothes|do the laundry),
     (im|i am|we are) (done|finished) (cooking|reading|baking|working|eating), (i want|i need|id like|i would like) (some|a|a cup of|) (tea|fresh air|peace|quiet), (dinner|lunch|breakfast|the food) is (ready|done),
     so (that|) (i|we) can (dance|relax|cook|work|study|eat|rest|watch a movie), to save (power|energy|electricity), on (my|your|the) way out
@@ -449,11 +485,37 @@ rules:
   - relative [verb act=open] => state=open
   - relative [verb act=close] => state=close
 
+  # Heating and slats
+  - number [more] degrees =>
+  - '[number degrees] => value=* degree'
+  - '[at] value => to'
+  - degree scale? [verb act=down] => act=down
+  - '[to] value degree scale? vague|act=up|act=down =>'
+  - '[value degree] scale? vague|act=up|act=down => by value=* degree'
+  - ^ [thing=heating] weak=up|glue=the|it|here => verb act=up prop=temperature
+  - '[more] thing=heating => act=up'
+  - '[less] thing=heating => act=down'
+  - '[to thing=heating routine?] $ => mode=heat'
+  - '[to thing=ac routine?] $ => mode=cool'
+  - '[thing=heating routine] => mode=heat'
+  - '[thing=ac routine] => mode=cool'
+  - '[vague white=4000 routine] => mode=cool'
+  - mode [routine] =>
+  - '[in|act=on] mode =>'
+  - ask [routine] is => prop=mode
+  - thing=thermostat|thing=heating|thing=ac [in] $ =>
+  - verb [at] $ => to
+  - thing=thermostat [at] $ =>
+  - prop=temperature it? [glue=within] $ =>
+  - weak=up|weak=down [glue=some] $ => amount=10
+  - ^ thing=thermostat|thing=heating [number] $ => to value=*
+  - ^ [prop=tilt] glue=the|it|all => verb prop=tilt
+
   # Words that are nouns and verbs
   - ^ [thing=light] word|name $ => verb act=on hint=light
   - '[thing=light it weak=up] => verb act=on hint=light it'
   - ^ [thing=light] glue|that|here|all|house => verb act=on hint=light
-  - ^ [thing=switch] act|weak|glue|that|it|all|any|ask=any|both|noun|prop=color|prop=brightness|to => verb=change
+  - ^ [thing=switch] mode|act|weak|glue|that|it|all|any|ask=any|both|noun|prop=color|prop=brightness|to => verb=change
   - ^ [thing=lock] weak=up|glue|that|it|all|any|ask=any|both|noun => verb act=lock
   - ^ [word=water] $ => verb act=on hint=sprinkler guess
   - ^ [word=water] glue|word|name|all => verb act=on hint=sprinkler
@@ -520,7 +582,7 @@ rules:
   - '[number percent_sign] => percent=*'
   - '[number kelvin_sign] => kelvin=*'
   - '[number portion] => portions=*'
-  - compare prop? [number degrees?] => value=*
+  - compare prop? [number] => value=*
   - '[unit=60] prop? $ => level=1'
   - '[half] => level=50'
   - '[all] duration|unit => block=timed'

@@ -40,6 +40,13 @@ words:
   thing=lock: 锁, 鎖, 门锁, 門鎖
   thing=feeder: 喂食器, 喂食机, 投食器
   thing=sensor: 传感器, 感应器, 探测器
+  thing=button: 按钮, 按键
+  thing=thermostat: 温控器, 恒温器, 温控, 温控阀
+  thing=heating: 暖气, 供暖, 采暖, 地暖, 暖氣
+  thing=heater: 取暖器, 电暖器, 暖风机
+  thing=radiator: 暖气片, 散热器
+  thing=ac: 冷气, 冷氣
+  thing=aircon: 空调, 空調
   thing=device: 设备, 电器, 东西
   all thing=device: 一切
 
@@ -143,14 +150,18 @@ words:
   verb act=stop hint=sprinkler: 停止(浇水|浇灌|灌溉|洒水|浇花)
   verb act=up: 升起, 升起来, 升上去, 拉起, 卷起, 收起
   verb act=down: 放下, 降下, 放下来, 降下来, 拉下, 拉下来
-  verb=step act=up prop=level: (调|开|加|升|提)(高|大), 增加, 增大, 增强, 加强, 提升, 上调, 升, 调强, 变强, 加, 往上调, 向上调
-  verb=step act=down prop=level: (调|开|关|降|减)(低|小), 减少, 减弱, 调弱, 变弱, 削弱, 下调, 降, 往下调, 向下调
+  verb=step act=up prop=level: (调|开|加|升|提)高, 增加, 提升, 上调, 升, 加, 往上调, 向上调
+  verb=step act=down prop=level: (调|开|关|降|减)低, 减少, 下调, 降, 往下调, 向下调
+  verb=step act=up prop=level force: (调|开|加|升|提)大, 增大, 增强, 加强, 调强, 变强
+  verb=step act=down prop=level force: (调|开|关|降|减)小, 减弱, 调弱, 变弱, 削弱
+  verb=step act=up prop=temperature: 升温, 加温, 调热
+  verb=step act=down prop=temperature: 降温, 调凉
   verb=step act=up prop=brightness: (调|变|弄|开|增|加|提|調)亮, (调|开|变|弄)(得|的)(更|)(亮|明亮), (调|变)明亮
   verb=step act=down prop=brightness: (调|变|弄|开|减|关|調)暗, (调|开|变|弄)(得|的)(更|)(暗|柔和|昏暗), (调|变)(柔和|昏暗|暗淡)
   verb=step act=up prop=speed: 调快, 加快, 加速
   verb=step act=down prop=speed: 调慢, 减慢, 减速, 放慢
-  vague act=down prop=color_temp: 调暖, 更暖
-  vague act=up prop=color_temp: 调冷, 更冷
+  vague act=down prop=color_temp: 调暖, 更暖, 暖(一点|一些)
+  vague act=up prop=color_temp: 调冷, 更冷, 冷(一点|一些)
   act=up prop=brightness: 更亮, 更明亮, 更加(明亮|亮), 亮堂, (不|别|不要)(那么|这么)(暗|黑)
   act=up thing=light: (更多|多一点|多一些|多点)(的|)(光|灯光|光线|光亮)
   act=down thing=light: (更少|少一点|少一些|少点)(的|)(光|灯光|光线)
@@ -159,8 +170,12 @@ words:
   act=down prop=brightness: 更暗, 柔和, 更柔和, 暗淡, 更(暗淡|昏暗), (不|别|不要)(那么|这么)(亮|刺眼|明亮), 暗下(来|去)
   bright: 亮, 明亮
   dark: 暗, 昏暗
-  big: 大, 高
-  small: 小, 低
+  big: 高
+  small: 低
+  big=force: 大
+  small=force: 小
+  act=up prop=temperature: (暖和|热)(一点|一点儿|一些|点|些), 更暖和
+  act=down prop=temperature: (凉快|凉)(一点|一点儿|一些|点|些), 更凉快
   fast: 快
   slow: 慢
   undo: 撤销, 撤消, 撤回, 还原, 恢复原样, 改回去, 调回去, 撤销(刚才|上一步|上次)(的|)(操作|)
@@ -187,13 +202,24 @@ words:
   prop=color: 颜色, 顏色, 色彩, 色调, 色
   prop=color_temp: 色温
   prop=temperature: 温度, 气温, 室温
+  prop=target: (设定|目标)(的|)温度, 设置的温度
+  prop=tilt: 叶片, 叶片角度, 倾斜度, 倾角, 角度
+  verb prop=tilt: 倾斜
+  mode=heat: 制热
+  mode=cool: 制冷
+  spare mode=auto: 自动
   prop=speed: 速度, 风速, 转速, 风量, 风力
   prop=position: 位置, 开度, 开合度
   prop=state: 状态, 情况, 狀態
   percent_of: 百分之
   percent=100: 百分之百, 百分百
   kelvin_sign: 开尔文
-  degrees: 度, 摄氏度
+  degrees: 度
+  degrees scale=°C: 摄氏度
+  degrees scale=°F: 华氏度
+  scale=°C: 摄氏
+  scale=°F: 华氏
+  number=0.5 degrees: 半度
   portion: 份, 勺, 份(猫粮|狗粮|粮|食物)
   level=100: 最大, 最高, 最强, 最快, 最大值, 高档, 高速
   level=100 prop=brightness: 最亮
@@ -283,7 +309,8 @@ words:
   ask=what: 什么, 怎么样, 如何, 怎样, 咋样, 还有多少, 还剩多少
   ask=any thing=device: 有(什么|啥)(东西|设备|电器)
   how_many: 多少
-  ask=what prop=temperature: 多少度, 几度
+  ask=what prop=temperature: 多少度, 几度, 冷不冷, 热不热
+  ask=what prop=target: (设|设定|设置)(的|的是|了|在|为|成|到)(多少度|几度)
   ask=what prop=brightness: 多亮
   ask=list: 哪(些|个|一个|盏|一盏|扇|一扇|几个), 几(个|盏|扇)
   asked: 吗, 嗎, 么, 了没, 了没有, 没有啊
@@ -294,13 +321,15 @@ words:
   is state=lock asked=whether: 锁没锁(好|上|)
   is state=on asked=whether: 亮没亮, 亮不亮
   check: 看看, 看一下, 看下, 查看, 检查, 查一下, 查询, 查查, 告诉我, 我想知道, 确认一下, 显示
-  chat: 还, 已经, 正在, 当前, 目前
+  chat: 还, 已经, 正在, 当前, 目前, 按下
   spare wake: 小爱(同学|), 小度(小度|), 天猫精灵, 小艺, 管家, 助手, 奥利, 奥莉, 奥力, 欧丽, 欧利, 欧莉, 欧力, 小冰, 小布
   filler: >-
     你, 您, 你好, 嘿, 嗨, 哎, 嗯, 呃, 啊, 呀, 啦, 哦, 哈, 嘛, 喔, 谢谢, 谢谢你, 多谢, 赶紧, 赶快, 先, 去, 来, 起来, 掉, 得, 一起, 一并,
     晚安, 早上好, 早安, 我(要|想|准备|该|)(睡觉|睡|休息|出门|走|回来|回家|到家)了, 该睡觉了, 天(黑|亮)了, 天太黑了, 我(要|想)(睡觉|看书|休息)
+  reason=up: (我|)(觉得|)(有点|有点儿|太|好|很)冷(了|), 我(觉得|)冷(了|), (冷|冻)死(我|)了
+  reason=down: (我|)(觉得|)(有点|有点儿|太|好|很)热(了|), 我(觉得|)热(了|), 热死(我|)了
   reason: >-
-    (我|)(有点|太|好|很)(热|冷|吵|闷|困|累)(了|), (我|)(眼睛|头)(疼|痛|不舒服|受不了)(了|), (这|这个|这样|)让我(不太|不|很不)舒服,
+    (我|)(有点|太|好|很)(吵|闷|困|累)(了|), (我|)(眼睛|头)(疼|痛|不舒服|受不了)(了|), (这|这个|这样|)让我(不太|不|很不)舒服,
     我(要|想|准备)(看电影|看电视|做饭|吃饭|工作|学习|洗澡|午睡|起床|上床|上床睡觉|去睡觉|离开|出去|上班)(了|), 我(起床|醒|到)了, (为了|)省电, 睡觉, (睡觉|就寝)时间(到了|), 到睡觉(的|)时间了
   block=negated: 不, 别, 別, 不要, 不用, 不必, 不许, 不准, 不能, 不想, 勿, 请勿, 没, 没有, 未, 无需, 甭, 禁止, 除非
   block=help: 帮助, 你(能|会|可以)做什么
@@ -341,13 +370,16 @@ rules:
   - '[others glue?] => all'
 
   # Numbers and times
+  - '[number degrees] => value=* degree'
+  - mode [routine] =>
+  - ask [routine] => prop=mode
   - '[number to=tenths] => tenths=*'
   - '[percent_of number] => percent=*'
   - '[number percent_sign] => percent=*'
   - '[number kelvin_sign] => kelvin=*'
   - prop=color_temp verb? to [number verb=generic act=open] $ => kelvin=*
   - '[number portion] => portions=*'
-  - compare [number degrees?] => value=*
+  - compare [number] => value=*
   - '[number bit] => block=timed'
   - ^ [bit] => block=timed
   - '[from percent|level|kelvin|white|color] verb|to =>'
@@ -364,6 +396,8 @@ rules:
   # 亮一点, 大一点
   - '[bright] bit => act=up prop=brightness'
   - '[dark] bit => act=down prop=brightness'
+  - '[big=force] bit => act=up prop=level force'
+  - '[small=force] bit => act=down prop=level force'
   - '[big] bit => act=up prop=level'
   - '[small] bit => act=down prop=level'
   - ^ [fast bit?] verb|object|please =>

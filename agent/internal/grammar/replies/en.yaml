@@ -45,6 +45,19 @@ blue: blue
 purple: purple
 pink: pink
 for: "{1} for {2}"
+set_to: "set to {1}"
+reads: "reading {1}"
+mode_off: "off"
+mode_heat: in heating mode
+mode_cool: in cooling mode
+mode_auto: in automatic mode
+but_off: "{1}, but switched off"
+goes_back: "{1}, and goes back to {2} at {3}"
+goes_back_unknown: "{1}, and goes back to its usual target at {2}"
+tilted: "tilted to {1}%"
+stateless: a button, which has no state
+last_press: "It was last pressed at {1}"
+no_press: I have no record of a press
 portion: 1 portion
 portions: "{1} portions"
 
@@ -110,7 +123,7 @@ missing: I know no device that fits "{1}", so I changed nothing.
 unable: "{1} cannot do that, so I changed nothing."
 conflicting: That asks two different things of {1}, so I changed nothing.
 too_long: That is too much for one sentence, so I changed nothing.
-help: I switch, dim, open, lock, water and feed, and I answer questions. Try "turn off all the lights", "dim the bedroom a bit", "what is on?" or "undo".
+help: I switch, dim, open, lock, heat, water and feed, and I answer questions. Try "turn off all the lights", "dim the bedroom a bit", "what is on?" or "undo".
 cancelled: Nothing changed.
 try: Try "{1}".
 try_light: turn off {1}
@@ -119,6 +132,13 @@ try_cover: open {1}
 try_lock: lock {1}" or "unlock {1}
 try_dispenser: dispense 1 portion from {1}
 try_sensor: check {1}
+try_button: check {1}
+try_thermostat: make {1} warmer
+which_unit: I changed nothing. Say whether "{1}" is Celsius or Fahrenheit.
+which_number: I changed nothing, since "{1}" may be a temperature or a level. Say "degrees" or "percent".
+by_or_to: I changed nothing. Say whether to go by "{1}" or to it.
+which_way: I changed nothing. Say "warmer" or "cooler".
+which_mode: I changed nothing. Say whether {1} should heat, cool or be on auto.
 undo_nothing: There is nothing to undo.
 undo_history: I cannot read the history, so I changed nothing.
 undo_irreversible: "{1} is irreversible, so there is no undo. Say what you want it to do."

@@ -45,6 +45,19 @@ blue: 蓝色
 purple: 紫色
 pink: 粉色
 for: "{1}，时长{2}"
+set_to: "设定为{1}"
+reads: "测得室温{1}"
+mode_off: 关着
+mode_heat: 在制热模式
+mode_cool: 在制冷模式
+mode_auto: 在自动模式
+but_off: "{1}，但现在关着"
+goes_back: "{1}，{3}恢复到{2}"
+goes_back_unknown: "{1}，{2}恢复到平时的温度"
+tilted: "叶片开到{1}%"
+stateless: 是按钮，没有状态
+last_press: "上一次按下是在{1}"
+no_press: 没有按下的记录
 portion: 1份
 portions: "{1}份"
 
@@ -110,7 +123,7 @@ missing: 没有找到符合“{1}”的设备，没有做任何改动。
 unable: "{1}不支持这个操作，没有做任何改动。"
 conflicting: 这句话对{1}的要求互相矛盾，没有做任何改动。
 too_long: 这句话太长了，没有做任何改动。
-help: 我可以开关、调光、上锁、浇水、喂食，也能回答问题。可以试试“关掉所有的灯”“把卧室调暗一点”“哪些灯开着”或“撤销”。
+help: 我可以开关、调光、上锁、调温、浇水、喂食，也能回答问题。可以试试“关掉所有的灯”“把卧室调暗一点”“哪些灯开着”或“撤销”。
 cancelled: 没有任何改动。
 try: 可以试试“{1}”。
 try_light: 关闭{1}
@@ -119,6 +132,13 @@ try_cover: 打开{1}
 try_lock: 锁上{1}”或“解锁{1}
 try_dispenser: 让{1}喂一份
 try_sensor: 看看{1}
+try_button: 看看{1}
+try_thermostat: 把{1}调高一度
+which_unit: 没有做任何改动。请说明“{1}”是摄氏还是华氏。
+which_number: 没有做任何改动。“{1}”可能是温度，也可能是百分比，请加上“度”或“百分之”。
+by_or_to: 没有做任何改动。请说明是调到“{1}”，还是增减这么多。
+which_way: 没有做任何改动。请说“暖和一点”或“凉快一点”。
+which_mode: 没有做任何改动。请说明{1}要制热、制冷还是自动。
 undo_nothing: 没有可以撤销的操作。
 undo_history: 读不到历史记录，没有做任何改动。
 undo_irreversible: "{1}的操作不可逆，不能撤销。请直接说要它做什么。"
@@ -261,6 +281,10 @@ wanted_open: 打开
 wanted_close: 关上
 wanted_lock: 锁上
 wanted_unlock: 解锁
+wanted_mode_off: 关掉
+wanted_mode_heat: 调到制热模式
+wanted_mode_cool: 调到制冷模式
+wanted_mode_auto: 调到自动模式
 wanted_stopped: 停下
 wanted_on_at: "调到{1}%"
 wanted_part_open: "开到{1}%"
@@ -274,6 +298,7 @@ unit_W: "{1}瓦"
 unit_kWh: "{1}度电"
 unit_Wh: "{1}瓦时"
 unit_°C: "{1}度"
+unit_°F: "{1}华氏度"
 
 # A model's tasks
 denied_busy: "现在处理不了{1}的请求，指令没有发出。请稍后再试。"

@@ -1,0 +1,27 @@
+// Package degrees converts temperatures for sentences. The gateway itself works in °C.
+package degrees
+
+// The units, as a property's spec writes them.
+const (
+	Celsius    = "°C"
+	Fahrenheit = "°F"
+)
+
+// FahrenheitPerCelsius converts a difference.
+const FahrenheitPerCelsius = 1.8
+
+const freezingFahrenheit = 32
+
+// IsUnit reports whether a unit is one of the two.
+func IsUnit(unit string) bool { return unit == Celsius || unit == Fahrenheit }
+
+// Convert leaves n as it is unless it goes from one of the two units to the other.
+func Convert(n float64, from, to string) float64 {
+	switch {
+	case from == Celsius && to == Fahrenheit:
+		return n*FahrenheitPerCelsius + freezingFahrenheit
+	case from == Fahrenheit && to == Celsius:
+		return (n - freezingFahrenheit) / FahrenheitPerCelsius
+	}
+	return n
+}
