@@ -136,7 +136,7 @@ words:
   that: that, this, these, those
 
   # What to do
-  verb: turn, set, pop, stick, crank, bump, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, give, use, apply, select, choose, become
+  verb: turn, dial, set, pop, stick, crank, bump, put, make, adjust, bring, shift, move, go, pull, roll, convert, modify, give, use, apply, select, choose, become
   verb=change: change, alter, swap
   verb=power: power, power supply, electricity
   verb=change weak=toggle: toggle, flip, flick, toggled, toggle of
@@ -256,6 +256,7 @@ words:
   amount=40 prop=temperature: (a few|few|several|some) degrees
   amount=10 prop=temperature: a degree or two
   spare point: point
+  spare nudge: take
   portion: portion, portions, serving, servings, scoop, scoops, (portion|portions|serving|servings) of food
   portions=1: a (portion|serving|scoop), once
   number=100: a hundred
@@ -268,7 +269,7 @@ words:
   half: half, a half
   firmly: already, securely, firmly, tight, tightly, properly
   fully: fully, completely, all the way, totally, entirely
-  amount=10: (a|) (little|tiny|wee) bit, a (bit|little|tad|touch|notch), slightly, little, bit, somewhat, a (small|tiny|slight) amount, a smidge
+  amount=10: (a|) (little|tiny|wee) bit, a (bit|little|tad|touch|notch), slightly, little, bit, somewhat, a (small|tiny|slight) amount, a smidge, a (couple|couple of|few) notches
   amount=40: a lot, much
   white=1900: candle light, candlelight
   white=2700: warm white, soft white
@@ -395,10 +396,10 @@ words:
   # By itself, feeling cold or hot asks for a step of the thermostat.
   reason=up: >-
     (because|since|as|) (its|it 's|it s|it is|it feels) (too|way too|much too|so|very|really|a bit|a little|a bit too|a little too|kind of|getting|) (cold|chilly|freezing) (in here|here|),
-    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (cold|chilly|freezing|shivering), (is|) too (cold|chilly), is freezing
+    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (cold|chilly|freezing|shivering), (is|) too (cold|chilly), is (cold|chilly|freezing), brr, brrr
   reason=down: >-
     (because|since|as|) (its|it 's|it s|it is|it feels) (too|way too|much too|so|very|really|a bit|a little|a bit too|a little too|kind of|getting|) (hot|boiling|sweltering) (in here|here|),
-    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (hot|boiling|sweating|roasting|burning up), (is|) too (hot|warm),
+    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (hot|boiling|sweating|roasting|burning up), (is|) too (hot|warm), is (hot|boiling),
     (because|since|as|) (its|it 's|it s|it is|im|i m|i am|we are) (way|a bit|a little|) too warm (in here|here|)
   reason: >-
     (because|since|as|) (its|it 's|it s|it is) (too|so|very|really|a bit|getting|) (stuffy|loud|noisy|quiet|sunny|windy) (in here|here|),
@@ -489,10 +490,13 @@ rules:
   - number [more] degrees =>
   - '[number degrees] => value=* degree'
   - '[at] value => to'
+  - '[nudge] glue? noun? noun? prop=temperature|thing=thermostat|thing=heating weak => verb'
   - degree scale? [verb act=down] => act=down
   - '[to] value degree scale? vague|act=up|act=down =>'
   - '[value degree] scale? vague|act=up|act=down => by value=* degree'
   - ^ [thing=heating] weak=up|glue=the|it|here => verb act=up prop=temperature
+  - ^ [thing=heating] word|name by => verb act=up prop=temperature
+  - ^ vague white=4000 glue? noun? noun|it [act=off] amount => weak=down
   - '[more] thing=heating => act=up'
   - '[less] thing=heating => act=down'
   - '[to thing=heating routine?] $ => mode=heat'
@@ -505,7 +509,7 @@ rules:
   - ask [routine] is => prop=mode
   - thing=thermostat|thing=heating|thing=ac [in] $ =>
   - verb [at] $ => to
-  - thing=thermostat [at] $ =>
+  - thing=thermostat|prop=temperature [at] $ =>
   - prop=temperature it? [glue=within] $ =>
   - weak=up|weak=down [glue=some] $ => amount=10
   - ^ thing=thermostat|thing=heating [number] $ => to value=*
