@@ -166,7 +166,7 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v reply.Voice, plan gr
 
 func (a *Agent) runRoutine(ctx context.Context, t *task, v reply.Voice, name, id string) Result {
 	c := t.caller
-	c.Language = v.Language.Code
+	c.Language = v.Code
 	run, err := a.opts.Routines.Run(ctx, c, id)
 	if err != nil {
 		return t.result(Declined, v.Sentences(v.Say("not_run", name, v.Trouble(err))))

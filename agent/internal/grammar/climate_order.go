@@ -188,7 +188,7 @@ func (c *clause) readMode(ch *Change) *Refusal {
 		return &Refusal{Reason: Unclear}
 	case off:
 		cl.side, cl.mode, ch.act = cmp.Or(cl.mode, cl.side), devices.HVACOff, actOff
-	case c.switchesOn() && cl.mode == "" && !(sets && ch.generic): // 开到26度 only sets the target
+	case c.switchesOn() && cl.mode == "" && (!sets || !ch.generic): // 开到26度 only sets the target
 		if cl.on = true; !sets {
 			ch.act = actOn
 		}

@@ -173,10 +173,10 @@ func (p Predicate) compareDegrees(spec devices.Spec, n float64) bool {
 	if spec.Name == devices.Target && p.Unit == degrees.Fahrenheit {
 		n = math.Round(n)
 	}
-	switch {
-	case p.State == Above:
+	switch p.State {
+	case Above:
 		return n > p.Number
-	case p.State == Below:
+	case Below:
 		return n < p.Number
 	}
 	return n == p.Number || (spec.Name != devices.Target && math.Round(n) == p.Number)
