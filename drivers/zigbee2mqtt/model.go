@@ -30,6 +30,8 @@ type model struct {
 	on, off              devices.Value
 	// setpoint is the key of a thermostat's target.
 	setpoint string
+	// ownSetpoint is true if the target is not in the standard attribute.
+	ownSetpoint bool
 	// modes are a fan's steps, slowest first.
 	modes []string
 	// gettable is true if /get reaches the first property.
@@ -59,6 +61,7 @@ func (d *Driver) model() model {
 		main = feature("position")
 	case devices.Thermostat:
 		m.setpoint = choose(feature(keyVendorSetpoint).settable() && !feature(keySetpoint).settable(), keyVendorSetpoint, keySetpoint)
+		m.ownSetpoint = m.setpoint == keyVendorSetpoint || slices.Contains(ownSetpoint, n.model)
 		main = feature(m.setpoint)
 	}
 	m.gettable = main.Property == "" || main.gettable()
@@ -114,7 +117,7 @@ func (m model) plain() bool {
 
 // standard reports whether the state is in a cluster of the Zigbee specification.
 func (m model) standard() bool {
-	return m.gettable && m.power != keyAlarm && m.setpoint != keyVendorSetpoint
+	return m.gettable && m.power != keyAlarm && !m.ownSetpoint
 }
 
 func (m model) modeFor(percent float64) string {

@@ -25,8 +25,14 @@ const (
 // systemModes names those values of hvacThermostat's systemMode that are modes of ours.
 var systemModes = map[float64]string{0: devices.HVACOff, 1: devices.HVACAuto, 3: devices.HVACCool, 4: devices.HVACHeat}
 
-// modeElsewhere are the models whose system_mode is not the systemMode that they also serve, which their list does not show.
-var modeElsewhere = []string{"SRTS-A01"}
+// These models keep a setting in an attribute or a code of their own, which their list does not show.
+// The standard attribute, if they serve it too, could agree with an echo by chance.
+var (
+	ownSetpoint = []string{"HP6000ZB", "TH-S04D"}
+	ownMode     = []string{
+		"4523430", "ALCANTARA2", "ALCANTARA3", "COZB0001", "CoZB_dha", "mTouch_One", "SPZB0001", "SRTS-A01", "TAFFETAS2/PERCALE2", "WT-A03E",
+	}
+)
 
 // roomDrifts is how many degrees the bridge's temperature, which may be of the answer before, can differ from the raw one.
 const roomDrifts = 1
@@ -94,7 +100,7 @@ func (d *Driver) thermostatQuery() query {
 		return d.device.Has(name) && (n.address == "" || n.features[d.cfg.key(key)].gettable())
 	}
 	q := query{Cluster: "hvacThermostat", Attributes: []string{"occupiedHeatingSetpoint"}}
-	if serves(devices.HVACMode, keyMode) && !slices.Contains(modeElsewhere, n.model) {
+	if serves(devices.HVACMode, keyMode) && !slices.Contains(ownMode, n.model) {
 		q.Attributes = append(q.Attributes, "systemMode")
 	}
 	if serves(devices.Temperature, keyTemperature) {
@@ -130,13 +136,21 @@ func (d *Driver) readThermostat(ctx context.Context) (devices.State, error) {
 		switch {
 		case raw[devices.Target].IsZero():
 			return nil, errNoValue
-		case len(state) < len(raw) && !s.spent():
+		case len(state) < len(raw) && !s.spent(), s.asks == 1 && d.mayEchoMode():
 			continue
 		case state[devices.Target].IsZero():
 			return nil, fmt.Errorf("its raw setpoint is %s °C, and Zigbee2MQTT does not bear that out", raw[devices.Target])
 		}
 		return state, nil
 	}
+}
+
+// mayEchoMode reports whether no read has followed a mode's echo. Some models number their modes
+// in their own way, and only a second answer shows what the bridge has made of the first.
+func (d *Driver) mayEchoMode() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return !d.sent[devices.HVACMode].IsZero() && !d.readAt.After(d.sentAt)
 }
 
 func (d *Driver) borneOut(raw, bridge devices.State) devices.State {

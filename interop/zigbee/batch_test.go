@@ -3,6 +3,7 @@
 package zigbee_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -38,14 +39,15 @@ type batch struct {
 	hub      *hub.Hub
 }
 
-// subject is one model definition. Its first actuator and one of its sensors stand for the rest.
+// subject is one model definition. One actuator, one sensor and one button of it stand for the rest.
 type subject struct {
 	Name             string
 	Matched, Battery bool
+	Settable         []string
 	On               map[string]devices.Value
 
-	index            int
-	actuator, sensor *entry
+	index                    int
+	actuator, sensor, button *entry
 	result
 }
 
@@ -55,6 +57,7 @@ type entry struct {
 	Kind       devices.Kind       `json:"kind"`
 	Class      string             `json:"class,omitempty"`
 	Unit       string             `json:"unit,omitempty"`
+	Step       float64            `json:"step,omitempty"`
 	Properties []devices.Property `json:"properties,omitempty"`
 	Driver     json.RawMessage    `json:"driver"`
 	Safety     json.RawMessage    `json:"safety,omitempty"`
@@ -104,7 +107,7 @@ func (b *batch) discover() {
 		return len(found.Devices) > 0 || len(b.subjects) == 0
 	})
 	for _, d := range found.Devices {
-		e := &entry{Kind: d.Kind, Class: d.Class, Unit: d.Unit, Properties: d.Properties, Driver: d.Driver}
+		e := &entry{Kind: d.Kind, Class: d.Class, Unit: d.Unit, Step: d.Step, Properties: d.Properties, Driver: d.Driver}
 		peer.Must(b.t, json.Unmarshal(d.Driver, &e.wiring))
 		if e.wiring.Topic == "" {
 			continue // discovery has left it to another driver
@@ -113,7 +116,10 @@ func (b *batch) discover() {
 		peer.Must(b.t, err)
 		switch s := b.subjects[index]; {
 		case !s.Matched:
-		case e.Kind != devices.Sensor && s.actuator == nil:
+		case e.Kind == devices.Button:
+			e.ID = e.wiring.Topic + "_button"
+			s.button = cmp.Or(s.button, e)
+		case e.Kind != devices.Sensor && (s.actuator == nil || (e.Kind == devices.Thermostat && s.actuator.Kind != e.Kind)):
 			s.actuator, e.ID = e, e.wiring.Topic
 		case e.Kind == devices.Sensor && (s.sensor == nil || (e.isMeter() && !s.sensor.isMeter())):
 			s.sensor, e.ID = e, e.wiring.Topic+"_sensor"
@@ -162,6 +168,12 @@ func (b *batch) try(subjects []*subject, witnessed bool, trial func(*subject)) {
 			entries = append(entries, s.actuator)
 		}
 	}
+	b.startGateway(entries)
+	each(subjects, trial)
+	peer.Must(b.t, b.hub.Kill())
+}
+
+func (b *batch) startGateway(entries []*entry) {
 	list, err := json.Marshal(entries)
 	peer.Must(b.t, err)
 	dir := b.t.TempDir()
@@ -172,7 +184,9 @@ func (b *batch) try(subjects []*subject, witnessed bool, trial func(*subject)) {
 	peer.Must(b.t, err)
 	peer.Must(b.t, b.conn.Flush())
 	time.Sleep(2 * time.Second) // for the device list and the first round of reads
+}
 
+func each(subjects []*subject, trial func(*subject)) {
 	slots := make(chan struct{}, atOnce)
 	var all sync.WaitGroup
 	for _, s := range subjects {
@@ -183,7 +197,6 @@ func (b *batch) try(subjects []*subject, witnessed bool, trial func(*subject)) {
 		})
 	}
 	all.Wait()
-	peer.Must(b.t, b.hub.Kill())
 }
 
 func (b *batch) setDirectly(e *entry, payload string) {

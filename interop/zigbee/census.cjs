@@ -13,7 +13,6 @@ const models = pick(Number(step), named.split(",")).slice(Number(first), Number(
 pair(models, broker);
 
 class Radio extends Coordinator {
-  sequence = 0;
   sendZdo = async () => [0, undefined];
   sendZclFrameToGroup = async () => {};
 
@@ -44,15 +43,15 @@ class Radio extends Coordinator {
   }
 
   /** @param {number} index @param {import("./standin.cjs").Saying} saying */
-  say(index, { endpoint, cluster, type, data }) {
+  say(index, { endpoint, cluster, type, data, asClient }) {
     const standIn = standIns[index];
     const { attributes } = Zcl.Utils.getCluster(cluster, undefined, standIn.device.zh.customClusters);
     const isReport = type === "attributeReport";
     const record = (/** @type {string} */ name) => ({ attrId: attributes[name].ID, dataType: attributes[name].type, attrData: data[name] });
     const command = isReport ? "report" : type.replace(/^command(.)/, (_, letter) => letter.toLowerCase());
     const payload = isReport ? Object.keys(data).map(record) : data;
-    const parts = [Number(!isReport), undefined, ++this.sequence % 256, command, cluster, payload];
-    setTimeout(() => this.emit("zclPayload", received(standIn, addressOf(index), endpoint, parts)));
+    const parts = [Number(!isReport), undefined, ++standIn.sequence % 256, command, cluster, payload];
+    setTimeout(() => this.emit("zclPayload", received(standIn, addressOf(index), endpoint, parts, asClient)));
   }
 }
 
@@ -62,8 +61,9 @@ function byName(cluster, values) {
 }
 
 /** @param {InstanceType<typeof StandIn>} standIn @param {string} address @param {number} endpoint @param {unknown[]} parts */
-function received(standIn, address, endpoint, [type, ...rest]) {
-  const frame = Zcl.Frame.create(type, Zcl.Direction.SERVER_TO_CLIENT, true, ...rest, standIn.device?.zh.customClusters ?? {});
+function received(standIn, address, endpoint, [type, ...rest], asClient = false) {
+  const direction = asClient ? Zcl.Direction.CLIENT_TO_SERVER : Zcl.Direction.SERVER_TO_CLIENT;
+  const frame = Zcl.Frame.create(type, direction, true, ...rest, standIn.device?.zh.customClusters ?? {});
   return { address, endpoint, clusterID: frame.cluster.ID, header: frame.header, data: frame.toBuffer(), linkquality: 99, groupID: 0 };
 }
 
@@ -72,14 +72,18 @@ const standIns = models.map((_, i) => new StandIn((saying) => radio.say(i, sayin
 
 /** Runs the maker's setup and its reads, as pairing does. What the stand-in cannot serve fails, as on a real mesh.
  * @param {InstanceType<typeof StandIn>} standIn @param {any} coordinator */
-async function interview({ device }, coordinator) {
+async function interview(standIn, coordinator) {
+  const { device } = standIn;
   const { definition, zh, options } = device;
   const patiently = (/** @type {() => unknown} */ work) =>
     Promise.race([(async () => work())().catch(() => {}), new Promise((done) => setTimeout(done, 500))]);
+  for (const { type, endpoint } of device.exposes()) {
+    if (type === "climate") standIn.becomeThermostat(device.endpoint(endpoint)?.ID ?? 1);
+  }
   await patiently(() => definition.configure?.(zh, coordinator, definition));
   for (const feature of device.exposes().flatMap((/** @type {any} */ e) => (e.property ? [e] : (e.features ?? [])))) {
     const key = feature.property?.replace(`_${feature.endpoint}`, "");
-    if (!/^(state|brightness|color|color_temp|position|power|fan_mode)$/.test(key)) continue;
+    if (!/^(state|brightness|color|color_temp|position|tilt|power|fan_mode|system_mode|local_temperature)$/.test(key)) continue;
     const meta = { device: zh, mapped: definition, options, state: {}, message: {}, endpoint_name: feature.endpoint };
     const converter = definition.toZigbee.find((/** @type {any} */ c) => !c.key || c.key.includes(key));
     await patiently(() => converter?.convertGet?.(device.endpoint(feature.endpoint), key, meta));
@@ -100,6 +104,15 @@ async function handle({ pathname, searchParams }) {
       return Math.max(0, ...[...standIn.held.values()].map(({ data }) => data.onTime ?? 0));
     case "/past":
       return Promise.all(standIn.past.splice(0).map((held) => standIn.truth(key, held)));
+    case "/press":
+      return standIn.press(key);
+    case "/battery":
+      standIn.say({ endpoint: 1, cluster: "genPowerCfg", type: "attributeReport", data: { batteryPercentageRemaining: 150 } });
+      return true;
+    case "/actions":
+      return converted.filter(({ entity, payload }) => entity === standIn.device && payload[key]).map(({ payload }) => `${payload[key]}`);
+    case "/restart":
+      return restart();
     case "/truth":
       return standIn.truth(key);
   }
@@ -107,6 +120,11 @@ async function handle({ pathname, searchParams }) {
     name: `${models[i].vendor} ${models[i].model}`,
     matched: device.definition?.fingerprint === models[i].fingerprint && device.definition?.zigbeeModel === models[i].zigbeeModel,
     battery: device.zh.powerSource === "Battery",
+    settable: device
+      .exposes()
+      .flatMap((/** @type {any} */ e) => e.features ?? [])
+      .filter((/** @type {any} */ f) => f.access & 2)
+      .map((/** @type {any} */ f) => f.property),
     // The words for on, by key.
     on: Object.fromEntries(
       device.exposes().flatMap((/** @type {any} */ e) => (e.features ?? [e]).map((/** @type {any} */ f) => [f.property, f.value_on])),
@@ -114,14 +132,38 @@ async function handle({ pathname, searchParams }) {
   }));
 }
 
+/** @type {any} */
+let controller;
+/** @type {any[]} What the bridge was handed to publish, where that has an action. */
+const converted = [];
+/** How many caches the bridge has replayed. */
+let replayed = 0;
+
+/** @param {string} name */
+const extension = (name) => [...controller.extensions].find((e) => e.constructor.name === name);
+
+async function startBridge() {
+  const { Controller } = require("zigbee2mqtt/dist/controller");
+  controller = new Controller(process.exit, async () => {});
+  controller.extensions.delete(extension("Configure")); // it would take the devices one by one, with pauses
+  controller.eventBus.onPublishEntityState(radio, (/** @type {any} */ event) => {
+    if (event.stateChangeReason === "publishCached") replayed++;
+    if (Object.keys(event.payload).some((key) => /^action(?!_rb)/.test(key))) converted.push(event);
+  });
+  await controller.start();
+}
+
+/** The stand-ins are not paired again, so this ends the batch. */
+async function restart() {
+  await controller.stop();
+  await startBridge();
+  return replayed;
+}
+
 async function main() {
   Adapter.create = async () => radio;
   Database.prototype.write = () => {}; // each change would rewrite the whole mesh
-  const { Controller } = require("zigbee2mqtt/dist/controller");
-  const controller = new Controller(process.exit, process.exit);
-  const extension = (/** @type {string} */ name) => [...controller.extensions].find((e) => e.constructor.name === name);
-  controller.extensions.delete(extension("Configure")); // it would take the devices one by one, with pauses
-  await controller.start();
+  await startBridge();
   for (const [i, standIn] of standIns.entries()) {
     standIn.device = controller.zigbee.resolveEntity(addressOf(i));
     standIn.cache = () => ({ ...controller.state.get(standIn.device) });

@@ -18,7 +18,7 @@ import (
 
 var (
 	censusStep  = flag.Int("census.step", 60, "try every so-manieth model definition; 1 is the whole census")
-	censusNamed = flag.String("census.models", "TS130F,SWV,E22xx,TS011F_plug_1,ZBMINIR2,SP-EUC01,ZNCLDJ11LM,PF-PM02D-TYZ,99432",
+	censusNamed = flag.String("census.models", "TS130F,SWV,E22xx,TS011F_plug_1,ZBMINIR2,SP-EUC01,ZNCLDJ11LM,PF-PM02D-TYZ,99432,TRVZB,SRTS-A01,ALCANTARA2,J1,SNZB-01P",
 		"models to try as well")
 	censusList = flag.Bool("census.list", false, "list each model that does not verify")
 )
@@ -40,7 +40,11 @@ type result struct {
 	ending ending
 	reason string
 	// reading is the ending of its sensor alone, and timer the raw time that a start gave it.
-	reading      ending
+	reading ending
+	// pressing is the ending of its button alone, and actions how many its presses made.
+	pressing     ending
+	actions      int
+	tilting      ending
 	timer        int
 	witnessTried bool
 	wrongs       []string
@@ -81,6 +85,7 @@ func tryBatch(t *testing.T, first int) []*subject {
 	b.try(slices.DeleteFunc(slices.Clone(b.subjects), func(s *subject) bool {
 		return !s.actuator.isRelay() || s.ending != verifies || !s.sensor.isMeter()
 	}), true, b.tryWitness)
+	b.tryButtons()
 	return b.subjects
 }
 
@@ -102,7 +107,7 @@ func TestCensus(t *testing.T) {
 }
 
 func (s *subject) kind() devices.Kind {
-	if e := cmp.Or(s.actuator, s.sensor); e != nil {
+	if e := cmp.Or(s.actuator, s.sensor, s.button); e != nil {
 		return e.Kind
 	}
 	return "no entry"
@@ -121,6 +126,13 @@ func tally(all []*subject) string {
 		}
 		if s.actuator.isRelay() && s.ending != notTestable {
 			counts[fmt.Sprint("timed starts that set a timer: ", s.timer > 0)]++
+		}
+		if s.button != nil {
+			counts[fmt.Sprint("with a button: ", s.pressing)]++
+			counts["actions made"] += s.actions
+		}
+		if s.tilting != "" {
+			counts[fmt.Sprint("with a tilt: ", s.tilting)]++
 		}
 		if s.witnessTried {
 			counts["witnesses tried"]++

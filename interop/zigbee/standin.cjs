@@ -3,7 +3,7 @@
 const { Zcl } = require("zigbee-herdsman");
 const { postProcessConvertedFromZigbeeMessage } = require("zigbee-herdsman-converters");
 
-/** @typedef {{endpoint: number, cluster: string, type: string, data: any}} Saying */
+/** @typedef {{endpoint: number, cluster: string, type: string, data: any, asClient?: boolean}} Saying */
 
 const lift = "currentPositionLiftPercentage";
 /** What each command makes of its cluster's attributes. @type {Record<string, (p: any) => Record<string, number>>} */
@@ -15,6 +15,8 @@ const commands = {
   "genLevelCtrl.moveToLevel": (p) => ({ currentLevel: p.level }),
   "genLevelCtrl.moveToLevelWithOnOff": (p) => ({ currentLevel: p.level }),
   "closuresWindowCovering.goToLiftPercentage": (p) => ({ [lift]: p.percentageliftvalue }),
+  "closuresWindowCovering.goToTiltPercentage": (p) => ({ currentPositionTiltPercentage: p.percentagetiltvalue }),
+  "hvacThermostat.danfossSetpointCommand": (p) => ({ occupiedHeatingSetpoint: p.setpoint }),
   "closuresWindowCovering.upOpen": () => ({ [lift]: 0 }),
   "closuresWindowCovering.downClose": () => ({ [lift]: 100 }),
   "closuresDoorLock.lockDoor": () => ({ lockState: 1 }),
@@ -22,6 +24,19 @@ const commands = {
 };
 /** @type {Record<string, number>} */
 const atFirst = { currentLevel: 254, colorTemperature: 370, colorMode: 2, lockState: 2, acPowerDivisor: 10, divisor: 1000 };
+/** A thermostat serves these whether or not the maker's code uses them. */
+const climate = { occupiedHeatingSetpoint: 1800, localTemp: 1950, systemMode: 4 };
+/** What buttons send. @type {[string, string, object][]} */
+const clicks = [
+  ["genOnOff", "commandToggle", {}],
+  ["genOnOff", "commandOn", {}],
+  ["genOnOff", "commandOff", {}],
+  ["genMultistateInput", "attributeReport", { presentValue: 1 }],
+  ["genOnOff", "commandTuyaAction", { value: 0, data: Buffer.from([]) }],
+  ["genScenes", "commandRecall", { groupid: 0, sceneid: 1 }],
+  ["closuresWindowCovering", "commandUpOpen", {}],
+  ["genLevelCtrl", "commandStepWithOnOff", { stepmode: 0, stepsize: 10, transtime: 0 }],
+];
 const gauges = [
   ["haElectricalMeasurement", "activePower"],
   ["seMetering", "instantaneousDemand"],
@@ -47,6 +62,10 @@ class StandIn {
   gauge;
   /** @type {Saying[][]} What it held after each of its first commands. */
   past = [];
+  /** @type {Saying | undefined} What it sends when it is pressed. */
+  click;
+  /** The number of its last frame. */
+  sequence = 0;
   /** The bridge's cache, which some converters consult. */
   cache = () => ({});
 
@@ -132,6 +151,30 @@ class StandIn {
       if (value !== undefined) return value;
     }
     return null;
+  }
+
+  /** @param {number} endpoint */
+  becomeThermostat(endpoint) {
+    for (const [name, value] of Object.entries(climate)) this.hold(endpoint, "hvacThermostat", name, value);
+  }
+
+  /** Sends the first frame of which the converters make an action, and returns whether there is one. @param {string} key */
+  async press(key) {
+    for (const saying of this.click ? [] : this.clicks()) {
+      if (!this.click && (await this.convert(saying))[key]) this.click = saying;
+    }
+    if (this.click) this.say(this.click);
+    return Boolean(this.click);
+  }
+
+  /** @returns {Generator<Saying>} */
+  *clicks() {
+    for (const { ID: endpoint } of this.device.zh.endpoints) {
+      for (const [cluster, type, data] of clicks) yield { endpoint, cluster, type, data, asClient: type !== "attributeReport" };
+    }
+    for (const [dp, name] of this.device.definition.meta?.tuyaDatapoints ?? []) {
+      if (name === "action") yield datapoint({ dp, datatype: 4, data: Buffer.from([0]) });
+    }
   }
 
   /** Has a sensor measure a raw value, and returns what the converters make of it.

@@ -20,14 +20,20 @@ type move struct {
 }
 
 // moves are what a healthy device is asked in turn, and then a stuck one.
-func (s *subject) moves() (healthy []move, stuck move) {
+func (s *subject) moves() (healthy, stuck []move) {
 	e := s.actuator
 	at := func(n float64) move { return move{fmt.Sprint("position=", n), "position", devices.Number(n)} }
 	switch e.Kind {
 	case devices.Cover:
-		return []move{at(30), at(100)}, at(0)
+		healthy, stuck = []move{at(30), at(100)}, []move{at(0)}
+		if slices.Contains(e.Properties, devices.Tilt) { // a tilt of 70 is raw 30 on most models
+			healthy, stuck = append(healthy, move{"tilt=30", "tilt", devices.Number(30)}), append(stuck, move{"tilt=70", "tilt", devices.Number(70)})
+		}
+		return healthy, stuck
+	case devices.Thermostat:
+		return s.thermostatMoves()
 	case devices.Lock:
-		return []move{{"locked=true", "state", devices.Text("LOCK")}}, move{"locked=false", "state", devices.Text("UNLOCK")}
+		return []move{{"locked=true", "state", devices.Text("LOCK")}}, []move{{"locked=false", "state", devices.Text("UNLOCK")}}
 	}
 	key := "state"
 	if !s.On[e.key("fan_state")].IsZero() && e.Kind == devices.Fan {
@@ -41,7 +47,7 @@ func (s *subject) moves() (healthy []move, stuck move) {
 		healthy = append(healthy, move{"brightness=40", "brightness", devices.Number(102)})
 	}
 	// Off is whatever is not on.
-	return healthy, move{fmt.Sprint(e.Kind.Power(), "=false"), key, devices.Value{}}
+	return healthy, []move{{fmt.Sprint(e.Kind.Power(), "=false"), key, devices.Value{}}}
 }
 
 // done reports whether the stand-in is as asked, and whether its converter says anything of that.
@@ -55,7 +61,7 @@ func (s *subject) shows(truth devices.Value, m move) (done, known bool) {
 		return false, false
 	case m.value.IsZero():
 		return truth != s.On[s.actuator.key(m.key)], true
-	case truth.Type() == devices.TypeNumber:
+	case truth.Type() == devices.TypeNumber && s.actuator.Kind != devices.Thermostat:
 		return math.Abs(truth.Number()-m.value.Number()) <= 2, true
 	}
 	return truth == m.value, true
@@ -86,7 +92,7 @@ func (b *batch) tryModel(s *subject) {
 	switch {
 	case !s.Matched:
 		s.end(notTestable, "the bridge takes the stand-in for another model")
-	case s.actuator == nil && s.sensor == nil:
+	case s.actuator == nil && s.sensor == nil && s.button == nil:
 		s.end(notTestable, "discovery makes no zigbee2mqtt entry of it")
 	}
 	// The sensor goes first, since what follows a command is rightly taken for the cache.
@@ -108,7 +114,7 @@ func (b *batch) tryActuator(s *subject) {
 		everDone := b.watch(s, m, func() { r = b.write(s, m) })
 		done, known := b.done(s, m)
 		switch {
-		case r.Outcome == devices.Verified && known && !done:
+		case r.Outcome == devices.Verified && !done && (known || s.actuator.Kind == devices.Thermostat || m.key == "tilt"):
 			s.wrong("%s was verified, and is not so", m.request)
 		case !done && !everDone && i == 0:
 			b.explainUnmoved(s, m, r)
@@ -116,9 +122,16 @@ func (b *batch) tryActuator(s *subject) {
 		case r.Outcome == devices.Failed && (done || everDone):
 			s.wrong("%s failed, and was obeyed: %s", m.request, r.Reason)
 		case r.Outcome != devices.Verified:
-			s.end(unknown, r.Reason)
+			s.end(unknown, m.request+": "+r.Reason)
+		}
+		if m.key == "tilt" {
+			s.tilting = map[bool]ending{true: verifies, false: unknown}[r.Outcome == devices.Verified]
+			if stayed, _ := b.done(s, healthy[i-1]); !stayed {
+				s.wrong("%s moved its position", m.request)
+			}
 		}
 	}
+	b.checkRoom(s)
 	if done, _ := b.done(s, healthy[0]); !done && s.actuator.isRelay() {
 		return // the gateway has shut what it could not verify
 	}
@@ -129,10 +142,16 @@ func (b *batch) tryActuator(s *subject) {
 			s.wrong("a start for 90 s set its timer to %d", s.timer)
 		}
 	}
+	b.tryStuck(s, stuck)
+}
+
+func (b *batch) tryStuck(s *subject, moves []move) {
 	call[devices.Value](b, "/stuck?device=%d&on=true", s.index)
-	r := b.write(s, stuck)
-	if done, _ := b.done(s, stuck); r.Outcome == devices.Verified && !done {
-		s.wrong("%s was verified while it was stuck", stuck.request)
+	for _, m := range moves {
+		r := b.write(s, m)
+		if done, _ := b.done(s, m); r.Outcome == devices.Verified && !done {
+			s.wrong("%s was verified while it was stuck", m.request)
+		}
 	}
 	call[devices.Value](b, "/stuck?device=%d&on=false", s.index)
 	b.setDirectly(s.actuator, `{"state":"OFF"}`)

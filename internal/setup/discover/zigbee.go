@@ -24,8 +24,10 @@ type zigbeeNode struct {
 type zigbeeExpose struct {
 	Type, Name, Property, Endpoint, Unit, Category string
 	Access                                         int
-	Min                                            float64       `json:"value_min"`
-	Max                                            float64       `json:"value_max"`
+	Min                                            float64 `json:"value_min"`
+	Max                                            float64 `json:"value_max"`
+	Step                                           float64 `json:"value_step"`
+	Values                                         []json.RawMessage
 	On                                             devices.Value `json:"value_on"`
 	Features                                       []zigbeeExpose
 }
@@ -81,7 +83,7 @@ func (s *scan) zigbeeNode(base string, n zigbeeNode) {
 		case e.isSiren() && needsSiren:
 			d.Name, d.Kind, d.Driver, needsSiren = sensorName(d.Name, "siren"), devices.Switch, section("zigbee2mqtt", cfg), false
 			found = append(found, d)
-		case zigbeeActuator(e, &d, &cfg) || zigbeeSensor(e, &d, &cfg):
+		case zigbeeThermostat(e, &d, &cfg), n.button(e, &d), zigbeeActuator(e, &d, &cfg), zigbeeSensor(e, &d, &cfg):
 			d.Driver = section("zigbee2mqtt", cfg)
 			found = append(found, d)
 		case key == "":
@@ -93,7 +95,7 @@ func (s *scan) zigbeeNode(base string, n zigbeeNode) {
 	nameParts(found)
 	s.found = append(s.found, found...)
 	if len(found)+len(others) == 0 {
-		s.skip(template.Name, "it has no light, switch, fan, cover, lock or known sensor")
+		s.skip(template.Name, "it has no light, switch, fan, cover, lock, thermostat, button or known sensor")
 	}
 	s.skipParts(template.Name, others)
 }
@@ -140,6 +142,8 @@ func nameParts(parts []Device) {
 		switch {
 		case d.Kind == devices.Sensor && (len(parts) > 1 || !sensorWords.MatchString(d.Name)):
 			parts[i].Name = sensorName(d.Name, cmp.Or(d.reading, d.Class))
+		case d.Kind == devices.Button && slices.ContainsFunc(parts, func(d Device) bool { return !d.Kind.ReadOnly() }):
+			parts[i].Name = joinNames(d.Name, "button")
 		case d.Kind == devices.Fan, hasFan && d.Kind == devices.Light:
 			parts[i].Name = joinNames(d.Name, string(d.Kind))
 		}
@@ -182,7 +186,10 @@ func zigbeeActuator(e zigbeeExpose, d *Device, cfg *zigbee2mqtt.Config) bool {
 		return false
 	}
 	if main.Access&accessGet == 0 {
-		d.Note = "It cannot be asked; gateway doctor says what evidence it gives."
+		d.Note = cannotBeAsked
+	}
+	if tilt, _ := e.feature("tilt"); d.Kind == devices.Cover && tilt.Access&accessSet != 0 {
+		d.Properties = []devices.Property{devices.Position, devices.Tilt}
 	}
 	if d.Kind == devices.Switch && valveWords.MatchString(d.Model) {
 		d.Kind = devices.Valve
