@@ -47,7 +47,8 @@ func (d *Driver) readCover(ctx context.Context) (devices.State, error) {
 	return state, err
 }
 
-// readTilt is zero if the tilt cannot be had. It leaves half the time, since silent slats must not hide the position.
+// readTilt is zero if the tilt cannot be had. Until the slats have answered once, it leaves half the time,
+// since a model that has none must still show its position.
 func (d *Driver) readTilt(ctx context.Context) devices.Value {
 	n := d.bridge.node(d.cfg.Topic)
 	if !d.device.Has(devices.Tilt) || (n.address != "" && !n.features[d.cfg.key("tilt")].gettable()) {
@@ -57,7 +58,10 @@ func (d *Driver) readTilt(ctx context.Context) devices.Value {
 	if deadline, ok := ctx.Deadline(); ok {
 		left = min(left, time.Until(deadline))
 	}
-	ctx, cancel := context.WithTimeout(ctx, left/2)
+	d.mu.Lock()
+	left = choose(d.slats.way == unproven, left/2, left)
+	d.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
 	q := tiltQuery
 	if d.cfg.Endpoint == "" && !n.endpoints {

@@ -134,9 +134,12 @@ func (d *Driver) Traits() devices.Traits {
 	traits.Timer = m.timer != ""
 	answersLate := m.standard() || (d.device.Kind == devices.Thermostat && d.method() != "")
 	if m.battery && d.settable() && answersLate {
-		traits.ReadTimeout = choose(d.device.Has(devices.Tilt), 2*batteryWait, batteryWait)
+		traits.ReadTimeout = batteryWait
 		if traits.Timeout != 0 {
 			traits.Timeout = max(traits.Timeout, batteryWait)
+		}
+		if d.device.Has(devices.Tilt) { // the slats take questions of their own
+			traits.ReadTimeout, traits.Timeout = 2*batteryWait, 4*batteryWait
 		}
 	}
 	return traits

@@ -20,13 +20,15 @@ const (
 	checkLasts = 10 * time.Second
 	// standsFor is how long a cover must show one position to have arrived.
 	standsFor = 700 * time.Millisecond
+	// settingsWait lets the bridge's retained settings arrive before the first routine read.
+	settingsWait = 200 * time.Millisecond
 	// A battery device fetches its messages about every 7 seconds, and each costs it charge.
 	batteryReask, batteryRest = 8 * time.Second, time.Hour
 )
 
 // Read implements devices.Driver.
 func (d *Driver) Read(ctx context.Context) (devices.Observation, error) {
-	if devices.AtRest(ctx) && d.isSpared() {
+	if devices.AtRest(ctx) && d.isSpared(ctx) {
 		return devices.Observation{}, devices.ErrNoRead
 	}
 	obs, err := d.readOnce(ctx)
@@ -83,7 +85,10 @@ func (d *Driver) readOnce(ctx context.Context) (devices.Observation, error) {
 }
 
 // isSpared reports whether a routine read would cost more than it tells.
-func (d *Driver) isSpared() bool {
+func (d *Driver) isSpared(ctx context.Context) bool {
+	if _, told := d.bridge.options(d.cfg.Topic); !told {
+		_ = clock.Sleep(ctx, settingsWait) // the read that follows sees the context's end
+	}
 	if d.readsPublishActions() {
 		return true
 	}

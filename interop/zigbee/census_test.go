@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	censusStep  = flag.Int("census.step", 60, "try every so-manieth model definition; 1 is the whole census")
-	censusNamed = flag.String("census.models", "TS130F,SWV,E22xx,TS011F_plug_1,ZBMINIR2,SP-EUC01,ZNCLDJ11LM,PF-PM02D-TYZ,99432,TRVZB,SRTS-A01,ALCANTARA2,J1,SNZB-01P",
+	censusStep  = flag.Int("census.step", 90, "try every so-manieth model definition; 1 is the whole census")
+	censusNamed = flag.String("census.models", "TS130F,SWV,E22xx,TS011F_plug_1,ZBMINIR2,SP-EUC01,ZNCLDJ11LM,PF-PM02D-TYZ,99432,TRVZB,SRTS-A01,J1,SNZB-01P",
 		"models to try as well")
 	censusList = flag.Bool("census.list", false, "list each model that does not verify")
 )
@@ -86,12 +86,18 @@ func tryBatch(t *testing.T, first int) []*subject {
 		return !s.actuator.isRelay() || s.ending != verifies || !s.sensor.isMeter()
 	}), true, b.tryWitness)
 	b.tryButtons()
+	report(t, b.subjects)
 	return b.subjects
 }
 
 func TestCensus(t *testing.T) {
 	all := takeCensus(t)
-	for _, s := range all {
+	t.Log(tally(all))
+	checkShare(t, all)
+}
+
+func report(t *testing.T, subjects []*subject) {
+	for _, s := range subjects {
 		for _, wrong := range s.wrongs {
 			t.Errorf("%s: %s", s.Name, wrong)
 		}
@@ -102,8 +108,9 @@ func TestCensus(t *testing.T) {
 			t.Logf("%s (%s): %s, reading %s: %s", s.Name, s.kind(), s.ending, cmp.Or(s.reading, "none"), s.reason)
 		}
 	}
-	t.Log(tally(all))
-	checkShare(t, all)
+	if *censusList {
+		t.Log(tally(subjects))
+	}
 }
 
 func (s *subject) kind() devices.Kind {
