@@ -2,10 +2,12 @@ package zigbee2mqtt_test
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"readback/devices"
+	"readback/drivers"
 	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 	"readback/simulators/zigbeesim"
@@ -68,6 +70,19 @@ func TestARadiatorValveSleepsWhileItsRoomWarms(t *testing.T) {
 	})
 }
 
+func TestAPreparedValveIsLeftToReport(t *testing.T) {
+	run(t, radiator, zigbeesim.Options{}, zigbeesim.Settings{Battery: true, NoEcho: true, NoCache: true}, func(m *mesh) {
+		m.Write("a target=25", devices.Verified)
+		m.Pass(2 * time.Minute)
+		var asked atomic.Int32
+		m.Bus.Subscribe("zigbee2mqtt/a/get", func(drivers.Message) { asked.Add(1) })
+		m.Pass(50 * time.Minute)
+		if s := m.status("a"); asked.Load() > 0 || s.State[devices.Temperature] != m.bodies["a"].Truth()[devices.Temperature] {
+			t.Errorf("it was asked %d times, and reads %s", asked.Load(), s.State)
+		}
+	})
+}
+
 func TestABoostOfASleepingValvePutsBackWhatItTrulyHad(t *testing.T) {
 	run(t, radiator, zigbeesim.Options{}, zigbeesim.Settings{Battery: true}, func(m *mesh) {
 		m.Pass(10 * time.Minute)
@@ -125,5 +140,17 @@ func TestAThermostatsEntryNarrowsWhatItOffers(t *testing.T) {
 				t.Errorf("%s was taken", request)
 			}
 		}
+	})
+}
+
+func TestAPreparedDatapointValveIsBoostedFromItsLastReport(t *testing.T) {
+	const reporting = `devices: [{id: a, kind: thermostat, driver: {type: zigbee2mqtt, topic: a, read: reports}}]`
+	run(t, reporting, zigbeesim.Options{}, zigbeesim.Settings{Vendor: true, Battery: true, NoEcho: true, NoCache: true}, func(m *mesh) {
+		m.bodies["a"].Press(rigtest.State("target=16.5"))
+		m.Pass(10 * time.Minute)
+		m.Write("a target=23 for=1h", devices.Verified)
+		m.Pass(61 * time.Minute)
+		m.truly("a", "target=16.5")
+		m.Alerts()
 	})
 }

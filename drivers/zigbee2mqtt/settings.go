@@ -6,6 +6,8 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+
+	"readback/devices"
 )
 
 // settings is the part of the bridge's config that decides what its messages prove.
@@ -131,6 +133,8 @@ func (d *Driver) method() string {
 		return ""
 	case wish == readReports || !gettable:
 		return readReports
+	case m.battery && d.device.Kind == devices.Thermostat:
+		return readReports // its answers to /get come too late to be told apart, and it reports each change
 	}
 	return readGet
 }

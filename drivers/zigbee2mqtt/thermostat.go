@@ -172,10 +172,8 @@ func (d *Driver) borneOut(raw, bridge devices.State) devices.State {
 // roomReport takes a changed temperature for the device's word: no command echoes one, so only a report changes the cache.
 func (m message) roomReport() devices.Observation {
 	was, is := m.before[devices.Temperature], m.state[devices.Temperature]
-	if was.IsZero() || is.IsZero() {
-		return devices.Observation{}
-	}
-	if was == is || m.epoch != m.last.epoch {
+	changed := !was.IsZero() && !is.IsZero() && was != is
+	if !changed || m.epoch != m.last.epoch {
 		return devices.Observation{}
 	}
 	return devices.Observation{State: devices.State{devices.Temperature: is}, Evidence: devices.Reported}

@@ -7,7 +7,9 @@ const kinds = ["light", "switch", "cover", "lock", "fan", "climate"];
 const keys =
   /^(action|state|alarm|warning|power|flow|temperature|humidity|illuminance|soil_moisture|pressure|co2|water_leak|contact|occupancy|presence|smoke|gas|rain)$/;
 // A stand-in lists every usual cluster, and answers only for what the maker's code asks of it.
-const clusters = [0, 1, 3, 4, 5, 6, 8, 0xc, 0xd, 0x101, 0x102, 0x201, 0x202, 0x300, 0x400, 0x402, 0x405, 0x406, 0x500, 0x702, 0xb04, 0xef00];
+const clusters = [
+  0, 1, 3, 4, 5, 6, 8, 0xc, 0xd, 0x101, 0x102, 0x201, 0x202, 0x300, 0x400, 0x402, 0x405, 0x406, 0x500, 0x702, 0xb04, 0xef00,
+];
 
 /** @param {any} definition @returns {any[]} */
 function exposesOf(definition) {

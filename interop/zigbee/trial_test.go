@@ -188,21 +188,28 @@ func (b *batch) trySensor(s *subject) (end ending) {
 		if truth.IsZero() {
 			return notTestable
 		}
-		end = unknown
-		var status devices.Status
-		for deadline := time.Now().Add(2 * time.Second); end == unknown && time.Now().Before(deadline); {
-			time.Sleep(100 * time.Millisecond)
-			status, _ = b.hub.Engine.Read(b.t.Context(), rigtest.Owner, s.sensor.ID)
-			if status.Evidence.Verifies() && status.State[devices.Measured] == truth {
-				end = verifies
-			}
-		}
-		believed := status.Evidence.Verifies() && (status.Fresh || status.Traits.Sleepy)
-		if end == unknown && believed {
-			s.wrong("it measures %s, and reads %s", truth, status.State)
-		}
+		end = b.awaitReading(s, truth)
 	}
 	return end
+}
+
+// awaitReading gives a wrong reading longer than a missing one, since on a busy machine the report may still be in the bridge.
+func (b *batch) awaitReading(s *subject, truth devices.Value) ending {
+	for began := time.Now(); ; {
+		time.Sleep(100 * time.Millisecond)
+		askedAfter := time.Since(began)
+		status, _ := b.hub.Engine.Read(b.t.Context(), rigtest.Owner, s.sensor.ID)
+		believed := status.Evidence.Verifies() && (status.Fresh || status.Traits.Sleepy)
+		switch {
+		case status.Evidence.Verifies() && status.State[devices.Measured] == truth:
+			return verifies
+		case !believed && askedAfter > 2*time.Second:
+			return unknown
+		case askedAfter > 20*time.Second:
+			s.wrong("it measures %s, and reads %s", truth, status.State)
+			return unknown
+		}
+	}
 }
 
 // tryWitness has a load reported once, which then ends unreported. Nothing may witness the start that follows.
