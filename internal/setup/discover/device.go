@@ -72,7 +72,6 @@ type Entry struct {
 	Kind       devices.Kind       `json:"kind"`
 	Class      string             `json:"class,omitempty"`
 	Unit       string             `json:"unit,omitempty"`
-	Step       float64            `json:"step,omitempty"`
 	Area       string             `json:"area,omitempty"`
 	Floor      string             `json:"floor,omitempty"`
 	Risk       devices.Risk       `json:"risk,omitempty"`
