@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"readback/devices"
-	"readback/internal/degrees"
 )
 
 // State words what a device is, to follow "is" or 是: "off", "40% open", "locked".
@@ -131,22 +130,22 @@ func (s Speaker) amount(d devices.Device, name devices.Property, n float64) stri
 // difference words how far apart two values are.
 func (s Speaker) difference(d devices.Device, name devices.Property, n float64) string {
 	spec, _ := d.Spec(name)
-	if s.Fahrenheit && spec.Unit == degrees.Celsius {
-		return s.withUnit(n*degrees.FahrenheitPerCelsius, degrees.Fahrenheit)
+	if s.Fahrenheit && spec.Unit == Celsius {
+		return s.withUnit(n*FahrenheitPerCelsius, Fahrenheit)
 	}
 	return s.withUnit(n, spec.Unit)
 }
 
 // Spoken gives a property's value in the listener's unit. A target in °F is whole, as it was asked for.
 func (s Speaker) Spoken(spec devices.Spec, n float64) (value float64, unit string) {
-	if !s.Fahrenheit || spec.Unit != degrees.Celsius {
+	if !s.Fahrenheit || spec.Unit != Celsius {
 		return n, spec.Unit
 	}
-	n = degrees.Convert(n, degrees.Celsius, degrees.Fahrenheit)
+	n = ConvertDegrees(n, Celsius, Fahrenheit)
 	if spec.Name == devices.Target {
-		return math.Round(n), degrees.Fahrenheit
+		return math.Round(n), Fahrenheit
 	}
-	return math.Round(n*10) / 10, degrees.Fahrenheit
+	return math.Round(n*10) / 10, Fahrenheit
 }
 
 func (s Speaker) withUnit(n float64, unit string) string {

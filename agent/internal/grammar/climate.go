@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"readback/devices"
-	"readback/internal/degrees"
+	"readback/internal/words"
 )
 
 // climate is what an order asks of a thermostat.
@@ -96,7 +96,7 @@ func (cl *climate) runningMode(d devices.Device) string {
 }
 
 func (cl *climate) absolute(from devices.Value) (devices.Value, error) {
-	to := math.Round(degrees.Convert(cl.target, cl.unit, degrees.Celsius)*100) / 100
+	to := math.Round(words.ConvertDegrees(cl.target, cl.unit, words.Celsius)*100) / 100
 	if !from.IsZero() && (to-from.Number())*cl.way < 0 {
 		return from, ErrNoFurther
 	}
@@ -111,9 +111,9 @@ func (cl *climate) stepped(d devices.Device, reading devices.Value) (devices.Val
 	spec, _ := d.Spec(devices.Target)
 	from := reading.Number()
 	to := from + cl.step
-	if cl.unit == degrees.Fahrenheit { // from the whole degree that the person was told
-		shown := math.Round(degrees.Convert(from, degrees.Celsius, cl.unit))
-		to = degrees.Convert(shown+cl.step, cl.unit, degrees.Celsius)
+	if cl.unit == words.Fahrenheit { // from the whole degree that the person was told
+		shown := math.Round(words.ConvertDegrees(from, words.Celsius, cl.unit))
+		to = words.ConvertDegrees(shown+cl.step, cl.unit, words.Celsius)
 	}
 	if math.Abs(to-from) < spec.Step {
 		to = from + math.Copysign(spec.Step, cl.step)

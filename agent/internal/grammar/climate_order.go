@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"readback/devices"
-	"readback/internal/degrees"
+	"readback/internal/words"
 )
 
 // scale has the sizes that matter in one unit of temperature.
@@ -18,8 +18,8 @@ type scale struct {
 }
 
 var scales = map[string]scale{
-	degrees.Celsius:    {usual: 1, plain: 5, longest: 10, lowest: 0, highest: 39},
-	degrees.Fahrenheit: {usual: 2, plain: 10, longest: 20, lowest: 41, highest: 212},
+	words.Celsius:    {usual: 1, plain: 5, longest: 10, lowest: 0, highest: 39},
+	words.Fahrenheit: {usual: 2, plain: 10, longest: 20, lowest: 41, highest: 212},
 }
 
 // usualBoost is the length of a boost that has none.
@@ -28,14 +28,14 @@ const usualBoost = time.Hour
 // unit is the one that was said, or else the home's.
 func (r *reader) unit(c *clause) string {
 	if r.fahrenheit {
-		return cmp.Or(c.value(roleScale), degrees.Fahrenheit)
+		return cmp.Or(c.value(roleScale), words.Fahrenheit)
 	}
-	return cmp.Or(c.value(roleScale), degrees.Celsius)
+	return cmp.Or(c.value(roleScale), words.Celsius)
 }
 
 // stepsByDegrees is true of "turn the heat down by 2", whose number is no time of day.
 func (r *reader) stepsByDegrees(c *clause) bool {
-	return c.has(roleBy) && c.slots[roleValue].n <= scales[degrees.Celsius].plain && r.isClimate(c) && c.way() != 0
+	return c.has(roleBy) && c.slots[roleValue].n <= scales[words.Celsius].plain && r.isClimate(c) && c.way() != 0
 }
 
 // way is 1 for warmer and -1 for cooler.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"readback/devices"
-	"readback/internal/degrees"
+	"readback/internal/words"
 )
 
 // State is what a predicate says of a device.
@@ -169,8 +169,8 @@ func (p Predicate) runsIn(d devices.Device, mode string) bool {
 
 // compareDegrees takes a target in °F as the whole degree that a reply names.
 func (p Predicate) compareDegrees(spec devices.Spec, n float64) bool {
-	n = math.Round(degrees.Convert(n, spec.Unit, p.Unit)*100) / 100
-	if spec.Name == devices.Target && p.Unit == degrees.Fahrenheit {
+	n = math.Round(words.ConvertDegrees(n, spec.Unit, p.Unit)*100) / 100
+	if spec.Name == devices.Target && p.Unit == words.Fahrenheit {
 		n = math.Round(n)
 	}
 	switch p.State {
@@ -186,7 +186,7 @@ func (p Predicate) compareDegrees(spec devices.Spec, n float64) bool {
 func (p Predicate) compare(d devices.Device, s devices.State) (holds, known bool) {
 	name := p.compared(d)
 	value := s[name]
-	if spec, _ := d.Spec(name); degrees.IsUnit(spec.Unit) {
+	if spec, _ := d.Spec(name); words.IsDegrees(spec.Unit) {
 		return p.compareDegrees(spec, value.Number()), value.Type() == devices.TypeNumber
 	}
 	if running, tells := d.Running(s); tells && !running && name != devices.ColorTemp {
