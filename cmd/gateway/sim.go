@@ -161,8 +161,11 @@ func (a *app) meddleCommands() []*cobra.Command {
 			}),
 		command("heal ID", "End the faults of a device of a running simulation", cobra.ExactArgs(1),
 			func([]string) (api.Meddle, error) { return api.Meddle{Heal: true}, nil }),
-		command("press ID NAME=VALUE...", "Change a device of a running simulation as a hand would", cobra.MinimumNArgs(2),
+		command("press ID NAME=VALUE...", "Change a device of a running simulation as a hand would, or press a button: single, double, hold", cobra.MinimumNArgs(2),
 			func(rest []string) (api.Meddle, error) {
+				if word := strings.TrimPrefix(rest[0], "action="); len(rest) == 1 && !strings.Contains(word, "=") {
+					return api.Meddle{Click: word}, nil
+				}
 				state, err := parseSettings(rest)
 				return api.Meddle{Press: state}, err
 			}),

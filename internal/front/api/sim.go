@@ -60,7 +60,7 @@ func truthOf(body *simulators.Body) Truth { return Truth{body.Device.ID, body.Tr
 // Apply changes nothing unless all of it is valid.
 func (m Meddle) Apply(body *simulators.Body) error {
 	if m.Click != "" && body.Device.Kind != devices.Button {
-		return devices.Errorf(devices.ErrInvalid, "%s is no button", body.Device.ID)
+		return devices.Errorf(devices.ErrInvalid, "%s is no button; give it values, like on=true", body.Device.ID)
 	}
 	press := devices.State{}
 	for name, value := range m.Press {
