@@ -127,8 +127,10 @@ type Status struct {
 	// Wanted is set while a write is under way or a shut-off is owed.
 	Wanted State `json:"wanted,omitempty"`
 	// Until is when the gateway will switch the device off.
-	Until     time.Time `json:"until,omitzero"`
-	LockedOut bool      `json:"locked_out,omitempty"`
+	Until time.Time `json:"until,omitzero"`
+	// Restores is the target that comes back then, during a boost.
+	Restores  Value `json:"restores,omitzero"`
+	LockedOut bool  `json:"locked_out,omitempty"`
 	// MaxOn, Ranges and Budgets tell callers which requests the safety limits admit.
 	MaxOn   Duration           `json:"max_on,omitempty"`
 	Ranges  map[Property]Range `json:"ranges,omitempty"`

@@ -11,6 +11,15 @@ import (
 // sensorEventGap coalesces a measuring sensor's changes, to spare the disk.
 const sensorEventGap = 30 * time.Second
 
+// syncEventsWithin bounds what a power cut can take of the history, on which conditions over the past rest.
+const syncEventsWithin = time.Minute
+
+func (t *tx) syncEvents() {
+	if !t.unsyncedSince.IsZero() && t.now().Sub(t.unsyncedSince) >= syncEventsWithin {
+		t.saveClock()
+	}
+}
+
 // eventTrail is what a unit's events have said so far, and what the next one may be put down to.
 type eventTrail struct {
 	// verified is the state that the last event left, at the instant last.
@@ -92,6 +101,7 @@ func (t *tx) publishEvent(u *unit) {
 		t.notify(Notice{Event: event})
 		return
 	}
+	t.unsyncedSince = steady.Earlier(t.unsyncedSince, now)
 	if x := trail.expected; now.Before(x.until) && u.Device.Matches(x.target, state) {
 		event.Cause, event.Write = x.cause, x.write
 	}

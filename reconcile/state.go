@@ -22,6 +22,8 @@ type state struct {
 	time      *steady.Timeline
 	// syncedAt is the last anchor of the timeline that was synced.
 	syncedAt steady.Instant
+	// unsyncedSince is when the oldest change that a power cut could still take back was seen, or zero.
+	unsyncedSince steady.Instant
 
 	location   *time.Location
 	language   string

@@ -75,7 +75,7 @@ func (s *state) status(u *unit) devices.Status {
 	} else if u.hasRun() {
 		status.Until = s.time.OnWall(s.plannedEnd(u))
 	} else if u.boost != nil {
-		status.Until = s.time.OnWall(u.boost.end())
+		status.Until, status.Restores = s.time.OnWall(u.boost.end()), u.boost.From
 	}
 	if u.active != nil && len(u.active.Target) > 0 {
 		status.Wanted = u.active.targetFor(u)

@@ -133,7 +133,7 @@ func (t *tx) commit(journal Journal) Commit {
 		t.save(saveOf(latchesKey, t.savedLatches()))
 	}
 	if c.Sync {
-		t.syncedAt = t.time.Anchored()
+		t.syncedAt, t.unsyncedSince = t.time.Anchored(), steady.Instant{}
 	}
 	var commit Commit
 	if len(c.Records)+len(c.Notices)+len(c.Saves) > 0 {

@@ -42,6 +42,7 @@ func (t *tx) supervise() {
 	t.expireApprovals()
 	t.checkTrips()
 	t.repeatAlarms()
+	t.syncEvents()
 	now := t.now()
 	for _, u := range t.order {
 		t.keepTimeOf(u)

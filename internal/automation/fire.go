@@ -71,6 +71,8 @@ func (w *watcher) fire(ctx context.Context, f firing) {
 		own = last == w.id || (w.order != nil && author.Name == w.order.Token && w.m.Library().Routine(last) != nil)
 	}
 	planned := len(chain) > 0 || (author.Name != "" && f.event.Cause == devices.CauseSafety)
+	// What the end of a crashed run puts back is part of the restart, which starts nothing unless a trigger asks for that.
+	f.old = f.old || (w.m.leftovers[author.Task] && !f.trigger.AtStart)
 	f.stopped = !planned && w.m.isStop(f.event)
 	switch {
 	case own && f.timed && w.order == nil:

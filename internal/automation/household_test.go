@@ -261,3 +261,64 @@ func TestAKeptFlagOutlastsAPowerCutAndAGroup(t *testing.T) {
 		}
 	})
 }
+
+func TestABoostAndAnOpenWindowEndAtTheOldTarget(t *testing.T) {
+	boost := func(h *House) { h.Write("rad target=25 for=10m", devices.Verified) }
+	air := func(h *House) { press(h, "window value=true") }
+	for _, order := range [][]func(*House){{boost, air}, {air, boost}} {
+		Run(t, airing, func(_ *testing.T, h *House) {
+			h.Write("rad target=19", devices.Verified)
+			order[0](h)
+			order[1](h)
+			h.Pass(time.Minute)
+			press(h, "window value=false")
+			h.Pass(15 * time.Minute)
+			h.Truly("rad target=19")
+		})
+	}
+}
+
+func TestAPutBackWaitsForItsDevice(t *testing.T) {
+	Run(t, airing, func(_ *testing.T, h *House) {
+		h.Write("rad target=19", devices.Verified)
+		press(h, "window value=true")
+		h.Body("rad").SetFault(simulators.Offline, true)
+		press(h, "window value=false")
+		h.Pass(10 * time.Minute)
+		h.Crash()
+		h.Body("rad").Heal()
+		h.Pass(2 * time.Minute)
+		h.Truly("rad target=19")
+	})
+}
+
+func TestWhatACrashPutsBackStartsNothing(t *testing.T) {
+	for _, steps := range []string{
+		`steps: [{device: away, set: {on: false}, restore: true}, {wait: 1h}]`,
+		`steps: [{device: away, set: {on: false}}, {wait: 1h}], cleanup: [{device: away, set: {on: true}}]`,
+	} {
+		Run(t, household+`  - {id: visit, `+steps+`}
+  - {id: water, triggers: [{when: {device: away, is: {on: true}}}], steps: [{device: zone, set: {open: true}, for: 1s}]}`, func(_ *testing.T, h *House) {
+			h.Write("away on=true", devices.Verified)
+			h.Pass(time.Minute)
+			start(h, Owner, "visit", "")
+			h.Crash()
+			h.Pass(time.Minute)
+			told(h, 1, "water did not run")
+			started(h, "zone", 1)
+		})
+	}
+}
+
+func TestAPowerCutForgetsNoRain(t *testing.T) {
+	Run(t, household+`  - {id: water, guard: {device: rain, is: {value: false}, for: 48h}, steps: [{device: zone, set: {open: true}, for: 1s}]}`,
+		func(_ *testing.T, h *House) {
+			press(h, "rain value=true")
+			press(h, "rain value=false")
+			h.Pass(2 * time.Minute)
+			h.Must(h.PowerCut())
+			h.Up()
+			start(h, Owner, "water", "")
+			started(h, "zone", 0)
+		})
+}

@@ -79,9 +79,12 @@ type Manager struct {
 	last       map[string]Run
 	delays     map[string]*delay
 	lookouts   map[string]*lookout
+	putBacks   map[string]*owedPutBack
 	watchers   map[string]*watcher
 	memories   map[string]memory
 	drafts     map[string]Draft
+	// leftovers are the tasks of the runs that a crash cut off. It is not changed after Open.
+	leftovers map[string]bool
 	// chains has, by id, the routines and orders that led to each one's latest start.
 	chains map[string][]string
 }
@@ -90,18 +93,19 @@ type Manager struct {
 func Open(opts Options) *Manager {
 	m := &Manager{
 		Options: opts, opened: time.Now(), library: &routine.Library{},
-		watchers: map[string]*watcher{}, chains: map[string][]string{},
+		watchers: map[string]*watcher{}, chains: map[string][]string{}, leftovers: map[string]bool{},
 	}
 	m.work, m.endWork = context.WithCancelCause(context.Background())
 	m.tidying, m.endTidying = context.WithCancel(context.Background())
 	m.last = load[Run](m, lastKey)
 	m.delays = load[*delay](m, delayKey)
 	m.lookouts = load[*lookout](m, lookoutKey)
+	m.putBacks = load[*owedPutBack](m, putBackKey)
 	m.memories = load[memory](m, watchKey)
 	m.drafts = load[Draft](m, draftKey)
 	for _, left := range load[record](m, runKey) {
 		r := m.newRun(left, &routine.Plan{Cleanup: left.Cleanup})
-		r.over = true
+		r.over, m.leftovers[left.Caller.Task] = true, true
 		m.runs = append(m.runs, r)
 	}
 	return m
@@ -125,6 +129,9 @@ func (m *Manager) Start(library routine.Library) {
 	}
 	for _, r := range m.runs {
 		m.spawn(r.finishAfterRestart)
+	}
+	for id, owed := range m.putBacks {
+		m.spawn(func() { m.pursuePutBack(id, owed) })
 	}
 	for _, d := range m.delays {
 		m.resumeDelay(d)

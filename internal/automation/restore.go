@@ -20,6 +20,7 @@ type found struct {
 // noteFound is on record before the write is sent, so that the start after a crash can put it back.
 func (r *run) noteFound(ctx context.Context, w *routine.Write) error {
 	s, known := r.m.lastKnown(ctx, w.Device)
+	s.State = withoutBoost(s)    // this write ends the boost, which must not come back for good
 	target, _ := s.Target(w.Set) // if it no longer fits, the write says so
 	before, complete := stateToRestore(s, target)
 	if !known || !complete {
@@ -28,6 +29,10 @@ func (r *run) noteFound(ctx context.Context, w *routine.Write) error {
 	}
 	r.change(func() {
 		earlier, written := r.Found[w.Device]
+		if owed := r.m.putBacks[w.Device]; !written && owed != nil {
+			earlier, written = owed.found, true
+		}
+		r.m.dropPutBack(w.Device)
 		if written && s.Matches(earlier.Set, s.State) {
 			before = before.With(earlier.Before)
 			target = earlier.Set.With(target)
@@ -36,6 +41,14 @@ func (r *run) noteFound(ctx context.Context, w *routine.Write) error {
 		save(r.m, runKey+r.ID, r.stored(), true)
 	})
 	return nil
+}
+
+// withoutBoost is the state that a device will have once its boost is over.
+func withoutBoost(s devices.Status) devices.State {
+	if s.Restores.IsZero() {
+		return s.State
+	}
+	return s.State.With(devices.State{devices.Target: s.Restores})
 }
 
 // stateToRestore is the part of a device's state that a write would change.
@@ -68,21 +81,36 @@ func whenOff(d devices.Device, state devices.State) devices.State {
 	return state
 }
 
-// putBack leaves a device alone that somebody has changed since.
+// putBack leaves a device alone that somebody has changed since. What it cannot put back now stays owed.
 func (r *run) putBack(ctx context.Context) {
 	var all map[string]found
 	r.change(func() { all = maps.Clone(r.Found) })
 	parallel.Map(slices.Sorted(maps.Keys(all)), func(id string) bool {
 		s, known := r.m.lastKnown(ctx, id)
-		w, err := r.m.Library().Home.NewWrite(devices.Request{Device: id, Set: all[id].Before})
+		state := withoutBoost(s)
 		switch {
-		case err != nil || !known || w.Move != safety.Ordinary:
-			r.fail(r.about(id, "{1} could not be put back", "I could not put {1} back as it was. Check it.", "没能把{1}恢复原样，请检查。"))
-		case s.Matches(all[id].Set, s.State):
-			_ = r.step(ctx, &routine.Step{Write: w}) // a failure is in the story
-		case !s.Matches(all[id].Before, s.State):
+		case known && s.Matches(all[id].Before, state):
+		case known && !s.Matches(all[id].Set, state):
 			r.change(func() { r.Story.say(s.Name + " was changed since, and is not put back.") })
+		case !known || !r.writeBack(ctx, s, all[id].Before):
+			r.owePutBack(id, all[id])
 		}
 		return true
 	})
+}
+
+// writeBack keeps a boost that was laid over the run's own target going, on top of the old one.
+func (r *run) writeBack(ctx context.Context, s devices.Status, before devices.State) (settled bool) {
+	requests := []devices.Request{{Device: s.ID, Set: before}}
+	now, _ := r.m.Engine.Now()
+	if left := s.Until.Sub(now); !s.Restores.IsZero() && !before[devices.Target].IsZero() && left > slack {
+		requests = append(requests, devices.Request{Device: s.ID, Set: devices.State{devices.Target: s.State[devices.Target]}, For: devices.Duration(left)})
+	}
+	for i, req := range requests {
+		w, err := r.m.Library().Home.NewWrite(req)
+		if err != nil || w.Move != safety.Ordinary || r.step(ctx, &routine.Step{Write: w}) != nil {
+			return i > 0
+		}
+	}
+	return true
 }

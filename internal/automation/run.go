@@ -227,7 +227,7 @@ func (r *run) finish(cause error) {
 	r.change(func() { r.over = true })
 	var stops []devices.Receipt
 	if cause != nil {
-		r.fail(failure{"It ended early: " + cause.Error(), r.whyEnded(cause)})
+		r.fail(r.ending(cause))
 		stops = r.submitStops(nil)
 	}
 	r.endTurn()

@@ -39,6 +39,13 @@ func (s *story) plain(speaker words.Speaker, name string, outcome agent.Outcome)
 	return speaker.Join(sentences...)
 }
 
+func (r *run) ending(cause error) failure {
+	if main := r.plan.Main; main != nil && main.KeepGoing && errors.Is(cause, errStepFailed) {
+		return failure{line: "It went on past what failed"}
+	}
+	return failure{"It ended early: " + cause.Error(), r.whyEnded(cause)}
+}
+
 // whyEnded says why a run ended early, and what it left undone.
 func (r *run) whyEnded(cause error) string {
 	var guard guardError

@@ -14,6 +14,9 @@ func (s Speaker) State(id string, state devices.State) string {
 	if full, err := d.Target(state); err == nil && len(state) > 0 {
 		state = full // a brightness means that it is on
 	}
+	if d.Kind.Power() == "" && len(state) > 1 {
+		return s.several(d, state)
+	}
 	var parts []string
 	for _, name := range slices.Backward(state.Properties()) {
 		if part := s.value(d, name, state); part != "" && name == d.Kind.Power() {
@@ -23,6 +26,23 @@ func (s Speaker) State(id string, state devices.State) string {
 		}
 	}
 	return strings.Join(parts, s.Say(" ", "，"))
+}
+
+// several words the values of a device that is not on or off, in its own order.
+func (s Speaker) several(d devices.Device, state devices.State) string {
+	var parts []string
+	for _, spec := range d.Properties {
+		switch value := state[spec.Name]; {
+		case value.IsZero():
+		case spec.Name == devices.Temperature:
+			parts = append(parts, s.Say("with the room {1}", "{1}", s.value(d, spec.Name, state)))
+		case spec.Name == devices.Total:
+			parts = append(parts, s.Say("with {1} in all", "累计{1}", s.amount(d, spec.Name, value.Number())))
+		default:
+			parts = append(parts, s.value(d, spec.Name, state))
+		}
+	}
+	return strings.Join(parts, s.Say(", ", "，"))
 }
 
 func (s Speaker) value(d devices.Device, name devices.Property, state devices.State) string {

@@ -51,7 +51,7 @@ func (l *Library) Link() (problems yamlfile.Problems) {
 			case start >= 0:
 				f.Errorf(at, "these routines run each other in a circle: %s, then %s", strings.Join(path[start:], ", then "), at.Value)
 			case callee == nil:
-				f.Errorf(at, "there is no routine %.70q; %s", at.Value, yamlfile.Suggest(at.Value, l.ids()))
+				f.Errorf(at, "there is no routine %.70q; %s", at.Value, yamlfile.Suggest(at.Value, l.idsBut(r)))
 			default:
 				link(callee, path)
 				callees[at.Value], broken[r] = callee, broken[r] || broken[callee]
@@ -73,9 +73,11 @@ func (l *Library) Link() (problems yamlfile.Problems) {
 	return problems
 }
 
-func (l *Library) ids() (ids []string) {
+func (l *Library) idsBut(own *Routine) (ids []string) {
 	for _, r := range l.Routines {
-		ids = append(ids, r.ID)
+		if r != own {
+			ids = append(ids, r.ID)
+		}
 	}
 	return ids
 }

@@ -99,6 +99,9 @@ func (c *compiler) addWrite(s *Step, at *yaml.Node, form writeForm, u reconcile.
 		c.Errorf(at, "a clean-up also runs after a stop or a crash, so it may not start %s or use for or restore", u.Device.ID)
 	case limit > 0 && form.For.Std() > limit:
 		c.Errorf(at, "for %s is above the max_on of %s, which is %s", form.For, u.Device.ID, devices.Duration(limit))
+	case form.named() && outOfRange(u, w.Set[devices.Target]):
+		allowed := u.Limits.Range[devices.Target]
+		c.Errorf(at, "the target of %s must be from %g to %g, by its range", u.Device.ID, allowed[0], allowed[1])
 	case form.Restore && safety.Guarded(u.Device, u.Limits):
 		c.Errorf(at, "nothing irreversible is put back by itself, so %s takes no restore; give it a step of its own", u.Device.ID)
 	default:
@@ -108,6 +111,11 @@ func (c *compiler) addWrite(s *Step, at *yaml.Node, form writeForm, u reconcile.
 		}
 		s.Together = append(s.Together, &Step{Write: w})
 	}
+}
+
+func outOfRange(u reconcile.Unit, target devices.Value) bool {
+	allowed, limited := u.Limits.Range[devices.Target]
+	return limited && !target.IsZero() && (target.Number() < allowed[0] || target.Number() > allowed[1])
 }
 
 // measure ends a write's run by a meter. Its time is then only the limit.
