@@ -98,7 +98,7 @@ func asConfig(block string) string {
 	switch {
 	case slices.Contains([]string{"scrape_configs", "- run", "- say", "{device"}, key), strings.Contains(block, "\nconfig:"):
 		return ""
-	case key == "- id":
+	case key == "- id" || key == "- {id":
 		return "devices:" + entry
 	case key == "driver":
 		return "devices:\n  - id: example\n    kind: light" + entry

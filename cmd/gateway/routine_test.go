@@ -50,7 +50,7 @@ routines:
 	}
 	expectCLI(t, 2, "no routine", "routine", "run", "dark")
 	expectCLI(t, 0, "in force", "routine", "approve", id(expectCLI(t, 0, "| steps:", "routine", "drafts")))
-	expectCLI(t, 0, "confirmed on=false", "routine", "run", "dark")
+	expectCLI(t, 0, "Lamp is off", "routine", "run", "dark")
 	expectCLI(t, 0, "removed", "routine", "remove", "dark")
 	expectCLI(t, 2, "part of the config", "routine", "remove", "dim")
 
