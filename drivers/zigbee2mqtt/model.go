@@ -146,13 +146,19 @@ func (d *Driver) Traits() devices.Traits {
 }
 
 // reportTraits tells the gateway where the device is not as the config alone made it seem.
+// Two calls may overtake each other, so each looks again after its report, and the last word is the present one.
 func (d *Driver) reportTraits() {
-	traits := d.Traits()
-	d.mu.Lock()
-	changed := traits != d.traits
-	d.traits = traits
-	d.mu.Unlock()
-	if changed {
-		d.listener.Report(devices.Observation{Traits: &traits})
+	for outdated := false; ; outdated = true {
+		traits := d.Traits()
+		d.mu.Lock()
+		changed := traits != d.traits
+		d.traits = traits
+		d.mu.Unlock()
+		if changed || outdated {
+			d.listener.Report(devices.Observation{Traits: &traits})
+		}
+		if d.Traits() == traits {
+			return
+		}
 	}
 }

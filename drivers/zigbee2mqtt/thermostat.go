@@ -25,11 +25,12 @@ const (
 // systemModes names those values of hvacThermostat's systemMode that are modes of ours.
 var systemModes = map[float64]string{0: devices.HVACOff, 1: devices.HVACAuto, 3: devices.HVACCool, 4: devices.HVACHeat}
 
-// These models keep a setting in an attribute or a code of their own, which their list does not show.
+// These models keep a value in an attribute or a code of their own, which their list does not show.
 // The standard attribute, if they serve it too, could agree with an echo by chance.
 var (
-	ownSetpoint = []string{"HP6000ZB", "TH-S04D"}
-	ownMode     = []string{
+	ownSetpoint    = []string{"EER50000", "HP6000ZB", "TH-S04D"}
+	ownTemperature = []string{"HQM-300Z"}
+	ownMode        = []string{
 		"4523430", "ALCANTARA2", "ALCANTARA3", "COZB0001", "CoZB_dha", "mTouch_One", "SPZB0001", "SRTS-A01", "TAFFETAS2/PERCALE2", "WT-A03E",
 	}
 )
@@ -103,7 +104,7 @@ func (d *Driver) thermostatQuery() query {
 	if serves(devices.HVACMode, keyMode) && !slices.Contains(ownMode, n.model) {
 		q.Attributes = append(q.Attributes, "systemMode")
 	}
-	if serves(devices.Temperature, keyTemperature) {
+	if serves(devices.Temperature, keyTemperature) && !slices.Contains(ownTemperature, n.model) {
 		q.Attributes = append(q.Attributes, "localTemp")
 	}
 	return q
