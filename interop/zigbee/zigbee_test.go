@@ -146,7 +146,7 @@ func everyKind(h *house) {
 	h.truly("Office/Desk lamp", 1, values{"onOff": 1, "level": 102, "mireds": 250})
 	h.write("office_desk_lamp color=blue", devices.Verified)
 	h.truly("Office/Desk lamp", 1, values{"mode": 1, "x": 9830, "y": 3932})
-	h.write("double_switch_l2 on=true", devices.Verified)
+	h.write("double_switch_2 on=true", devices.Verified)
 	h.truly("Double switch", 1, values{"onOff": 0})
 	h.truly("Double switch", 2, values{"onOff": 1})
 	h.write("blind position=70", devices.Verified)
@@ -168,7 +168,7 @@ func echo(h *house) {
 	})()
 	peer.Must(h.t, h.conn.Flush())
 	h.with("Double switch", func(n *node) { n.stuck = true })
-	h.write("double_switch_l1 on=true", devices.Failed)
+	h.write("double_switch_1 on=true", devices.Failed)
 	h.truly("Double switch", 1, values{"onOff": 0})
 	if !echoed.Load() || cachedKey.Load() {
 		h.t.Errorf("the bridge said ON of the stuck switch: %t, want true; it cached a read's key: %t, want false", echoed.Load(), cachedKey.Load())
