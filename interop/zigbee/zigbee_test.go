@@ -77,14 +77,15 @@ func startBridge(t *testing.T) (h *house, brokerURL string) {
 	return h, b.URL()
 }
 
-// startGateway runs the gateway on the config that init writes, unedited but for its port.
+// startGateway runs the gateway on the config that init writes, with its own port and the valve decided, which lets it have a timer.
 func (h *house) startGateway(brokerURL string) {
 	t, dir, listen := h.t, h.t.TempDir(), peer.FreeAddress(h.t)
 	peer.Run(t, dir, peer.Gateway(t), "init", brokerURL)
 	path := filepath.Join(dir, "gateway.yaml")
 	text, err := os.ReadFile(path)
 	peer.Must(t, err)
-	peer.Must(t, os.WriteFile(path, []byte(strings.Replace(string(text), "127.0.0.1:8470", listen, 1)), 0o600))
+	edits := strings.NewReplacer("127.0.0.1:8470", listen, "    undecided: true\n", "")
+	peer.Must(t, os.WriteFile(path, []byte(edits.Replace(string(text))), 0o600))
 	h.gateway = &client.Client{URL: "http://" + listen, Token: "a-token-for-this-test-only"}
 	cmd := exec.Command(peer.Gateway(t), "serve", "--config", path)
 	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+h.gateway.Token)
