@@ -125,15 +125,17 @@ func (h *houseDraft) thermostat(id string) {
 	}
 	const inJSON = askable + ", key: target, path: target"
 	h.add(id, "properties: [target, mode, temperature], "+radiator,
-		h.wire(inJSON, inJSON+", format: fahrenheit", homeKit, "type: shelly, topic: shellywalldisplay-0a1b#"))
+		h.wire(inJSON, inJSON+", format: fahrenheit", homeKit, "type: shelly, topic: shellywalldisplay-0a1b#",
+			zigbee, zigbee+" TRVZB", zigbee+", read: get", zigbee+" TS0601, read: reports"))
 }
 
 func (h *houseDraft) button(id string) {
-	h.add(id, "kind: button, %s", h.wire(tasmota, "type: shelly, topic: shellyplusi4-0a1b#", "type: mqtt, topic: m#", homeKit, pin+", active_low: true"))
+	h.add(id, "kind: button, %s", h.wire(zigbee, tasmota, "type: shelly, topic: shellyplusi4-0a1b#", "type: mqtt, topic: m#", homeKit, pin+", active_low: true"))
 }
 
 func (h *houseDraft) slats(id string) {
-	h.add(id, "kind: cover, properties: [position, tilt], verify: {timeout: 10s}, %s", h.wire(tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", homeKit))
+	h.add(id, "kind: cover, properties: [position, tilt], verify: {timeout: 10s}, %s",
+		h.wire(tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", homeKit, zigbee, zigbee+" TS130F"))
 }
 
 func (h *houseDraft) lock(id string) {
