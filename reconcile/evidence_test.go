@@ -254,3 +254,15 @@ func TestACoverThatPassesItsTargetIsNotThere(t *testing.T) {
 			h.Write("blind position=50", devices.Failed)
 		})
 }
+
+func TestAQuietDevicesWordEndsWithAnUnconfirmedCommand(t *testing.T) {
+	Run(t, `devices: [{id: lamp, kind: light, driver: {type: mqtt, command_topic: a/set, state_topic: a/state}}]`, func(t *testing.T, h *House) {
+		h.Write("lamp on=true", devices.Verified)
+		h.Body("lamp").SetFault(simulators.Mute, true)
+		h.Write("lamp on=false", devices.Unknown)
+		h.Pass(time.Hour)
+		if s := shown(h, "lamp"); s.Evidence.Verifies() {
+			t.Errorf("it is truly off, and shown as %s, %s", s.State, s.Evidence)
+		}
+	})
+}

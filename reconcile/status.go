@@ -67,6 +67,8 @@ func (s *state) status(u *unit) devices.Status {
 	case status.State[u.mainProperty()].IsZero() && (u.Device.Traits.Sleepy || len(status.State) == 0):
 		word, at := r.LastWord()
 		status.State, status.Evidence, status.Time = word, devices.Assumed, s.time.OnWall(at)
+	case u.outstanding.Doubts(u.Device, status.State):
+		status.Evidence, status.Problem = devices.Assumed, cmp.Or(status.Problem, "it has not confirmed its last command")
 	case status.Evidence == devices.Assumed:
 		status.Problem = cmp.Or(status.Problem, "its witness disagrees")
 	}

@@ -54,7 +54,7 @@ func New(cfg *config.Config, initial map[string]devices.State) (*Rig, error) {
 
 // Start starts the gateway on what the last one left on disk.
 func (r *Rig) Start() (err error) {
-	opts := r.Options
+	opts, path := r.Options, r.journalPath()
 	if r.Output != nil {
 		opts.Log = logqueue.Wrap(slog.New(slog.NewTextHandler(r.Output, nil)))
 	}
@@ -64,7 +64,7 @@ func (r *Rig) Start() (err error) {
 				return err
 			}
 		}
-		r.durable.beforeCommit(r.journalPath(), synced)
+		r.durable.beforeCommit(path, synced)
 		return nil
 	}})
 	if err == nil {

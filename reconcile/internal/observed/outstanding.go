@@ -63,6 +63,11 @@ func (o *Outstanding) Contradicts(d devices.Device, target devices.State, now st
 	return slices.ContainsFunc(o.commands, func(c command) bool { return now.Sub(c.at) <= reportDue && conflict(d, c.target, target) })
 }
 
+// Doubts reports whether a command that no report has followed, however long ago, may have changed the state.
+func (o *Outstanding) Doubts(d devices.Device, state devices.State) bool {
+	return slices.ContainsFunc(o.commands, func(c command) bool { return conflict(d, c.target, state) })
+}
+
 // conflict reports whether two states differ in a property that both have.
 func conflict(d devices.Device, want, other devices.State) bool {
 	for name, value := range want {

@@ -52,7 +52,12 @@ func (j *judge) mayHaveBeen(id string, active bool, asked span) bool {
 	if d == nil || j.unconfigured(d.id).overlap(asked.from, asked.to) {
 		return true
 	}
-	shows := func(state devices.State) bool { return (state[d.Device.Properties[0].Name].Number() > 0) == active }
+	shows := func(state devices.State) bool {
+		if d.Device.Kind == devices.Thermostat {
+			return (state[devices.HVACMode] != devices.Text(devices.HVACOff)) == active
+		}
+		return (state[d.Device.Properties[0].Name].Number() > 0) == active
+	}
 	return slices.ContainsFunc(d.during(asked.from.Add(-j.flight()), asked.to), func(t simulators.Trace) bool {
 		return shows(t.Truth) || shows(t.Output)
 	})
