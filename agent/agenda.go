@@ -73,7 +73,8 @@ func (q *inquiry) upcoming() (list []Appointment, ok bool) {
 	for range 8 {
 		round := slices.DeleteFunc(q.appointments(now), func(e Appointment) bool {
 			again := slices.ContainsFunc(list, func(seen Appointment) bool { return seen.ID == e.ID && seen.Next.Equal(e.Next) })
-			return again || !period.Has(e.Next) || (e.Next.Equal(period.To) && period.From.Before(period.To))
+			due := e.Next.Round(time.Second) // a delay is due a moment after its time of day
+			return again || !period.Has(due) || (due.Equal(period.To) && period.From.Before(period.To))
 		})
 		list, now = append(list, round...), now.AddDate(0, 0, 1)
 	}
@@ -122,7 +123,7 @@ func (q *inquiry) timeLeft() (sentences []string) {
 
 // cancel ends what sentences have left for later. A bare "cancel the timer" must leave no doubt which.
 func (q *inquiry) cancel() (Outcome, []string) {
-	all := q.appointments(q.voice.Now)
+	all, _ := q.upcoming() // nothing fits a time that cannot be placed
 	said := slices.DeleteFunc(slices.Clone(all), func(e Appointment) bool { return e.Routine })
 	if own := slices.DeleteFunc(slices.Clone(said), func(e Appointment) bool { return e.By != q.task.caller.Name }); len(own) > 0 || len(q.Devices) == 0 {
 		said = own
@@ -130,6 +131,8 @@ func (q *inquiry) cancel() (Outcome, []string) {
 	switch {
 	case len(said) == 0 && len(all) > 0 && len(q.Devices) > 0:
 		return q.declines("is_routine", all[0].Name)
+	case len(said) == 0 && q.When != nil:
+		return q.noSuchEntry("none_to_cancel")
 	case len(said) == 0:
 		return Declined, append([]string{q.voice.Say("none_to_cancel")}, q.stillRunning()...)
 	case len(said) > 1 && q.Intent == grammar.Cancel && len(q.Devices) == 0:
@@ -140,6 +143,15 @@ func (q *inquiry) cancel() (Outcome, []string) {
 		sentences = append(sentences, q.stillRunning()...)
 	}
 	return q.did(sentences, err, deed{})
+}
+
+// noSuchEntry lists what is scheduled, since the words may have meant one of those.
+func (q *inquiry) noSuchEntry(ifNone string) (Outcome, []string) {
+	all := q.opts.Planner.Agenda(q.task.caller, q.voice.Now)
+	if len(all) == 0 {
+		return q.declines(ifNone)
+	}
+	return Declined, append([]string{q.voice.Say("no_such_entry")}, q.wordAppointments(all)...)
 }
 
 // did ends a request that changes the gateway's plans, and notes it as the last thing said.
@@ -190,7 +202,7 @@ func (q *inquiry) skip() (Outcome, []string) {
 	case !ok:
 		return q.declines("no_period")
 	case len(list) == 0:
-		return q.declines("none_to_skip")
+		return q.noSuchEntry("none_to_skip")
 	case len(q.Devices) == 0 && q.Name == "" && len(list) > 1:
 		return Question, append(q.wordAppointments(list), q.voice.Say("skip_which"))
 	case q.When == nil:

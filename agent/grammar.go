@@ -161,7 +161,17 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v reply.Voice, plan gr
 	if name == "" || (!bare && plan.Refusal == nil) {
 		return result, false // "turn on the porch light" is the light, even if a routine has its name
 	}
-	return a.runRoutine(ctx, t, v, name, names[name]), true
+	return a.runRoutine(ctx, t, v, spokenName(v, names, name), names[name]), true
+}
+
+// spokenName prefers a name of the same routine in the language's script.
+func spokenName(v reply.Voice, names map[string]string, name string) string {
+	for _, other := range slices.Sorted(maps.Keys(names)) {
+		if names[other] == names[name] && !v.Writes(name) && v.Writes(other) {
+			return other
+		}
+	}
+	return name
 }
 
 func (a *Agent) runRoutine(ctx context.Context, t *task, v reply.Voice, name, id string) Result {

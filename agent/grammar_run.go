@@ -70,6 +70,9 @@ func (p *performance) run(ctx context.Context, steps []grammar.Step) Result {
 			sentences = append(sentences, p.answer(ctx, step)...)
 		}
 	}
+	if slices.ContainsFunc(steps, func(s grammar.Step) bool { return s.Reach.Exceeds(t.caller.Rights) }) {
+		sentences = append(sentences, v.Say("only_seen"))
+	}
 	t.goesOn, t.incomplete = promise != nil, p.fellShort
 	return t.result(p.outcome(findings, promise != nil), v.Sentences(sentences...))
 }
@@ -172,11 +175,30 @@ func (p *performance) answer(ctx context.Context, step grammar.Step) []string {
 		return p.voice.Which(step, step.Query.Tests[0].Tally(byID(statuses)))
 	}
 	verdict := step.Query.Evaluate(byID(statuses))
+	if p.overstates(step, verdict.Answer, statuses) {
+		verdict.Answer = query.Unknown
+	}
 	p.task.conclude(verdict.Answer)
 	deciding := byID(verdict.Deciding)
 	rest := slices.DeleteFunc(slices.Clone(statuses), func(s devices.Status) bool { return deciding[s.ID].ID != "" })
 	copy(p.task.readings[len(p.task.readings)-len(statuses):], slices.Concat(verdict.Deciding, rest))
 	return p.voice.Verdict(step, verdict, rest)
+}
+
+// overstates reports whether a device that the caller cannot see could change an answer, or a dimmed lamp passes for darkness.
+func (p *performance) overstates(step grammar.Step, answer query.Answer, statuses []devices.Status) bool {
+	const unread = "?" // no device has this id
+	doubted := query.Query{Or: step.Query.Or}
+	for _, test := range step.Query.Tests {
+		if step.Reach.Exceeds(p.task.caller.Rights) {
+			test.Devices = append(slices.Clone(test.Devices), unread)
+		}
+		if test.State == query.Dark {
+			test.State = query.Off
+		}
+		doubted.Tests = append(doubted.Tests, test)
+	}
+	return doubted.Evaluate(byID(statuses)).Answer != answer
 }
 
 // arrange makes one request for each device, in batches. Risky starts wait for the risky writes

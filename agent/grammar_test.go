@@ -187,7 +187,7 @@ func TestUndo(t *testing.T) {
 		c.Truly("kitchen_light on=true brightness=30")
 		c.Truly("bedroom_fan on=false")
 		c.says("turn off the kitchen light and unlock the front door", agent.Done, "")
-		c.says("undo that", agent.Declined, "Front door is irreversible")
+		c.says("undo that", agent.Declined, "For safety, I never move Front door")
 		c.Truly("kitchen_light on=false")
 	})
 }

@@ -31,10 +31,15 @@ func (q *inquiry) run(ctx context.Context) (result Result, understood bool) {
 		return q.task.result(Declined, q.voice.Say("no_bedtime")), false
 	case grammar.Offline, grammar.Online, grammar.Batteries, grammar.Broken, grammar.Healthy, grammar.LockedOut:
 		outcome, sentences = Answered, q.health(ctx)
+	case grammar.Stopped:
+		outcome, sentences = Answered, q.stopped()
 	default:
 		if q.opts.Records != nil && q.opts.Planner != nil {
 			outcome, sentences = q.consult(ctx)
 		}
+	}
+	if outcome == Answered && q.Intent.Asks() && q.partial() {
+		sentences = append(sentences, q.voice.Say("only_seen"))
 	}
 	// A model may know a reason that the records do not show.
 	return q.task.result(outcome, q.voice.Sentences(sentences...)), outcome != Declined || q.Intent != grammar.WhyNot
@@ -78,6 +83,42 @@ func (q *inquiry) concerns(ids ...string) bool {
 	return len(q.Devices) == 0 || slices.ContainsFunc(q.Devices, func(d devices.Device) bool { return slices.Contains(ids, d.ID) })
 }
 
+// partial reports whether the request may be about devices that the caller cannot see.
+func (q *inquiry) partial() bool {
+	return q.Intent != grammar.Stopped && q.Reach.Exceeds(q.task.caller.Rights)
+}
+
+// touches reports whether an alert bears on the request. One that names no device bears on all.
+func (q *inquiry) touches(alert devices.Alert) bool {
+	if q.Everything {
+		return true
+	}
+	if alert.Device != "" {
+		return q.concerns(alert.Device)
+	}
+	if alert.Facts == nil || len(alert.Facts.Devices) == 0 {
+		return true
+	}
+	return q.concerns(alert.Facts.Devices...) || (alert.Facts.When != nil && q.concerns(alert.Facts.When.Device))
+}
+
+// alerts words the standing alerts of a kind that bear on the request.
+func (q *inquiry) alerts(kind devices.AlertKind) (sentences []string) {
+	for _, alert := range q.house.Alerts(q.task.caller) {
+		if alert.Kind == kind && q.touches(alert) {
+			sentences = append(sentences, q.voice.Alert(alert))
+		}
+	}
+	return sentences
+}
+
+func (q *inquiry) stopped() []string {
+	if said := q.alerts(devices.AlertEStop); len(said) > 0 {
+		return q.answers(query.Yes, said...)
+	}
+	return q.answers(query.No, q.voice.Say("no_emergency"))
+}
+
 // scope is the devices that the request is about, as last seen.
 func (q *inquiry) scope() []devices.Status {
 	return slices.DeleteFunc(q.house.Devices(q.task.caller), func(s devices.Status) bool { return !q.concerns(s.ID) })
@@ -87,6 +128,10 @@ func (q *inquiry) scope() []devices.Status {
 func (q *inquiry) answers(answer query.Answer, sentences ...string) []string {
 	if !q.Whether {
 		return sentences
+	}
+	ofAll := q.Every || q.Intent == grammar.Online || q.Intent == grammar.Healthy
+	if q.partial() && ofAll == (answer == query.Yes) {
+		answer = query.Unknown // a hidden device could change it
 	}
 	q.task.conclude(answer)
 	return append([]string{q.voice.Answer(answer)}, sentences...)
@@ -107,17 +152,25 @@ func quantify(every bool, yes, no, unknown int) query.Answer {
 func (q *inquiry) health(ctx context.Context) []string {
 	v, statuses := q.voice, q.read(ctx, q.task, idsOf(q.scope()))
 	var found, doubts []string
+	var well []devices.Device
 	for _, s := range statuses {
 		switch trouble, known := q.ailment(s); {
 		case trouble != "":
 			found = append(found, trouble)
+		case q.Intent == grammar.Batteries && s.Battery == nil && !q.Reach.Open:
+			doubts = append(doubts, v.Say("no_battery", v.Name(s.Device)))
 		case !known:
 			doubts = append(doubts, v.Readings([]devices.Status{s}, "")...)
+		default:
+			well = append(well, s.Device)
 		}
 	}
 	ailing := len(found)
 	if q.Intent == grammar.Broken || q.Intent == grammar.Healthy {
 		found = append(found, q.standingTroubles(ctx)...)
+	}
+	if q.Intent == grammar.LockedOut {
+		found = append(found, q.alerts(devices.AlertTrip)...)
 	}
 	answer := quantify(false, len(found), 0, len(doubts))
 	switch {
@@ -129,8 +182,12 @@ func (q *inquiry) health(ctx context.Context) []string {
 	case q.Every:
 		answer = quantify(true, ailing, len(statuses)-ailing-len(doubts), len(doubts))
 	}
-	if len(found) == 0 {
+	switch {
+	case len(found) > 0:
+	case len(q.Devices) == 0 || q.Everything:
 		found = []string{v.Say("none_" + string(q.Intent))}
+	case len(well) > 0:
+		found = []string{v.Say("well_"+string(q.Intent), v.Names(well))}
 	}
 	return q.answers(answer, v.Capped(slices.Concat(found, doubts))...)
 }
@@ -164,7 +221,7 @@ func (q *inquiry) ailment(s devices.Status) (trouble string, known bool) {
 func (q *inquiry) standingTroubles(ctx context.Context) (sentences []string) {
 	told := []devices.AlertKind{devices.AlertApproval, devices.AlertNotice, devices.AlertBattery, devices.AlertLockout}
 	for _, alert := range q.house.Alerts(q.task.caller) {
-		if !slices.Contains(told, alert.Kind) && q.concerns(alert.Device) {
+		if !slices.Contains(told, alert.Kind) && q.touches(alert) {
 			sentences = append(sentences, q.voice.Alert(alert))
 		}
 	}

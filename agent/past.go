@@ -77,6 +77,11 @@ func (q *inquiry) past(ctx context.Context) (Outcome, []string) {
 	}
 	if q.Intent == grammar.HowLong && q.When == nil {
 		period = lastSpell(lines[0], period)
+		for _, t := range lines {
+			if len(t.spells) == 0 || !t.spells[len(t.spells)-1].lasts {
+				sentences = append(sentences, q.voice.Readings([]devices.Status{t.status}, "")...)
+			}
+		}
 	}
 	return Answered, append(q.voice.Capped(sentences), q.gaps(lines, period)...)
 }
@@ -143,25 +148,78 @@ func (q *inquiry) never(t timeline, p calendar.Period) string {
 func (q *inquiry) verb(t timeline) string { return q.voice.Say("turned_" + string(t.state)) }
 
 func (q *inquiry) whether(lines []timeline, p calendar.Period) []string {
-	now, overlap := q.voice.Now, q.Intent == grammar.Was
 	if begins := lines[0].Begins; q.When == nil && begins.After(p.From) {
 		p.From = begins // no time was said, so the reply names the one that it can speak for
 	}
 	said := map[query.Answer][]string{}
 	for _, t := range lines {
-		sentence := q.never(t, p)
-		if spells := t.within(p, overlap, now); len(spells) > 0 {
-			sentence = q.wordSpell(t, spells[len(spells)-1])
-		}
-		answer := t.happened(p, overlap, now)
+		answer, sentence := q.judge(t, p)
 		said[answer] = append(said[answer], sentence)
 	}
 	answer := quantify(q.Every, len(said[query.Yes]), len(said[query.No]), len(said[query.Unknown]))
-	sentences := append(q.voice.Capped(said[answer]), q.gaps(lines, p)...)
+	grounds := said[answer]
+	if answer != query.Yes { // "not all of them" must not sound like "none"
+		grounds = append(grounds, said[query.Yes]...)
+	}
+	sentences := append(q.voice.Capped(grounds), q.gaps(lines, p)...)
 	if q.State.Rests() { // whoever asks whether it was locked also wants to know whether it is
 		sentences = append(sentences, q.voice.Summary(q.task.readings)...)
 	}
 	return q.answers(answer, sentences...)
+}
+
+// judge answers for one device, and gives the grounds.
+func (q *inquiry) judge(t timeline, p calendar.Period) (query.Answer, string) {
+	now, overlap := q.voice.Now, q.Intent == grammar.Was
+	answer, spells := t.happened(p, overlap, now), t.within(p, overlap, now)
+	if overlap && t.state.Rests() && answer != query.Yes {
+		opposite := newTimeline(t.Past, t.status, t.state.Opposite(), now)
+		if breaks := opposite.within(p, true, now); len(breaks) > 0 {
+			return answer, q.wordSpell(opposite, breaks[len(breaks)-1])
+		}
+	}
+	switch {
+	case len(spells) == 0:
+		return answer, q.never(t, p)
+	case q.Doer == "" || answer != query.Yes:
+		return answer, q.wordSpell(t, spells[len(spells)-1])
+	}
+	byAnswer := map[query.Answer]spell{}
+	for _, s := range spells {
+		byAnswer[q.byDoer(t, s)] = s
+	}
+	for _, answer = range []query.Answer{query.Yes, query.Unknown, query.No} {
+		if _, found := byAnswer[answer]; found {
+			break
+		}
+	}
+	s, author := byAnswer[answer], ""
+	if s.began != nil {
+		author = q.author(t, *s.began)
+	}
+	if answer == query.No && !t.covers(p, now) {
+		answer = query.Unknown
+	}
+	return answer, q.voice.Sentences(q.wordSpell(t, s), author)
+}
+
+// byDoer says whether the one who was asked about began a spell. A hand, or another token, may be the speaker's.
+func (q *inquiry) byDoer(t timeline, s spell) query.Answer {
+	if s.began == nil {
+		return query.Unknown
+	}
+	by := t.By[s.began.Write]
+	switch {
+	case q.Doer == grammar.Gateway && s.began.Cause == devices.CauseExternal:
+		return query.No
+	case q.Doer == grammar.Gateway:
+		return query.Yes
+	case s.began.Cause == devices.CauseSafety, strings.HasPrefix(by, "routine:"):
+		return query.No
+	case s.began.Cause != devices.CauseExternal && by == q.task.caller.Name:
+		return query.Yes
+	}
+	return query.Unknown
 }
 
 // latest tells of the last time that any of the devices came into the state, and who did it.
@@ -188,6 +246,9 @@ func (q *inquiry) latest(lines []timeline, p calendar.Period) []string {
 	sentences := []string{v.Say("last_change", v.Name(of.status.Device), q.verb(of), v.Time(last.From))}
 	if q.Intent == grammar.Who {
 		sentences = append(sentences, q.author(of, *last.began))
+		if last.began.Cause == devices.CauseSafety {
+			sentences = append(sentences, q.alerts(devices.AlertTrip)...)
+		}
 	}
 	return append(sentences, q.gaps(lines, calendar.Period{From: last.From.Add(-briefGap), To: p.To})...)
 }
@@ -214,6 +275,8 @@ func (q *inquiry) author(t timeline, e devices.Event) string {
 func (q *inquiry) figure(t timeline, p calendar.Period) string {
 	v, d := q.voice, t.status.Device
 	switch {
+	case p.To.Before(t.Begins):
+		return v.Say("no_record", v.Name(d), q.wordPeriod(p))
 	case q.Intent == grammar.WaterUsed || q.Intent == grammar.PowerUsed:
 		spec, _ := d.Spec(devices.Total)
 		return v.Say("used", v.Name(d), v.Amount(counted(t.Events, p), spec.Unit), q.wordPeriod(p))

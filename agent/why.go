@@ -39,12 +39,12 @@ func (q *inquiry) whyNot(ctx context.Context) (Outcome, []string) {
 	if len(q.Devices) == 0 && len(reasons) == 0 {
 		return q.declines("no_reason")
 	}
-	if len(reasons) > 0 {
-		return Answered, v.Capped(reasons)
-	}
 	lines, err := q.timelines(ctx, deviceIDs(q.Devices), period.From)
 	if err != nil {
 		return Failed, []string{v.Say("no_history")}
+	}
+	if reasons = append(reasons, q.missed(lines, period)...); len(reasons) > 0 {
+		return Answered, v.Capped(reasons)
 	}
 	for _, t := range lines {
 		if spells := t.within(period, false, v.Now); len(spells) > 0 {
@@ -53,6 +53,22 @@ func (q *inquiry) whyNot(ctx context.Context) (Outcome, []string) {
 	}
 	holds, _ := q.holds()
 	return Answered, slices.Concat([]string{v.Say("no_reason")}, reasons, holds, q.gaps(lines, period))
+}
+
+// missed tells of the schedules whose time in a period fell into a gap of the record.
+func (q *inquiry) missed(lines []timeline, period calendar.Period) (reasons []string) {
+	v := q.voice
+	for _, t := range lines {
+		for _, gap := range t.gapsIn(period, v.Now) {
+			for _, e := range q.appointments(gap.From) {
+				if gap.Has(e.Next) && period.Has(e.Next) && e.LastRun.Before(e.Next) {
+					reasons = append(reasons, v.Say("missed", e.Name, v.Time(e.Next), v.Time(gap.From), v.Time(gap.To)))
+				}
+			}
+		}
+	}
+	slices.Sort(reasons)
+	return slices.Compact(reasons)
 }
 
 // routineReasons tells of the runs in a period that were skipped, or did not end well.

@@ -18,6 +18,8 @@ type forms struct {
 	requests, times, rewrites []form
 	// keep is the verb of "keep it on until ten", with what an order would have in its place.
 	keep []form
+	// questions spell out a question that only its mark tells from an order, and doers find whom a question asks about.
+	questions, doers []form
 }
 
 // form is a line like "meaning <= regular expression".
@@ -27,7 +29,7 @@ type form struct {
 }
 
 // formsFile is forms as it is written, one to a line. A pattern may use a macro as {name}.
-type formsFile struct{ Macros, Courtesies, Keep, Requests, Times, Rewrites string }
+type formsFile struct{ Macros, Courtesies, Keep, Questions, Doers, Requests, Times, Rewrites string }
 
 // readForms lets a language do without the file.
 func (l *Language) readForms(files fs.FS) error {
@@ -49,6 +51,7 @@ func (l *Language) readForms(files fs.FS) error {
 	}
 	l.forms = &forms{
 		courtesies: compile("%s", file.Courtesies), keep: compile("%s", file.Keep),
+		questions: compile("%s", file.Questions), doers: compile("%s", file.Doers),
 		requests: compile("^(?:%s)$", file.Requests), times: compile("%s", file.Times), rewrites: compile("%s", file.Rewrites),
 	}
 	return err

@@ -46,7 +46,7 @@ func asks(sentence string) bool {
 	case "check", "see":
 		return among(second, "if whether")
 	}
-	return among(words[0], "is are was were isn aren does did has whats which who where") && !slices.Contains(words, "possible")
+	return among(words[0], "is are was were isn aren isnt arent wasn weren wasnt werent didn didnt hasn hasnt does did has whats which who where") && !slices.Contains(words, "possible")
 }
 
 // Commands reports whether a clause of the text begins with an order.

@@ -52,6 +52,9 @@ type Step struct {
 	Lists bool
 	// Prop is the property that a question is about, if any.
 	Prop devices.Property
+	// Reach says how far a question goes, and Unchecked are its doors that have only a lock.
+	Reach     Reach
+	Unchecked []devices.Device
 }
 
 // Reason says why a sentence is not carried out. Each is also the key of a reply.
@@ -71,6 +74,9 @@ const (
 	Conflicting Reason = "conflicting"
 	TooLong     Reason = "too_long"
 	Cancelled   Reason = "cancelled"
+	// Unanswerable is a question that is declined, and NoUntil is "off until ten".
+	Unanswerable Reason = "unanswerable"
+	NoUntil      Reason = "no_until"
 	// CannotTell is a question about a state that the device does not have.
 	CannotTell Reason = "no_such_state"
 	// NoHour is a day without a time, and WhichHalf an hour that may be in the morning or the evening.
@@ -94,6 +100,13 @@ type Refusal struct {
 	Devices []devices.Device
 	// UnknownArea is the speaker's room, if it has no device and so could not help to find one.
 	UnknownArea string
+	// Asked is true if the sentence was a question.
+	Asked bool
+}
+
+// advisesOrder reports whether the reply may tell how to put an order, which is no help with a question.
+func (r Refusal) advisesOrder() bool {
+	return slices.Contains([]Reason{Negated, Reported, NoAction, Unable}, r.Reason)
 }
 
 // Memory is what a conversation has established. The zero Memory is a new conversation.
@@ -102,6 +115,8 @@ type Memory struct {
 	about []string
 	last  *clause
 	open  *openQuestion
+	// request is the last sentence, if that was a question about the records.
+	request *Request
 }
 
 // openQuestion is a sentence that waits for the person to choose.
@@ -124,7 +139,13 @@ func (h *House) Understand(text, area string, memory Memory) Plan {
 			return plan
 		}
 	}
-	plan := r.understand(items, language)
+	plan := r.understandAsked(items, language)
+	if plan.Refusal != nil && IsQuestion(text) {
+		plan.Refusal.Asked = true
+		if plan.Refusal.advisesOrder() {
+			plan.Refusal = &Refusal{Reason: Unanswerable}
+		}
+	}
 	plan.Language = language
 	return plan
 }

@@ -42,7 +42,11 @@ func (r *reader) question(c *clause) (Step, *Refusal) {
 	default:
 		step.Query = &query.Query{Tests: []query.Test{{Devices: idsOf(f.devices), Of: c.quantifier(*p), Predicate: *p}}}
 	}
-	step.Devices = plain(f.devices)
+	step.Devices, step.Reach = plain(f.devices), c.reach(f)
+	if step.Query != nil {
+		r.addOpenings(c, &step)
+		step.Unchecked = r.onlyLocked(c, s, step)
+	}
 	r.passDoubt(c, s, f)
 	return step, nil
 }

@@ -27,6 +27,8 @@ type reader struct {
 	recalled bool
 	// when is the time of day that was taken out of the sentence.
 	when times
+	// follows is true if the sentence took its verb from the one before.
+	follows bool
 }
 
 func (r *reader) read(items []item) Plan {
@@ -117,7 +119,7 @@ func (r *reader) followUp() {
 	if last == nil || !bare || (c.join != roleAnd && !c.has(roleAgain)) || c.target.isEmpty() || last.has(roleDelay) {
 		return
 	}
-	c.mood, c.states = last.mood, last.states
+	c.mood, c.states, r.follows = last.mood, last.states, true
 	c.guess = true // the verb was not said of this device
 	c.inherit(last, slices.Collect(maps.Keys(last.slots))...)
 	c.borrow(last.target, true, true)

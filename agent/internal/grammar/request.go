@@ -34,6 +34,7 @@ const (
 	Healthy   Intent = "healthy"
 	LockedOut Intent = "locked_out"
 	OnHold    Intent = "on_hold"
+	Stopped   Intent = "stopped"
 )
 
 // The intents about what is to come.
@@ -58,6 +59,11 @@ type Request struct {
 	// Devices is empty if none was named. Every is true if all of them are meant, and not any.
 	Devices []devices.Device
 	Every   bool
+	Reach   Reach
+	// Everything is true if no kind, place or name narrows the devices.
+	Everything bool
+	// Doer is who must have done it, if that was said.
+	Doer Doer
 	// Name is what a Skip or an Agenda names, if that is no device: a routine, perhaps.
 	Name string
 	// State is empty for any change.
@@ -65,6 +71,58 @@ type Request struct {
 	When, Until *When
 	// For is the length of a hold, in seconds.
 	For float64
+	// saidAll is true if Every comes from a word like "all", and not from a bare plural.
+	saidAll bool
+}
+
+// Doer is the "you" or the "I" of a question about the past.
+type Doer string
+
+// The doers.
+const (
+	Gateway Doer = "gateway"
+	Speaker Doer = "speaker"
+)
+
+// Asks reports whether the request changes nothing.
+func (i Intent) Asks() bool {
+	return !slices.Contains([]Intent{Cancel, CancelAll, TakeBack, Skip, Hold, Release, Watch, Bedtime}, i)
+}
+
+// understandAsked reads a sentence again as a question, if it has that form and would otherwise do more than read.
+func (r *reader) understandAsked(items []item, language *Language) Plan {
+	again := *r
+	plan := r.understand(items, language)
+	changes := slices.ContainsFunc(plan.Steps, func(s Step) bool { return s.Change != nil })
+	reads := (len(plan.Steps) > 0 && !changes) || (plan.Request != nil && plan.Request.Intent.Asks())
+	if reads || language.forms == nil || len(language.forms.questions) == 0 {
+		return plan
+	}
+	text := normal(r.text)
+	if again.text = rewrite(language.forms.questions, text); again.text == text {
+		return plan
+	}
+	items, _ = r.tag(tokenize(again.text))
+	return again.understand(items, language)
+}
+
+// askAgain puts the last question about the records to the devices of "and the fan?".
+func (r *reader) askAgain(plan Plan) Plan {
+	req := *r.memory.request
+	req.Devices, req.Reach, req.Name, req.Everything = nil, Reach{}, "", false
+	for _, step := range plan.Steps {
+		req.Devices, req.Reach = append(req.Devices, step.Devices...), req.Reach.and(step.Reach)
+	}
+	req.Every = req.Whether && len(req.Devices) > 1
+	unable := slices.DeleteFunc(slices.Clone(req.Devices), func(d devices.Device) bool { return req.State == "" || canBe(d, req.State) })
+	if len(unable) > 0 {
+		return Plan{Refusal: &Refusal{Reason: CannotTell, Devices: unable}}
+	}
+	return Plan{Request: &req, Memory: Memory{about: plan.Memory.about, last: &clause{mood: question}, request: &req}}
+}
+
+func canBe(d devices.Device, state query.State) bool {
+	return query.Predicate{State: state}.Applies(d) || (state == Fed && d.Kind == devices.Dispenser)
 }
 
 // longestForm bounds the sentences that are tried against the forms, in bytes.
@@ -83,6 +141,9 @@ func (r *reader) understand(items []item, language *Language) Plan {
 	}
 	untouched := *r
 	plan := r.read(items)
+	if plan.Refusal == nil && r.follows && r.memory.request != nil {
+		return r.askAgain(plan)
+	}
 	if plan.Refusal == nil || plan.Refusal.Reason == Choose {
 		return plan
 	}
@@ -109,7 +170,14 @@ func (r *reader) readRequest(f *forms, text string) (plan Plan, matched bool) {
 		about, refusal := r.fillRequest(req, f, groups)
 		switch {
 		case refusal == nil:
-			return Plan{Request: req, Memory: Memory{about: idsOf(about), last: &clause{mood: question}}}, true
+			memory := Memory{about: idsOf(about), last: &clause{mood: question}}
+			if req.Intent.Asks() {
+				memory.request = req
+			}
+			if slices.Contains(words, "any") && !req.State.Rests() {
+				req.Every = req.saidAll
+			}
+			return Plan{Request: req, Memory: memory}, true
 		case !matched && !slices.Contains(words, "perhaps"):
 			plan, matched = Plan{Refusal: refusal}, true
 		}
@@ -125,6 +193,11 @@ func (r *reader) fillRequest(req *Request, f *forms, groups map[string]string) (
 		}
 	}
 	what := groups["what"]
+	for _, doer := range f.doers {
+		if doer.pattern.MatchString(what) {
+			req.Doer = Doer(doer.meaning)
+		}
+	}
 	// A name may have a word of time in it, so the words are first tried as they stand.
 	if about, refusal = r.readSubject(req, f, what); refusal != nil {
 		rest, found, ok := r.takeTimes(f, what)
@@ -143,6 +216,7 @@ func (r *reader) fillRequest(req *Request, f *forms, groups map[string]string) (
 		refusal = &Refusal{Reason: Timed}
 	case needsDevice && len(about) == 0:
 		refusal = &Refusal{Reason: NoTarget}
+	case req.Intent == Cancel && groups["timer"] != "" && req.namesAnHour():
 	case req.Until != nil && req.Intent != Hold, req.When != nil && !req.Intent.takesPeriod():
 		refusal = &Refusal{Reason: Timed}
 	case req.State == "" && (req.Intent == Did || req.Intent == Was):
@@ -150,6 +224,11 @@ func (r *reader) fillRequest(req *Request, f *forms, groups map[string]string) (
 	}
 	req.Devices = plain(about)
 	return about, refusal
+}
+
+// namesAnHour is true of "the 7 pm timer". With a day, only that day's run would be meant.
+func (req *Request) namesAnHour() bool {
+	return req.When != nil && req.Until == nil && req.When.Timed && !req.When.Dated && len(req.When.Weekdays) == 0
 }
 
 func (i Intent) takesPeriod() bool {
@@ -180,6 +259,7 @@ func (r reader) subject(req *Request, what string) ([]*device, *Refusal) {
 		return nil, &Refusal{Reason: Unclear}
 	}
 	if c.target.isEmpty() && !c.has(roleHint) && (!c.target.it || len(r.about) == 0) {
+		req.Reach = Reach{Open: true}
 		return nil, nil
 	}
 	p := c.predicate()
@@ -196,7 +276,8 @@ func (r reader) subject(req *Request, what string) ([]*device, *Refusal) {
 		find = func() (found, *Refusal) { return r.findAsked(c, s, p) }
 	}
 	f, refusal := find()
-	req.State, req.Every = "", every
+	req.State, req.Every, req.saidAll, req.Reach = "", every, every, c.reach(f)
+	req.Everything = within(s.types, []string{"device"}) && len(s.terms)+len(s.named)+len(c.except) == 0 && !s.here && !s.it
 	// "Is the cat ok" is not about its feeder, nor "is the humidity ok" about its sensor.
 	byWords := len(s.terms) > 0 && len(s.types)+len(s.places) == 0
 	loose := func(d *device) bool { return d.Kind == devices.Sensor || !slices.Contains(s.named, d) }
@@ -207,8 +288,9 @@ func (r reader) subject(req *Request, what string) ([]*device, *Refusal) {
 		return f.devices, refusal
 	}
 	// One door that was locked does not answer for "the doors".
-	req.State, req.Every = p.State, every || (req.Whether && p.State.Rests() && !c.has(roleAny))
-	if unable := filter(f.devices, func(d *device) bool { return !p.Applies(d.Device) && (p.State != Fed || d.Kind != devices.Dispenser) }); len(unable) > 0 {
+	plural := c.target.plural && p.State != query.Wet // one leak is a leak
+	req.State, req.Every = p.State, every || (req.Whether && (plural || p.State.Rests()) && !c.has(roleAny))
+	if unable := filter(f.devices, func(d *device) bool { return !canBe(d.Device, p.State) }); len(unable) > 0 {
 		return nil, &Refusal{Reason: CannotTell, Devices: plain(unable)}
 	}
 	return f.devices, nil

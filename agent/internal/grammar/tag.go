@@ -126,7 +126,7 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 	if !has(items, roleIf, roleAsk, roleAsked) {
 		items = without(h.heedDiscomfort(items), roleReason)
 	}
-	if items = joinDurations(joinDegrees(without(items, roleFiller, roleSpare))); !has(items, roleDuration) {
+	if items = joinDurations(joinDegrees(without(items, roleFiller, roleSpare))); !has(items, roleDuration, roleDelay) {
 		items = without(items, roleNow)
 	}
 	for i := 1; i < len(items); i++ {

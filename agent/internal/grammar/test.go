@@ -194,10 +194,12 @@ func joinQuestion(whole *Step, part Step, last, c *clause) *Refusal {
 	// "Any lamp on and red" is about each lamp, which tests of the whole group cannot say.
 	aboutEach := c.sharesTarget && len(test.Devices) > 1 && c.or == (test.Of == query.All)
 	mixed := len(whole.Query.Tests) > 1 && whole.Query.Or != or && c.join != roleComma && last.join != roleComma
+	mixed = mixed || (or && (part.needsAll() || (last.target.house && whole.needsAll())))
 	if mixed || (aboutEach && !slices.Contains(c.target.types, "device")) || (c.sharesTarget && last.sharesState) {
 		return &Refusal{Reason: Unclear}
 	}
-	whole.Query.Tests, whole.Query.Or = append(whole.Query.Tests, test), or
+	whole.Query.Tests, whole.Query.Or = append(whole.Query.Tests, part.Query.Tests...), or
+	whole.Reach, whole.Unchecked = whole.Reach.and(part.Reach), append(whole.Unchecked, part.Unchecked...)
 	for _, d := range part.Devices {
 		if !slices.ContainsFunc(whole.Devices, func(other devices.Device) bool { return other.ID == d.ID }) {
 			whole.Devices = append(whole.Devices, d)

@@ -165,6 +165,8 @@ func (r reader) readTimed(f *forms, text string) (Plan, bool) {
 	items, _ := r.tag(tokenize(rest))
 	plan := r.read(items)
 	switch {
+	case plan.Refusal != nil && plan.Refusal.Reason == Unable && found.until != nil:
+		return Plan{Refusal: &Refusal{Reason: NoUntil}}, true
 	case plan.Refusal != nil:
 		return plan, plan.Refusal.Reason != Unknown || !strings.ContainsAny(plan.Refusal.Words, atMark+untilMark)
 	case !slices.ContainsFunc(plan.Steps, func(s Step) bool { return s.At != nil || s.Until != nil }):

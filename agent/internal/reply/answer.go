@@ -36,7 +36,15 @@ func (v Voice) Verdict(step grammar.Step, verdict query.Verdict, rest []devices.
 	if some := "some_" + string(verdict.Answer); step.Query.Tests[0].Of == query.Any && v.Replies[some] != "" {
 		answer = v.Say(some)
 	}
-	return slices.Concat([]string{answer}, grounds, v.others(rest, detail), v.LeftOut(step.LeftOut))
+	return slices.Concat([]string{answer}, grounds, v.others(rest, detail), v.notAsked(step))
+}
+
+func (v Voice) notAsked(step grammar.Step) []string {
+	said := v.LeftOut(step.LeftOut)
+	if len(step.Unchecked) > 0 {
+		said = append(said, v.Say("only_locked", v.Names(step.Unchecked)))
+	}
+	return said
 }
 
 // Summary is Readings, with a count in place of many names if all are in one state.
@@ -100,7 +108,7 @@ func (v Voice) Which(step grammar.Step, t query.Tally) []string {
 	default:
 		said = []string{v.Say("which", v.count(len(t.Yes), step.Devices, v.Say(string(state))), v.Names(plainDevices(t.Yes)))}
 	}
-	return slices.Concat(said, v.Readings(t.Unknown, ""), v.LeftOut(step.LeftOut))
+	return slices.Concat(said, v.Readings(t.Unknown, ""), v.notAsked(step))
 }
 
 // Trouble words an error by its class, since its own text is for logs and scripts.
@@ -131,6 +139,7 @@ func (v Voice) Refusal(r grammar.Refusal, house []devices.Status) string {
 		return v.Say("confirm", v.Name(r.Devices[0]))
 	case r.Reason == grammar.Choose:
 		return v.Say("choose", v.List(v.labels(r.Devices), "or"))
+	case r.Asked:
 	case r.Reason == grammar.Unable:
 		return said + v.Say("space") + v.example(r.Devices[0])
 	case r.Reason == grammar.NoAction, r.Reason == grammar.Missing:

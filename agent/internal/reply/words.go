@@ -78,9 +78,11 @@ const maxListed = 12
 
 // Sentences ends each one, and joins them.
 func (v Voice) Sentences(sentences ...string) string {
-	ended := make([]string, len(sentences))
-	for i, sentence := range sentences {
-		ended[i] = v.Say("sentence", strings.TrimRight(sentence, ".。"))
+	var ended []string
+	for _, sentence := range sentences {
+		if sentence != "" {
+			ended = append(ended, v.Say("sentence", strings.TrimRight(sentence, ".。")))
+		}
 	}
 	return strings.Join(ended, v.Say("space"))
 }
@@ -215,7 +217,7 @@ func (v Voice) measurement(d devices.Device, s devices.State) string {
 		}
 		return v.spoken(d, name, s[name])
 	}
-	if s[devices.Total].IsZero() {
+	if spec, _ := d.Spec(devices.Total); s[devices.Total].IsZero() || spec.Unit == "" { // without a unit, a total means nothing
 		return v.Say("at", withUnit(devices.Measured))
 	}
 	return v.Say("at", v.Say("total", withUnit(devices.Measured), withUnit(devices.Total)))

@@ -18,13 +18,16 @@ courtesies: |
   <= ^(?:(?:hey|hi|ok|okay|oh|so|um|please|actually|,|(?:can|could|would|will) you|do you know|i want to know) )+|(?: (?:please|thanks|thank you|right now|at the moment|currently|[,.?!]))+$
 keep: |
   turn <= \b(?:keep|leave)\b
+doers: |
+  gateway <= ^you\b|\bby you\b
+  speaker <= ^i\b|\bby me\b
 
 requests: |
   # "present" leaves a sentence to the grammar, and "perhaps" does so if the rest is not understood.
   bedtime <= good ?night|night night|nighty night|(?:its |it's |it is )?(?:bed ?time|time for bed|time to sleep)|(?:im |i am |were |we are )?(?:going|off|heading) to (?:bed|sleep)
   take_back <= never ?mind(?: that)?|(?:cancel|scratch|forget|scrap)(?: that| it| this| the last one)?|forget about (?:it|that)|dont bother
   cancel_all <= (?:cancel|delete|clear|remove|stop) (?:all|every|both)(?: of)?(?: the| my)? {timer}|cancel everything(?: scheduled)?|clear (?:the|my) schedule
-  cancel <= (?:cancel|delete|clear|remove|stop)(?: the| my| that)?{rest} {timer}(?: (?:for|on|of) {what})?
+  cancel <= (?:cancel|delete|clear|remove|stop)(?: the| my| that)?{rest} (?P<timer>{timer})(?: (?:for|on|of) {what})?
   cancel <= (?:cancel|call off|stop watching|dont tell me (?:when|about)) {what}
   skip <= (?:skip|cancel|call off)(?: the next| next)? {what}(?: run| cycle| once)?
   skip perhaps <= (?:dont|do not|no need to) (?P<what>(?:water|feed) (?:.+ )?(?:today|tonight|tomorrow|this \w+|tomorrow \w+|on \w+day))
@@ -41,7 +44,7 @@ requests: |
   time_left <= how (?:much time|long|much longer|many minutes)(?:{is}| do (?:i|we) have)?(?: there)?(?: (?:left|remaining|remains|to go))(?: (?:on|for|of|in)(?: the timer| {what}(?: timer)?))?|time (?:left|remaining)|how much longer
   time_left <= how (?:much time|long|much longer) (?:does|has) {what} (?:have left|got left|left|have to go|have)|how (?:long|much longer) (?:will|until|till|before) {what}(?: for)?|when (?:will|does) (?P<what>.+ (?:stop|finish|end|(?:turn|switch|go|shut) off))
   agenda <= (?:what{is}|what (?:have|do) (?:i|we|you)(?: got| have)?|(?P<whether>is anything|is there anything)) (?:scheduled|planned|coming up|pending|on the schedule|queued)(?: for)?{rest}
-  agenda <= (?:(?:list|show|tell)(?: me)?|what{is}|what|which|any|{there})(?: all| any| a)?(?: the| my)? {timer}(?: (?:are|is) (?:there|set|running|active)| set| running| do (?:i|we) have)?(?: for {what})?|what are you watching(?: for)?
+  agenda <= (?:(?:list|show|tell)(?: me)?|what{is}|what|which|any|{there})(?: all| any| a)?(?: the| my)? {timer}(?: (?:are|is) (?:there|set|running|active)| set| running| do (?:i|we) have)?(?: (?:for|on) {what})?|what are you watching(?: for)?
   agenda perhaps <= when(?:{is}| will)(?: the)? next {what}|when (?:will|does) {what}(?: next)?|when is {what} (?:scheduled|due)
 
   batteries <= (?:(?P<whether>any|are any|is any|are|is|does any|do any|does|do|{there})|which|what|list|show me|check)(?: any| the| a)?(?: of the)?(?: {things}| sensors?)?(?: (?:is|are|have|has|with|needs?))?(?: running)?(?: an?)? (?:(?:low|flat|dead|weak|new|low on) batter(?:y|ies)|batter(?:y|ies)(?: (?:is|are))?(?: running)? (?:low|flat|dead|dying|need (?:changing|replacing)))|(?:low|flat) batteries|(?:how are|check) the batteries|battery (?:status|levels)
@@ -49,6 +52,7 @@ requests: |
   offline <= (?:which|what|list|show me)(?: the)?{rest}(?:{is})? {away}|(?:list |show me )?(?:the )?offline devices
   offline whether <= (?:{there}|is|are)(?: any)? offline devices|(?:{there} |is |are )?{what} {away}
   online whether <= (?:is|are) {what} (?:online|reachable|responding|connected|answering)
+  stopped whether <= is the emergency stop(?: still)? (?:on|active|pressed|engaged|latched)
   locked_out <= (?:(?P<whether>is|are)|which|what){rest}(?:{is})? locked out
   on_hold <= (?:(?P<whether>is|are)|which|what){rest}(?:{is})?(?: still)? {hold}|(?:(?P<whether>any|{there} any)|which|what|list the) holds(?: are there)?
   broken <= (?:which|what)(?: {things})?{is} {faulty}(?: with {what})?|what needs (?:my )?attention|(?:system |house )?health(?: check)?
@@ -63,7 +67,10 @@ requests: |
   how_often <= how (?:often|many times) (?:did|has|have|was|were) {what}
   how_long <= (?:for )?how long (?:did|has|have|was|were) {what}(?: for)?|since when (?:has|is|have|are) {what}
   when <= (?:tell me )?(?:when|what time|at what time|how long ago)(?: (?:was|is)|'s)? the last time {what}|(?:when|what time|at what time|how long ago) (?:did|was|were) {what}|tell me when {what}
-  was whether <= did {someone} leave (?P<what>.+ (?:last night|overnight|yesterday))
+  was whether <= (?:was|were|did {someone} leave) (?P<what>both .+ (?:left .+|last night|overnight|yesterday))
+  # With "any", a plural does not mean all.
+  was whether any <= (?:was|were) (?P<what>.+ left .+)
+  was whether any <= did {someone} leave (?P<what>.+ (?:last night|overnight|yesterday))
   present <= (?:did|have|has) {someone} (?:leave|left|got|forget|forgotten|remember|remembered) .+|(?:has|have) .+ (?:been left|got) .+|(?:has|have) .+ been (?:locked(?: up)?|closed|shut|(?:turned|switched) off)(?: yet)?
   present <= (?:did|have) (?:i|we|you) (?:lock|locked|close|closed|shut|(?:turn|switch)(?:ed)? off)(?: up| everything| (?:all )?(?:the|my|our) \w+(?: (?:doors?|lights?|gate|room lights?))?)|did (?:i|we|you) (?:turn|switch) (?:everything|(?:all )?(?:the|my) \w+(?: lights?)?) off
   was whether <= (?:did|has|have) (?P<what>.+ (?:run|been (?:on|off|open|running|wet))\b.*)

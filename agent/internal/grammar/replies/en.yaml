@@ -141,7 +141,7 @@ which_way: I changed nothing. Say "warmer" or "cooler".
 which_mode: I changed nothing. Say whether {1} should heat, cool or be on auto.
 undo_nothing: There is nothing to undo.
 undo_history: I cannot read the history, so I changed nothing.
-undo_irreversible: "{1} is irreversible, so there is no undo. Say what you want it to do."
+undo_irreversible: "For safety, I never move {1} on an undo. Say what you want it to do."
 undo_unknown: I do not know how {1} was before, so I changed nothing.
 
 # Times
@@ -289,3 +289,20 @@ stepped_in: "Safety stepped in meanwhile: {1}"
 model_asks: "The model has a question before it goes on"
 model_limit: "The model had to conclude{1}"
 ended_early: "The task ended early{1}"
+
+# The limits of an answer
+unanswerable: 'I cannot answer that as it is put. Ask how a device is, or who last changed it.'
+no_until: 'I changed nothing. "Until" is for keeping something on or open. To keep it from starting, put it on hold until then.'
+only_seen: 'I speak only of the devices that you have access to'
+only_locked: 'I could not check {1}, since a lock does not tell whether its door is open'
+no_such_entry: 'I could not match that to anything that is scheduled, so I changed nothing'
+no_emergency: 'The emergency stop is off'
+no_battery: '{1} reports no battery level'
+well_offline: '{1}: online'
+well_online: '{1}: online'
+well_batteries: '{1}: no low battery reported'
+well_broken: 'I see nothing wrong with {1}'
+well_healthy: 'I see nothing wrong with {1}'
+well_locked_out: '{1}: not locked out'
+no_record: 'I have no record of {1} {2}'
+missed: '"{1}" was due at {2}, but I was not running, or could not reach the device, from {3} to {4}'

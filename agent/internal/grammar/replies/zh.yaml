@@ -141,7 +141,7 @@ which_way: 没有做任何改动。请说“暖和一点”或“凉快一点”
 which_mode: 没有做任何改动。请说明{1}要制热、制冷还是自动。
 undo_nothing: 没有可以撤销的操作。
 undo_history: 读不到历史记录，没有做任何改动。
-undo_irreversible: "{1}的操作不可逆，不能撤销。请直接说要它做什么。"
+undo_irreversible: "为了安全，撤销不会动{1}。请直接说要它做什么。"
 undo_unknown: 不知道{1}之前的状态，没有做任何改动。
 
 # Times
@@ -319,3 +319,20 @@ ended_early: "任务提前结束了{1}"
 # The answers to "is there any".
 some_yes: 有
 some_no: 没有
+
+# The limits of an answer
+unanswerable: '这个问题我答不了。可以问设备现在的状态，或者是谁动的。'
+no_until: '没有做任何改动。“到几点”只能用于让设备开着。不想让它启动，可以暂停到那时。'
+only_seen: '以上只包括你有权查看的设备'
+only_locked: '{1}只有门锁，无法知道门是否开着'
+no_such_entry: '没能对上任何一项安排，没有做任何改动'
+no_emergency: '急停没有启动'
+no_battery: '{1}没有报告电量'
+well_offline: '{1}在线'
+well_online: '{1}在线'
+well_batteries: '{1}没有报告电量低'
+well_broken: '没有发现{1}有问题'
+well_healthy: '没有发现{1}有问题'
+well_locked_out: '{1}没有被停用'
+no_record: '{2}没有{1}的记录'
+missed: '“{1}”应在{2}运行，但从{3}到{4}网关没有运行，或者连不上设备'
