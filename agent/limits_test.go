@@ -21,6 +21,7 @@ devices:
   - {id: temp, name: Bedroom temperature, kind: sensor, area: Bedroom, class: temperature, driver: {type: tasmota, topic: temp}}
   - {id: front, name: Front door, kind: lock, area: Porch, aliases: [前门], driver: {type: tasmota, topic: front}}
   - {id: back, name: Back door, kind: lock, area: Kitchen, aliases: [后门], driver: {type: tasmota, topic: back}}
+  - {id: window, name: Den window, kind: sensor, class: window, driver: {type: tasmota, topic: window, sensor: Switch1}}
   - {id: leak, name: Leak sensor, kind: sensor, class: leak, driver: {type: tasmota, topic: leak, sensor: Switch1}}
   - {id: feeder, name: Cat feeder, preset: feeder, driver: {type: tasmota, topic: feeder, counter: 1, pulse: 200ms}}
   - {id: garage, name: Garage door, aliases: [车库门], preset: garage_door, driver: {type: tasmota, topic: garage, closed_switch: 1, open_switch: 2, travel: 2s}}
@@ -43,7 +44,8 @@ func TestNowIsNeverPutOff(t *testing.T) {
 	converse(t, family, func(c *talk) {
 		for _, text := range []string{
 			"lock the back door now and the front door at 11pm", "turn on the kitchen light now and the porch light at 9",
-			"turn off the tv at 9 pm and the fan right away", "现在关电视，晚上九点关风扇", "电视马上关，风扇晚上九点关",
+			"turn off the tv at 9 pm and the fan right away", "lock the back door straight away and the front door at 11pm", "turn off the tv now at 9pm",
+			"现在关电视，晚上九点关风扇", "电视马上关，风扇晚上九点关",
 		} {
 			c.says(text, agent.Declined, "")
 		}
@@ -82,6 +84,8 @@ func TestALatchIsSomethingWrong(t *testing.T) {
 		c.Pass(time.Minute)
 		c.answers("is everything ok", agent.No, "No.")
 		c.answers("家里一切正常吗", agent.No, "")
+		c.answers("was there a leak today", agent.Yes, "Yes. Leak sensor was wet")
+		c.answers("今天漏水了吗", agent.Yes, "")
 		c.answers("is the tv ok", agent.Yes, "Yes. I see nothing wrong with TV.")
 		c.mentions(c.answers("why is the main water off", "", "Main water"), "Leak sensor")
 	})
@@ -108,7 +112,10 @@ func TestThePastKeepsItsQuantifierAndItsPerson(t *testing.T) {
 			"were both doors unlocked today": agent.No, "have both doors been unlocked": agent.No, "were the doors unlocked today": agent.No,
 			"were any doors unlocked today": agent.Yes, "was either door unlocked today": agent.Yes, "were the lights left on today": agent.Yes,
 			"were both lights left on today": agent.No,
-			"did you unlock the back door":   agent.No, "did I unlock the back door": agent.Unknown, "did anyone unlock the back door": agent.Yes,
+			"was the tv on 15 minutes ago":   agent.Yes, "was the tv on an hour ago": agent.No, "十五分钟前电视开着吗": agent.Yes,
+			"has the back door been locked all day": agent.No, "has the front door been locked all day": agent.Yes, "电视一直开着吗": agent.No,
+			"was there a leak today": agent.No, "has there been a leak": agent.No, "今天漏水了吗": agent.No, "卧室超过二十五度了吗": agent.No,
+			"did you unlock the back door": agent.No, "did I unlock the back door": agent.Unknown, "did anyone unlock the back door": agent.Yes,
 			"你今天开过厨房灯吗": agent.No, "did you turn on the tv": agent.Yes, "did I turn on the tv": agent.Yes,
 		} {
 			c.answers(text, want, "")
@@ -117,6 +124,7 @@ func TestThePastKeepsItsQuantifierAndItsPerson(t *testing.T) {
 		c.answers("was the back door locked today", agent.Unknown, "I cannot tell. Back door was unlocked from 00:10")
 		c.answers("were all the doors locked at 00:15", agent.No, "No. Back door was unlocked from 00:10")
 		c.mentions(c.answers("how long has the tv been on", "", ""), "TV is off.")
+		c.answers("which doors were unlocked today", "", "Back door was unlocked from 00:10")
 		c.answers("was the fan on today", agent.No, "")
 		c.answers("and the tv?", agent.Yes, "Yes. TV was on from 00:10")
 	})
@@ -150,6 +158,8 @@ func TestAnAnswerClaimsNoMoreThanWasChecked(t *testing.T) {
 		c.says("open the garage door", agent.Done, "")
 		c.answers("is the house secure", agent.No, "No. Garage door is open.")
 		c.answers("is the house locked up", agent.No, "No. Garage door is open.")
+		c.answers("门窗都关了吗", agent.No, "不是。车库门")
+		c.answers("is everything secure", agent.No, "No. Garage door is open.")
 		c.says("kitchen light to 40%", agent.Done, "")
 		c.answers("is the kitchen dark", agent.Unknown, "I cannot tell. Kitchen light is on at 40%.")
 		c.answers("is the front door battery low", agent.Unknown, "I cannot tell. Front door reports no battery")
@@ -165,6 +175,7 @@ func TestAnAnswerClaimsNoMoreThanWasChecked(t *testing.T) {
 		if reply := c.says("我要睡觉了", agent.Done, "晚安：").Reply; strings.Contains(reply, "。。") {
 			t.Error(reply)
 		}
+		c.says("we're going to bed, turn off the lights in the kitchen", agent.Done, "")
 		c.breaks("porch", "offline")
 		c.answers("is the front door offline", agent.No, "No. Front door: online.")
 		c.answers("电视离线了吗", agent.No, "不是。电视在线。")
@@ -182,6 +193,7 @@ func TestARunThatFellIntoAnOutageSaysSo(t *testing.T) {
 		c.Up()
 		c.agent = c.Hub.Agent
 		c.Pass(time.Minute)
+		c.answers("will the lawn be watered tomorrow", "", `"Morning watering" repeats, next at 06:00 tomorrow`)
 		c.answers("why didn't the sprinkler run", "", `"Morning watering" was due at 06:00, but I was not running`)
 	})
 }

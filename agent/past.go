@@ -148,7 +148,7 @@ func (q *inquiry) never(t timeline, p calendar.Period) string {
 func (q *inquiry) verb(t timeline) string { return q.voice.Say("turned_" + string(t.state)) }
 
 func (q *inquiry) whether(lines []timeline, p calendar.Period) []string {
-	if begins := lines[0].Begins; q.When == nil && begins.After(p.From) {
+	if begins := lines[0].Begins; q.When == nil && !q.Throughout && begins.After(p.From) {
 		p.From = begins // no time was said, so the reply names the one that it can speak for
 	}
 	said := map[query.Answer][]string{}
@@ -166,60 +166,6 @@ func (q *inquiry) whether(lines []timeline, p calendar.Period) []string {
 		sentences = append(sentences, q.voice.Summary(q.task.readings)...)
 	}
 	return q.answers(answer, sentences...)
-}
-
-// judge answers for one device, and gives the grounds.
-func (q *inquiry) judge(t timeline, p calendar.Period) (query.Answer, string) {
-	now, overlap := q.voice.Now, q.Intent == grammar.Was
-	answer, spells := t.happened(p, overlap, now), t.within(p, overlap, now)
-	if overlap && t.state.Rests() && answer != query.Yes {
-		opposite := newTimeline(t.Past, t.status, t.state.Opposite(), now)
-		if breaks := opposite.within(p, true, now); len(breaks) > 0 {
-			return answer, q.wordSpell(opposite, breaks[len(breaks)-1])
-		}
-	}
-	switch {
-	case len(spells) == 0:
-		return answer, q.never(t, p)
-	case q.Doer == "" || answer != query.Yes:
-		return answer, q.wordSpell(t, spells[len(spells)-1])
-	}
-	byAnswer := map[query.Answer]spell{}
-	for _, s := range spells {
-		byAnswer[q.byDoer(t, s)] = s
-	}
-	for _, answer = range []query.Answer{query.Yes, query.Unknown, query.No} {
-		if _, found := byAnswer[answer]; found {
-			break
-		}
-	}
-	s, author := byAnswer[answer], ""
-	if s.began != nil {
-		author = q.author(t, *s.began)
-	}
-	if answer == query.No && !t.covers(p, now) {
-		answer = query.Unknown
-	}
-	return answer, q.voice.Sentences(q.wordSpell(t, s), author)
-}
-
-// byDoer says whether the one who was asked about began a spell. A hand, or another token, may be the speaker's.
-func (q *inquiry) byDoer(t timeline, s spell) query.Answer {
-	if s.began == nil {
-		return query.Unknown
-	}
-	by := t.By[s.began.Write]
-	switch {
-	case q.Doer == grammar.Gateway && s.began.Cause == devices.CauseExternal:
-		return query.No
-	case q.Doer == grammar.Gateway:
-		return query.Yes
-	case s.began.Cause == devices.CauseSafety, strings.HasPrefix(by, "routine:"):
-		return query.No
-	case s.began.Cause != devices.CauseExternal && by == q.task.caller.Name:
-		return query.Yes
-	}
-	return query.Unknown
 }
 
 // latest tells of the last time that any of the devices came into the state, and who did it.

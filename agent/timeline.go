@@ -126,6 +126,19 @@ func (s spell) shared(p calendar.Period) time.Duration {
 	return max(to.Sub(from), 0)
 }
 
+// unbroken answers "all day". The opposite state's timeline has the breaks.
+func (t timeline) unbroken(opposite timeline, p calendar.Period, now time.Time) query.Answer {
+	complete, breaks := t.covers(p, now), opposite.within(p, true, now)
+	switch {
+	case t.state.Opposite() == "":
+	case len(opposite.within(p, false, now)) > 0, complete && len(breaks) > 0:
+		return query.No
+	case complete && len(t.within(p, true, now)) > 0:
+		return query.Yes
+	}
+	return query.Unknown
+}
+
 // happened answers "did it" for one device, or with overlap "was it".
 func (t timeline) happened(p calendar.Period, overlap bool, now time.Time) query.Answer {
 	spells, complete := t.within(p, overlap, now), t.covers(p, now)

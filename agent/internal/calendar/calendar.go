@@ -43,10 +43,12 @@ type When struct {
 	// Span is "the last two hours", and Week is this week so far.
 	Span time.Duration
 	Week bool
+	// Ago is a moment before now.
+	Ago time.Duration
 }
 
 // IsPast reports whether the words can only mean the past.
-func (w When) IsPast() bool { return w.Day < 0 || w.Span > 0 || w.Week }
+func (w When) IsPast() bool { return w.Day < 0 || w.Span+w.Ago > 0 || w.Week }
 
 // HasHour reports whether a time of day was said.
 func (w When) HasHour() bool { return w.Timed || w.Sun != "" }
@@ -129,6 +131,8 @@ func (w When) Around(now time.Time, step int) (p Period, ok bool) {
 	switch {
 	case w.Sun != "" || w.Repeats:
 		return p, false
+	case w.Ago > 0:
+		return Period{now.Add(-w.Ago), now.Add(-w.Ago)}, step < 0 && !w.Dated && !w.Timed
 	case w.Span > 0:
 		return Period{now.Add(-w.Span), now}, step < 0
 	case w.Week:

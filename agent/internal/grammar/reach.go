@@ -50,8 +50,11 @@ func (c *clause) reach(f found) Reach {
 func (r *reader) addOpenings(c *clause, step *Step) {
 	test := step.Query.Tests[0]
 	locked := test.State == query.Locked && test.Of == query.All && !test.Not
-	ofHouse := c.target.house && len(c.target.types) == 0 && len(c.except) == 0
-	if !locked || !ofHouse || step.Lists {
+	t := c.target
+	everything := c.alone && slices.Contains(t.types, "device") && !t.hasPlace()
+	ofHouse := everything || (t.house && within(t.types, []string{"device"}))
+	narrowed := len(c.except) > 0 || step.Lists
+	if !locked || !ofHouse || narrowed {
 		return
 	}
 	shut := query.Predicate{State: query.Closed}

@@ -76,6 +76,9 @@ func (r *reader) steps(items []item) ([]Step, *Refusal) {
 		if hour := c.slots[roleValue]; c.has(roleClock) && hour.n <= lastHour && !r.stepsByDegrees(c) {
 			return nil, &Refusal{Reason: Timed, Words: hour.text}
 		}
+		if c.has(roleNow) && c.value(roleDelay) == atMark && c.items[0].role != roleNow {
+			return nil, &Refusal{Reason: Timed} // "turn it off now at nine"
+		}
 		r.clauses = append(r.clauses, c)
 	}
 	if len(r.clauses) == 0 {

@@ -56,6 +56,8 @@ type Request struct {
 	Intent Intent
 	// Whether is true if it wants a yes or a no.
 	Whether bool
+	// Throughout is true of "all day".
+	Throughout bool
 	// Devices is empty if none was named. Every is true if all of them are meant, and not any.
 	Devices []devices.Device
 	Every   bool
@@ -167,6 +169,7 @@ func (r *reader) readRequest(f *forms, text string) (plan Plan, matched bool) {
 		}
 		groups := form.groups(text, match)
 		req := &Request{Intent: Intent(words[0]), Whether: slices.Contains(words, "whether") || groups["whether"] != ""}
+		req.Throughout = slices.Contains(words, "throughout")
 		about, refusal := r.fillRequest(req, f, groups)
 		switch {
 		case refusal == nil:

@@ -103,9 +103,13 @@ func (r *reader) addTime(w *When, meaning string, groups map[string]string) bool
 			w.Half = it.value
 		case "sun":
 			w.Sun = it.value
-		case "span":
-			w.Span = seconds(it.n * max(r.numberIn(groups["n"]), 1))
-			if w.Span == 0 {
+		case "span", "ago":
+			length := &w.Span
+			if it.role == "ago" {
+				length = &w.Ago
+			}
+			*length = seconds(it.n * max(r.numberIn(groups["n"]), 1))
+			if *length == 0 {
 				return false
 			}
 		case "not_today":

@@ -45,7 +45,7 @@ requests: |
   time_left <= how (?:much time|long|much longer) (?:does|has) {what} (?:have left|got left|left|have to go|have)|how (?:long|much longer) (?:will|until|till|before) {what}(?: for)?|when (?:will|does) (?P<what>.+ (?:stop|finish|end|(?:turn|switch|go|shut) off))
   agenda <= (?:what{is}|what (?:have|do) (?:i|we|you)(?: got| have)?|(?P<whether>is anything|is there anything)) (?:scheduled|planned|coming up|pending|on the schedule|queued)(?: for)?{rest}
   agenda <= (?:(?:list|show|tell)(?: me)?|what{is}|what|which|any|{there})(?: all| any| a)?(?: the| my)? {timer}(?: (?:are|is) (?:there|set|running|active)| set| running| do (?:i|we) have)?(?: (?:for|on) {what})?|what are you watching(?: for)?
-  agenda perhaps <= when(?:{is}| will)(?: the)? next {what}|when (?:will|does) {what}(?: next)?|when is {what} (?:scheduled|due)
+  agenda perhaps <= when(?:{is}| will)(?: the)? next {what}|when (?:will|does) {what}(?: next)?|when is {what} (?:scheduled|due)|will {what} (?:be|get) (?P<what>(?:watered|fed)\b.*)
 
   batteries <= (?:(?P<whether>any|are any|is any|are|is|does any|do any|does|do|{there})|which|what|list|show me|check)(?: any| the| a)?(?: of the)?(?: {things}| sensors?)?(?: (?:is|are|have|has|with|needs?))?(?: running)?(?: an?)? (?:(?:low|flat|dead|weak|new|low on) batter(?:y|ies)|batter(?:y|ies)(?: (?:is|are))?(?: running)? (?:low|flat|dead|dying|need (?:changing|replacing)))|(?:low|flat) batteries|(?:how are|check) the batteries|battery (?:status|levels)
   batteries whether <= is {what}(?:'s)? (?:low on battery|battery low)
@@ -67,6 +67,11 @@ requests: |
   how_often <= how (?:often|many times) (?:did|has|have|was|were) {what}
   how_long <= (?:for )?how long (?:did|has|have|was|were) {what}(?: for)?|since when (?:has|is|have|are) {what}
   when <= (?:tell me )?(?:when|what time|at what time|how long ago)(?: (?:was|is)|'s)? the last time {what}|(?:when|what time|at what time|how long ago) (?:did|was|were) {what}|tell me when {what}
+  # This "were" is "we're".
+  present <= were (?:going|heading|leaving|home|back|tired)\b.*
+  was whether throughout <= (?:has|have|was|were) {what} (?:all day(?: long)?|the whole (?:day|time)){rest}
+  was whether <= has (?P<what>there been .+)
+  was perhaps <= which (?P<what>.+ (?:was|were|has been|have been) .+)
   was whether <= (?:was|were|did {someone} leave) (?P<what>both .+ (?:left .+|last night|overnight|yesterday))
   # With "any", a plural does not mean all.
   was whether any <= (?:was|were) (?P<what>.+ left .+)
@@ -80,6 +85,7 @@ requests: |
 # These lead from the past tense to words that the grammar has.
 rewrites: |
   <= ^left\b|\b(?:{someone}|last|ever|already|yet|been|so far|at all|was|were|has|have|gets?|got|just|for|in total)\b
+  leak wet <= ^there (?:a|any) (?:water )?leaks?\b
   irrigate <= ^water(?:ed)?\b|\bwatered\b
   feed <= \b(?:fed|feeding|meal|breakfast|dinner|dispensed)\b
   off <= \b(?:(?:go|goes|went|gone|turns?|switch|switches|shuts?) (?:off|out)|stops|finish(?:es|ed)?|ends?)\b
@@ -97,6 +103,9 @@ times: |
   span=86400 <= \b(?:in|during|over|within) the (?:last|past) (?:(?P<n>{num}) days|day)\b
   span=60 <= \b(?:in|during|over|within) the (?:last|past) (?P<n>{num}) minutes\b
   span=604800 <= \b(?:in|during|over) the (?:last|past) week\b
+  ago=1800 <= \bhalf an hour ago\b
+  ago=3600 <= (?P<before>^|[^. ] )(?:an|(?P<n>{num})) hours? ago\b
+  ago=60 <= (?P<before>^|[^. ] )(?:a|(?P<n>{num})) minutes? ago\b
   week <= \bthis week\b(?:'s)?
   clock half=am <= \b(?:at |from )?(?P<h>{num})(?:(?: :)? (?P<m>{num}))? (?:am\b|a \. m\b(?: \.)?)
   clock half=pm <= \b(?:at |from )?(?P<h>{num})(?:(?: :)? (?P<m>{num}))? (?:pm\b|p \. m\b(?: \.)?)

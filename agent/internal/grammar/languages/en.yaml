@@ -325,7 +325,7 @@ words:
   from: from
   by: by
   after: after
-  now: now, right (now|away), immediately, at once, asap
+  now: now, right (now|away), right this (minute|second|instant), straight away, immediately, at once, asap
   later: later, from now
   poss: "'s"
   and: and, &, plus, as well as, along with, and also
@@ -389,9 +389,9 @@ words:
   filler: >-
     uh, um, er, oh, so, well, just, simply, quickly, quick, currently, at the moment, again,
     thanks, thank you (very much|so much|), thanks (a lot|so much), thx, for the night, cheers, for (me|us), good (night|morning|evening), goodnight, (its|it 's|it is|) (bedtime|bed time),
-    (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (as|because|since|) (im|i am|we are) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
+    (its|it 's|it is|) time (for bed|to sleep|to go to bed|to go to sleep), (as|because|since|) (im|i am|we are|were) (going to bed|going to sleep|going out|leaving|heading out|home|back|tired|sleepy),
     (i want|i need|id like) to (sleep|go to sleep|go to bed|read), so (that|) (i|we) can (see|sleep|read), (its|it 's|it is) (getting|) (dark outside|late),
-    possibly, right this (minute|second|instant), real quick, straight away, damn, darn, bloody, stupid, freaking, nice, lovely, anymore, any more
+    possibly, real quick, damn, darn, bloody, stupid, freaking, nice, lovely, anymore, any more
   # A reason for an order says nothing more, unless the sentence has an "if".
   # By itself, feeling cold or hot asks for a step of the thermostat.
   reason=up: >-

@@ -126,8 +126,8 @@ too_long: That is too much for one sentence, so I changed nothing.
 help: I switch, dim, open, lock, heat, water and feed, and I answer questions. Try "turn off all the lights", "dim the bedroom a bit", "what is on?" or "undo".
 cancelled: Nothing changed.
 try: Try "{1}".
-try_light: turn off {1}
-try_switch: turn on {1}
+try_light: turn off {1}" or "turn on {1}
+try_switch: turn on {1}" or "turn off {1}
 try_cover: open {1}
 try_lock: lock {1}" or "unlock {1}
 try_dispenser: dispense 1 portion from {1}
