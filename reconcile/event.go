@@ -12,7 +12,7 @@ import (
 const sensorEventGap = 30 * time.Second
 
 // syncEventsWithin bounds what a power cut can take of the history, on which conditions over the past rest.
-const syncEventsWithin = time.Minute
+const syncEventsWithin = 30 * time.Second
 
 func (t *tx) syncEvents() {
 	if !t.unsyncedSince.IsZero() && t.now().Sub(t.unsyncedSince) >= syncEventsWithin {

@@ -82,6 +82,8 @@ const (
 	// NoHour is a day without a time, and WhichHalf an hour that may be in the morning or the evening.
 	NoHour    Reason = "no_hour"
 	WhichHalf Reason = "which_half"
+	// DegreesOrHour is a number that may be a target or a time of day.
+	DegreesOrHour Reason = "degrees_or_hour"
 	// WhichUnit, WhichNumber and ByOrTo are numbers that read two ways. WhichWay is "turn up the AC",
 	// and WhichMode is "turn on the thermostat" where that can both heat and cool.
 	WhichUnit   Reason = "which_unit"

@@ -195,9 +195,22 @@ func (s Step) checkTimes() Reason {
 			return Timed
 		case !w.HasHour() && (passage || w.Part == "" || (w.Day == 0 && !w.Repeats && len(w.Weekdays) == 0 && w == s.At)):
 			return NoHour
+		case w == s.At && s.hourMayBeDegrees():
+			return DegreesOrHour
 		case w.Repeats && w.EitherHalf() && !w.Digital && !chore:
 			return WhichHalf
 		}
 	}
 	return ""
+}
+
+// hourMayBeDegrees is true of "put the heating on at 21".
+func (s Step) hourMayBeDegrees() bool {
+	const coolestRoom = 13
+	if s.Change == nil || s.Change.climate == nil || !s.Change.climate.on || s.Change.climate.hasTarget {
+		return false
+	}
+	w := s.At
+	bare := !w.Digital && w.Minute == 0 && w.Half == ""
+	return bare && w.Timed && w.Hour >= coolestRoom
 }

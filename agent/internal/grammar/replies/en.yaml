@@ -178,6 +178,7 @@ no_sun: "I do not know when the sun rises and sets here. Give the home's latitud
 gone_by: "That time has gone by"
 too_far: "I can plan a week ahead at most"
 no_hour: "I changed nothing. Say at what time, such as \"at 7 pm\"."
+degrees_or_hour: 'I changed nothing. That may be degrees or a time. Say it like "21 degrees", or like "21:00".'
 which_half: "I changed nothing. Say whether that is in the morning or in the evening."
 entry: "\"{1}\" is due at {2}, in {3}"
 entry_repeats: "\"{1}\" repeats, next at {2}"
