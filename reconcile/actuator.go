@@ -66,6 +66,7 @@ func (t *tx) forgetIdleActuators() {
 			continue
 		}
 		if a.boost != nil {
+			t.clearAlerts(a, devices.AlertShutOff)
 			t.tell(fmt.Sprintf("%s left the config during a boost, so its target may stay at %s °C.", a.lastID, a.boost.To), "")
 		}
 		a.ledger.OnChange = nil

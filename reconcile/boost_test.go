@@ -134,3 +134,15 @@ func TestTheEmergencyStopLeavesAThermostatAlone(t *testing.T) {
 		h.Truly("rad target=21 mode=heat")
 	})
 }
+
+func TestABoostThatLeavesTheConfigLeavesNoAlert(t *testing.T) {
+	bothWays(t, radiator, func(_ *testing.T, h *House, edit func(string)) {
+		h.Write("rad target=23 for=1m", devices.Verified)
+		h.Body("rad").SetFault(simulators.Stuck, true)
+		h.Pass(2 * time.Minute)
+		h.Alerts("shutoff/rad")
+		edit(`devices: [{id: lamp, kind: light, driver: {type: virtual}}]`)
+		h.Pass(time.Minute)
+		h.Alerts()
+	})
+}
