@@ -65,11 +65,29 @@ func (g *gesture) waited() string {
 	return press
 }
 
+// awaitRest lets a gesture pass that may have begun before the pin was claimed, lest half a double press count as a single one.
+func (w *wiring) awaitRest(in *input) {
+	for {
+		select {
+		case <-w.ctx.Done():
+			return
+		case <-w.changed:
+		case <-time.After(doubleGap):
+			if closed, _ := in.active(); !closed {
+				return
+			}
+		}
+	}
+}
+
 // reportPresses makes no press of a contact that was closed when it was claimed.
 func (w *wiring) reportPresses(report func(devices.Observation)) {
 	g := gesture{double: w.cfg.Double == nil || *w.cfg.Double, hold: w.cfg.Hold == nil || *w.cfg.Hold}
 	in := w.inputs[w.cfg.Pin]
 	_ = in.settle(w.ctx) // a line that fails shows below
+	if g.double {
+		w.awaitRest(in)
+	}
 	was, _ := in.active()
 	var decided <-chan time.Time
 	for {
