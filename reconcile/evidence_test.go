@@ -266,3 +266,16 @@ func TestAQuietDevicesWordEndsWithAnUnconfirmedCommand(t *testing.T) {
 		}
 	})
 }
+
+func TestALevelThatAHandSetIsSeenSoon(t *testing.T) {
+	Run(t, `devices: [{id: lamp, kind: light, properties: [brightness], driver: {type: tasmota, topic: lamp}}]`, func(t *testing.T, h *House) {
+		h.Pass(20 * time.Second)
+		for _, level := range []string{"10", "20"} {
+			h.Body("lamp").Press(State("on=true brightness=" + level))
+			h.Pass(2 * time.Second)
+			if got := shown(h, "lamp").State[devices.Brightness].String(); got != level {
+				t.Errorf("it is at %s, and shown at %s", level, got)
+			}
+		}
+	})
+}

@@ -50,6 +50,9 @@ func (t *tx) report(u *unit, obs devices.Observation) {
 		t.notePress(u, obs)
 	case obs.Evidence.Verifies():
 		t.applyObservation(u, obs)
+		if obs.Busy > 0 && len(obs.State) < len(u.Device.Properties) {
+			t.poll(u) // once it is no longer busy, for the level that it has left out
+		}
 	case obs.Evidence == devices.Assumed:
 		t.assume(u, obs.State)
 		t.poll(u)
