@@ -12,11 +12,11 @@ chaos: build
 
 # Each part that is taken out must break its promise. A repeated one-shot shows in about one seed of five.
 mutations: build
-	bin/gateway sim chaos --reproduce=false --writes 50000 --variant no-reread | grep -E '^  false verified +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 10000 --variant no-reread | grep -E '^  false verified +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 50000 --variant no-atomic-interlock | grep -E '^  limit broken +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 50000 --variant no-sync | grep -E '^  one-shot repeated +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 5000 --variant no-log-queue | grep -E '^  stop held up +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 100000 --variant no-marker | grep -E '^  event lost +[1-9]'
-	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-gaps | grep -E '^  false verified +[1-9]'
+	bin/gateway sim chaos --reproduce=false --writes 100000 --variant no-gaps | grep -E '^  false verified +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-trips | grep -E '^  trip missed +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 5000 --variant no-recovery | grep -E '^  left unusable +[1-9]'

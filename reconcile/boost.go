@@ -90,14 +90,14 @@ func (t *tx) noteTarget(u *unit, seen devices.Value) {
 	}
 }
 
-// settleBoost draws the consequences of a finished write for the boost of its thermostat.
+// settleBoost draws the consequences of the device's last write for the boost of its thermostat.
 func (t *tx) settleBoost(w *write, settled bool) {
 	u := w.unit
 	switch {
 	case u.boost == nil || w.Target[devices.Target].IsZero():
 	case w.boosts() && settled:
 		w.Receipt.Until, w.Receipt.Restores = t.time.OnWall(u.boost.end()), u.boost.From
-	case w.boosts() && u.active == nil && w.leftBoostInForce():
+	case w.boosts() && w.leftBoostInForce():
 		t.setBoost(u, w.replacedBoost)
 	case w.boosts():
 	case settled || (w.Receipt.Sent && w.cfg.givesNoEvidence()):

@@ -31,7 +31,9 @@ func (t *tx) finish(w *write, res result) {
 			t.endRun(u)
 		}
 	}
-	t.settleBoost(w, settled)
+	if last {
+		t.settleBoost(w, settled)
+	}
 	t.publishEvent(u)
 	if settled && last {
 		u.events.expected = expectation{}
