@@ -239,7 +239,7 @@ func (q *inquiry) hold() (Outcome, []string) {
 	var ids []string
 	var aloof []devices.Device
 	for _, d := range q.Devices {
-		if (d.Essential || d.Undecided || d.Kept) && len(q.Devices) > 1 {
+		if !(devices.Group{}).Includes(d) && len(q.Devices) > 1 {
 			aloof = append(aloof, d)
 		} else if d.Kind != devices.Sensor {
 			ids = append(ids, d.ID)

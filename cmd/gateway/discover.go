@@ -95,15 +95,20 @@ func (a *app) discoverCommands() []*cobra.Command {
 	return []*cobra.Command{a.initCommand(), cmd}
 }
 
-func (a *app) discover(ctx context.Context, flags scanFlags) error {
+// scanBroker scans the broker that the flags name, or else the config's.
+func (a *app) scanBroker(ctx context.Context, flags scanFlags) (discover.Result, error) {
 	m, err := flags.mqtt()
 	if flags.broker == "" {
 		m, err = a.configuredBroker(&flags.options)
 	}
 	if err != nil {
-		return err
+		return discover.Result{}, err
 	}
-	found, err := scan(ctx, m, flags.options)
+	return scan(ctx, m, flags.options)
+}
+
+func (a *app) discover(ctx context.Context, flags scanFlags) error {
+	found, err := a.scanBroker(ctx, flags)
 	if err != nil {
 		return err
 	}

@@ -26,15 +26,8 @@ func (a *app) addDevices(ctx context.Context, flags scanFlags, ids []string) err
 	if err != nil {
 		return err
 	}
-	m, err := flags.mqtt()
 	flags.options.Known = cfg.House.Units
-	if flags.broker == "" {
-		m, err = a.configuredBroker(&flags.options)
-	}
-	if err != nil {
-		return err
-	}
-	found, err := scan(ctx, m, flags.options)
+	found, err := a.scanBroker(ctx, flags)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,8 @@ func (r *run) retrigger() {
 func (r *run) beginAgain(suspended bool) (again bool) {
 	r.change(func() {
 		again, r.again = r.again && r.ctx.Err() == nil, false
-		if r.over = !again && !suspended; again {
+		r.over = !again && !suspended
+		if again {
 			clear(r.progress)
 			r.Story, r.Writes = story{}, nil
 		}

@@ -43,10 +43,8 @@ func (r *run) step(ctx context.Context, s *routine.Step) error {
 		}
 		p.failure = errStepFailed
 		if !errors.Is(err, errStepFailed) {
-			f := failure{line: err.Error()}
-			errors.As(err, &f)
 			p.blamed = true
-			r.fail(f)
+			r.fail(failureOf(err))
 		}
 	}
 	return r.recover(ctx, s, p)

@@ -2,6 +2,7 @@ package automation
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,6 +39,14 @@ func (s *story) say(line string) {
 type failure struct{ line, say string }
 
 func (f failure) Error() string { return f.line }
+
+// failureOf gives any other error a line, and no plain words.
+func failureOf(err error) failure {
+	if f, ok := errors.AsType[failure](err); ok {
+		return f
+	}
+	return failure{line: err.Error()}
+}
 
 func (s *story) fail(f failure) {
 	if s.Failures++; s.Failures <= maxBadLines {

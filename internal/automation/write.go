@@ -2,7 +2,6 @@ package automation
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -90,9 +89,7 @@ func (r *run) prepare(ctx context.Context, w *routine.Write) (*gauge, error) {
 
 // overruled ends a run whose start was stopped by someone else. No fallback may start the next machine.
 func (r *run) overruled(what error) error {
-	f := failure{line: what.Error()}
-	errors.As(what, &f)
-	r.fail(f)
+	r.fail(failureOf(what))
 	r.noteTrips()
 	r.cancel(errOverruled)
 	return errStepFailed

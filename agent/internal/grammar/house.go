@@ -242,4 +242,4 @@ func (d *device) is(deviceType string) bool { return slices.Contains(d.types, de
 func (d *device) delicate() bool { return d.Risk != devices.Reversible || d.aloof() }
 
 // aloof devices are no part of "all", of a room or of a group.
-func (d *device) aloof() bool { return d.Essential || d.Undecided || d.Kept }
+func (d *device) aloof() bool { return !devices.Group{}.Includes(d.Device) }
