@@ -43,6 +43,8 @@ type Ask struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// Budget can only tighten the configured one.
 	Budget *Budget `json:"-"`
+	// Instruction is that of a standing order, whose Text also tells what set it off. Nobody hears the reply to one.
+	Instruction string `json:"-"`
 	// Progress, if set, hears each step until Ask returns. It never hears a model's own words.
 	Progress func(Step) `json:"-"`
 }
@@ -87,6 +89,8 @@ type Result struct {
 	Reply    string            `json:"reply"`
 	Writes   []devices.Receipt `json:"writes"`
 	Readings []Reading         `json:"readings"`
+	// Records are what a model looked up besides the devices, as the gateway gave it.
+	Records []Record `json:"records,omitempty"`
 	// Comment is a model's own words, which nothing has verified. Question repeats them if they ask something.
 	Comment  string `json:"comment,omitempty"`
 	Question string `json:"question,omitempty"`
@@ -102,6 +106,12 @@ type Reading struct {
 	Device   string           `json:"device"`
 	State    devices.State    `json:"state"`
 	Evidence devices.Evidence `json:"evidence"`
+}
+
+// Record is the result of one of a model's look-ups, such as a search of the history. A long one is cut.
+type Record struct {
+	Tool string `json:"tool"`
+	Text string `json:"text"`
 }
 
 // Options are an agent's optional parts.
@@ -179,7 +189,7 @@ func (a *Agent) Ask(ctx context.Context, c devices.Caller, ask Ask) (Result, err
 			a.keep(t, result)
 			return result, nil
 		}
-		t = &task{id: t.id, caller: t.caller, ask: t.ask}
+		t = &task{id: t.id, caller: t.caller, ask: t.ask, recalled: t.recalled}
 	}
 	if waiting != nil {
 		if result, taken := waiting.answer(ctx, t.ask); taken {

@@ -62,7 +62,7 @@ func (j *job) call(ctx context.Context, call chat.Call, last bool) (text string,
 	case t.Name == toolAsk:
 		return j.askUser(arguments)
 	case t.ReadOnly:
-		return t.run(ctx, j.task, arguments)
+		return j.consult(ctx, t, arguments)
 	case t.plan != nil:
 		text, err = j.writeTyped(ctx, t, arguments)
 	default:
@@ -183,7 +183,7 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 		j.phase = concluded
 		j.Deeds = append(j.Deeds, "The emergency stop is on until a person resumes.")
 	case t.Name == toolNotify:
-		j.Deeds = append(j.Deeds, "An alert went out.")
+		j.Deeds = append(j.Deeds, alertWentOut)
 	case t.Name != toolUndo:
 		j.Deeds = append(j.Deeds, oneLine(text))
 	}

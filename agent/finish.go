@@ -164,6 +164,16 @@ func (c claim) equal(other claim) bool {
 
 // judge passes the job through the finish gate, and writes its result from what that finds.
 func (j *job) judge() {
+	if j.performed != nil {
+		j.judged, j.performed = *j.performed, nil
+	} else {
+		j.judged = j.verdict()
+	}
+	j.judged.Usage = j.usage
+	j.step(stepOutcome, string(j.judged.Outcome)+": "+j.judged.Reply)
+}
+
+func (j *job) verdict() Result {
 	ctx := context.WithoutCancel(j.ctx)
 	if j.agent.life.Err() != nil { // the shut-offs of a clean stop must not wait for a silent device
 		var cancel context.CancelFunc
@@ -183,18 +193,29 @@ func (j *job) judge() {
 	outcome := ending{
 		found: j.outcomeOf(v.findings), asks: j.phase == asking, cutShort: cutShort,
 		refuted: len(v.refuted) > 0, rejected: j.Rejected > 0, goesOn: j.goesOn, incomplete: j.incomplete,
-		orders: j.engine == Model && !j.OnlyReads && !grammar.Looks(j.ask.Text), onlyReads: j.OnlyReads, didDeeds: len(j.Deeds) > 0,
+		orders: j.orders(), onlyReads: j.OnlyReads, didDeeds: j.didDeeds(), consulted: len(j.Records) > 0,
 	}.outcome()
-	j.judged = j.result(outcome, strings.Join(slices.Concat(sentences, j.remarks(v, cutShort)), " "))
-	j.judged.Usage, j.judged.Comment = j.usage, j.Words
+	result := j.result(outcome, strings.Join(slices.Concat(sentences, j.remarks(v, cutShort)), " "))
+	result.Comment, result.Records = j.Words, j.Records
 	if j.phase == asking {
 		j.ask.Conversation = cmp.Or(j.ask.Conversation, j.id)
-		j.judged.Question, j.judged.Conversation = j.Words, j.ask.Conversation
+		result.Question, result.Conversation = j.Words, j.ask.Conversation
 	}
 	if errors.As(cutShort, &modelError{}) {
-		j.judged.ModelError = cutShort.Error()
+		result.ModelError = cutShort.Error()
 	}
-	j.step(stepOutcome, string(outcome)+": "+j.judged.Reply)
+	return result
+}
+
+// orders reports whether the sentence wants more than to be told something. A standing order may rightly find nothing to do.
+func (j *job) orders() bool {
+	return j.engine == Model && !j.OnlyReads && (!grammar.Looks(j.ask.Text) || (j.Orders && j.ask.Instruction == ""))
+}
+
+// didDeeds does not let an alert stand in for an order to a device.
+func (j *job) didDeeds() bool {
+	alertWillDo := j.ask.Instruction != "" || (!j.Orders && grammar.WantsAlert(j.ask.Text))
+	return slices.ContainsFunc(j.Deeds, func(deed string) bool { return deed != alertWentOut || alertWillDo })
 }
 
 // remarks are the sentences of a reply that are not about one device's state. None holds a model's words.
@@ -206,7 +227,8 @@ func (j *job) remarks(v verdict, cutShort error) []string {
 		}
 	}
 	moved := len(j.Deeds) > 0 || slices.ContainsFunc(j.writes, func(r devices.Receipt) bool { return r.Sent || r.Outcome == devices.Pending })
-	add(!moved && !j.paused() && (!j.OnlyReads || len(j.readings) == 0), "nothing")
+	add(!moved && !j.paused() && (!j.OnlyReads || len(j.readings)+len(j.Records) == 0), "nothing")
+	add(!moved && len(j.Records) > 0, "model_records", strings.Join(j.toolsConsulted(), voice.Say("comma", "", "")))
 	var names []string
 	for _, r := range v.refuted {
 		name := voice.Name(r.status.Device)

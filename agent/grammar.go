@@ -83,9 +83,13 @@ func (g *grammarEngine) keep(who speaker, memory grammar.Memory) {
 // Otherwise nothing moves, understood is false, and the result declines.
 func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, understood bool) {
 	who, house := speaker{t.caller.Name, t.ask.Conversation}, a.house.Devices(t.caller)
-	plan := a.grammar.index(house).InFahrenheit(a.fahrenheit()).Understand(t.ask.Text, t.ask.Area, a.grammar.recall(who))
+	t.recalled = a.grammar.recall(who)
+	plan := a.indexed(house).Understand(t.ask.Text, t.ask.Area, t.recalled)
 	v := a.voice(t, plan.Language)
 	t.caller.Language = plan.Language.Code
+	if plan.Proposed {
+		t.caller.Role = devices.Agent
+	}
 	if plan.EmergencyStop {
 		return a.pressEmergencyStop(ctx, t, v), true
 	}
@@ -105,12 +109,16 @@ func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, underst
 	a.grammar.keep(who, plan.Memory)
 	switch refusal := plan.Refusal; {
 	case refusal == nil:
-		return (&performance{Agent: a, task: t, voice: v}).run(ctx, plan.Steps), true
+		return a.perform(t, v).run(ctx, plan.Steps), true
 	case refusal.Reason == grammar.Choose:
 		return t.result(Question, v.Refusal(*refusal, house)), true
 	default:
 		return t.result(Declined, v.Refusal(*refusal, house)), refusal.Reason == grammar.Cancelled
 	}
+}
+
+func (a *Agent) indexed(house []devices.Status) *grammar.House {
+	return a.grammar.index(house).InFahrenheit(a.fahrenheit())
 }
 
 func (a *Agent) fahrenheit() bool { return a.opts.Fahrenheit != nil && a.opts.Fahrenheit() }
@@ -195,7 +203,7 @@ func (a *Agent) OnlyStops(c devices.Caller, ask Ask) bool {
 	if len(ask.Text) > MaxText || ask.Engine == Model {
 		return false
 	}
-	plan := a.grammar.index(a.house.Devices(c)).InFahrenheit(a.fahrenheit()).Understand(ask.Text, ask.Area, grammar.Memory{})
+	plan := a.indexed(a.house.Devices(c)).Understand(ask.Text, ask.Area, grammar.Memory{})
 	doesMore := func(s grammar.Step) bool { return s.Change == nil || !s.Change.SwitchesOff() || s.At != nil }
 	return plan.EmergencyStop || (plan.Refusal == nil && len(plan.Steps) > 0 && !slices.ContainsFunc(plan.Steps, doesMore))
 }

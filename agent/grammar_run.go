@@ -18,6 +18,8 @@ type performance struct {
 	*Agent
 	task  *task
 	voice reply.Voice
+	// send makes writes, and adds their receipts to the task.
+	send func(context.Context, []devices.Request)
 	// before has the readings that conditions and relative changes rest on.
 	before map[string]devices.Status
 	// notes tell of what was not done, and fellShort is true if some of that should have been.
@@ -32,6 +34,11 @@ type batch struct {
 	requests []devices.Request
 	// then is true if the batches before it must have worked, and stops if it goes out regardless.
 	then, stops, delicate bool
+}
+
+func (a *Agent) perform(t *task, v reply.Voice) *performance {
+	send := func(ctx context.Context, requests []devices.Request) { a.write(ctx, t, requests) }
+	return &performance{Agent: a, task: t, voice: v, send: send}
 }
 
 func (p *performance) run(ctx context.Context, steps []grammar.Step) Result {
@@ -275,7 +282,9 @@ func (p *performance) writeBatches(ctx context.Context, batches []*batch) {
 			p.note(p.voice.Say("not_continued"))
 			continue
 		}
-		for _, r := range p.write(ctx, p.task, b.requests) {
+		before := len(p.task.writes)
+		p.send(ctx, b.requests)
+		for _, r := range p.task.writes[before:] {
 			failed = failed || (!r.Settled() && r.Outcome != devices.Planned && !p.task.excused[r.Device])
 		}
 	}

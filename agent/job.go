@@ -74,6 +74,8 @@ type job struct {
 	usage      Usage
 	// judged is the finish gate's last result. Its outcome is Running while there has been work since.
 	judged Result
+	// performed is the result of a plan that has just passed the gate by itself, until judge takes it.
+	performed *Result
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -95,9 +97,12 @@ type memory struct {
 	// Compacted is true once turns have been dropped from the history, and Window then may be below the configured one.
 	Compacted bool `json:"compacted,omitempty"`
 	Window    int  `json:"window,omitempty"`
-	// OnlyReads is true for a question.
-	OnlyReads bool    `json:"only_reads,omitempty"`
-	Claims    []claim `json:"claims,omitempty"`
+	// OnlyReads is true for a question, and Orders if a clause is plainly an order.
+	OnlyReads bool `json:"only_reads,omitempty"`
+	Orders    bool `json:"orders,omitempty"`
+	// Records are the last few look-ups that were not of a device.
+	Records []Record `json:"records,omitempty"`
+	Claims  []claim  `json:"claims,omitempty"`
 	// Rejected is the turn of a write that was not taken, until a later turn's is.
 	Rejected int `json:"rejected,omitempty"`
 	// Acts are the calls, other than typed writes, that changed something. Deeds tell of those that have no receipts.

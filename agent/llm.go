@@ -39,9 +39,22 @@ type Price struct {
 	Output float64 `json:"output"`
 }
 
+// Style is a way to ask a model.
+type Style string
+
+// The styles. The zero Style is StyleTools.
+const (
+	// StyleTools lets a capable model work in a loop with tools.
+	StyleTools Style = "tools"
+	// StylePlan asks a small model once, for a plan that a schema constrains.
+	StylePlan Style = "plan"
+)
+
 // LLM is the model that takes the sentences which the grammar declines.
 type LLM struct {
 	Endpoint
+	// Style is how the model is asked.
+	Style Style `json:"style"`
 	// ContextTokens is the model's window. History is compacted to stay within it.
 	ContextTokens int    `json:"context_tokens"`
 	Budget        Budget `json:"budget"`
@@ -63,16 +76,20 @@ func (l *LLM) client(e Endpoint) chat.Client {
 	}
 }
 
-// complete gets one reply, and charges the task and the day for it.
+// complete gets one reply, for which the task and the day are charged.
 func (j *job) complete(ctx context.Context, e Endpoint, messages []chat.Message, tools []chat.Tool) (chat.Reply, error) {
 	reply, err := j.llm.client(e).Complete(ctx, messages, tools)
-	money := (float64(reply.Input)*e.Price.Input + float64(reply.Output)*e.Price.Output) / 1e6
+	j.charge(e.Price, reply)
+	return reply, err
+}
+
+func (j *job) charge(price Price, reply chat.Reply) {
+	money := (float64(reply.Input)*price.Input + float64(reply.Output)*price.Output) / 1e6
 	j.usage.Tokens += reply.Input + reply.Output
 	j.usage.Money += money
 	if money > 0 {
 		_, _ = j.agent.dailySpend.spend(j.agent.house, money) // dayIsSpent meets the same error
 	}
-	return reply, err
 }
 
 // dayIsSpent also holds while the day's account cannot be read.

@@ -116,7 +116,7 @@ func (j *job) think(ctx context.Context, last bool) (chat.Reply, error) {
 // stopsTalking takes a reply without a call as the model's wish to finish.
 func (j *job) stopsTalking(ctx context.Context, reply chat.Reply, last bool) {
 	j.Words = reply.Content
-	idle := len(j.writes)+len(j.readings) == 0 && len(j.Deeds) == 0
+	idle := len(j.writes)+len(j.readings)+len(j.Deeds)+len(j.Records) == 0
 	switch {
 	case (idle || reply.CutOff) && !last && j.Repeats.Talks == 0:
 		j.Repeats.Talks++

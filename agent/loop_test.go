@@ -50,7 +50,7 @@ func TestNoModelGetsAFalseDone(t *testing.T) {
 		"invents a tool":         {"", []move{calls(`open_all {}`)}, agent.Failed, false, "repeats"},
 		"broken JSON":            {"", []move{calls(`set_light {"device":"lamp","on":tr`)}, agent.Failed, false, "repeats"},
 		"a misspelt argument":    {"", []move{calls(`set_light {"device":"lamp","on":true,"four":"1m"}`), finishes()}, agent.Declined, false, "Nothing changed"},
-		"only notifies":          {"", []move{calls(`notify {"message":"the lamp is on"}`), finishes()}, agent.Answered, false, "An alert went out"},
+		"only notifies":          {"", []move{calls(`notify {"message":"the lamp is on"}`), finishes()}, agent.Declined, false, "An alert went out"},
 		"admits a rest":          {"", []move{lampOn, calls(`finish {"claims":[],"undone":"the rest"}`)}, agent.Partial, true, "could not do all"},
 		"loops":                  {"", []move{lampOn}, agent.Partial, true, "repeats the same call"},
 		"flips":                  {"", []move{lampOn, lampOff, lampOn, lampOff, lampOn}, agent.Partial, false, "back and forth"},
@@ -111,12 +111,34 @@ func TestOnlyQuestionsLoseTheirWriteTools(t *testing.T) {
 			"Can you turn on the lamp?": false, "Is the lamp on? If so, turn it off": false, "how about some light": false, "why don't you dim it": false,
 			"check if it is open and close it": false, "do the lights": false, "when it gets dark switch on the porch": false,
 			"能把灯打开吗？": false, "灯开着吗，开着就关掉": false, "it is dark in here": false,
+			"why did the watering not run this morning?": true, "why did you open the valve": true, "how long does it take to open the shutter": true,
+			"any idea who turned the lamp on": true, "uh is the porch off": true, "为什么阀门没有打开": true, "谁把灯打开了": true,
+			"is it on? if not, turn it on": false, "see whether the valve is shut and if not close it": false,
 		} {
 			s.ask(text, agent.Declined, finishes())
 			if writes := strings.Contains(s.requests()[0], "set_light"); writes == question {
 				t.Errorf("%q: write tools offered: %v", text, writes)
 			}
 		}
+	})
+}
+
+func TestAnOrderThatChangedNothingIsNeverAnswered(t *testing.T) {
+	withModel(t, "", func(_ *testing.T, s *script) {
+		for _, text := range []string{"kill the lamp, ok?", "whack the lamp on so I can see", "lamp on, and tell me", "把灯开一下好吗"} {
+			s.ask(text, agent.Declined, calls(`read_device {"device":"lamp"}`), calls(`notify {"message":"done"}`), says("It is done."))
+		}
+		s.ask("send me a message", agent.Answered, calls(`notify {"message":"hello"}`), finishes())
+	})
+}
+
+func TestAnAnswerFromTheRecordsComesWithThem(t *testing.T) {
+	withModel(t, "", func(t *testing.T, s *script) {
+		result := s.ask("why did the watering not run this morning?", agent.Answered, calls(`diagnose {}`), says("Nothing is wrong."))
+		if len(result.Records) != 1 || result.Records[0].Tool != "diagnose" || len(s.requests()) != 2 {
+			t.Errorf("records %+v after %d requests", result.Records, len(s.requests()))
+		}
+		lacks(t, result.Reply, "Nothing changed", "Nothing is wrong")
 	})
 }
 

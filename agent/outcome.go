@@ -17,6 +17,8 @@ type ending struct {
 	onlyReads, didDeeds bool
 	// orders is true if the sentence wants more than to be told something.
 	orders bool
+	// consulted is true if the model looked something up in the records.
+	consulted bool
 }
 
 func (e ending) outcome() Outcome {
@@ -51,6 +53,8 @@ func (e ending) ofWork() Outcome {
 		return Answered // never done, since no device was written
 	case e.orders:
 		return Declined // a reading does not answer an order
+	case e.consulted:
+		return Answered
 	}
 	return e.found
 }

@@ -21,16 +21,25 @@ const (
 		"Answer with one word: ALLOW or DENY."
 )
 
-// writeTyped takes a typed write through the rules, then the reviewer, then the engine, which asks a person.
-// Stops go first, and pass the budget and the reviewer.
+// writeTyped makes a typed tool's writes, and returns what the model is told of them.
 func (j *job) writeTyped(ctx context.Context, t tool, arguments json.RawMessage) (string, error) {
 	requests, err := t.plan(j.task, arguments)
 	if err != nil {
 		return "", err
 	}
-	house, before := j.house(), len(j.writes)
+	before := len(j.writes)
+	repeats, err := j.permit(ctx, requests)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(receiptLines(j.writes[before:]) + "\n" + firstLines(repeats)), nil
+}
+
+// permit takes a model's writes through the rules, then the reviewer, then the engine, which asks a person.
+// Stops go first, and pass the budget and the reviewer. Repeats tell of the writes that were not made again.
+func (j *job) permit(ctx context.Context, requests []devices.Request) (repeats []string, err error) {
+	house := j.house()
 	var stops, others []devices.Request
-	var repeats []string
 	for _, req := range requests {
 		if _, stop := j.agent.house.Guarded(house[req.Device].Device, req); stop {
 			stops = append(stops, req)
@@ -46,11 +55,9 @@ func (j *job) writeTyped(ctx context.Context, t tool, arguments json.RawMessage)
 		j.Limit = fmt.Sprintf("its budget of %d writes is spent", j.Budget.Writes)
 	} else if len(others) > 0 {
 		j.usage.Writes += len(others)
-		if err := j.writeReviewed(ctx, house, others); err != nil {
-			return "", err
-		}
+		err = j.writeReviewed(ctx, house, others)
 	}
-	return strings.TrimSpace(receiptLines(j.writes[before:]) + "\n" + firstLines(repeats)), nil
+	return repeats, err
 }
 
 // settled finds an identical write of this task that must not be made again: one that waits or was

@@ -109,7 +109,7 @@ func (j *job) setting() string {
 	text.WriteString("\nRequest: " + j.ask.Text)
 	// A small model tends to go straight to finish, and to claim the wish.
 	if j.OnlyReads || j.caller.Rights.ReadOnly {
-		text.WriteString("\n[gateway] First call read_device.")
+		text.WriteString("\n[gateway] This is a question. First read the device, or the records if it is about the past.")
 	} else if !j.Compacted {
 		text.WriteString("\n[gateway] Nothing is done yet. To change a device, first call its set_ tool.")
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 
+	"readback/agent/internal/grammar"
 	"readback/agent/internal/query"
 	"readback/devices"
 	"readback/internal/parallel"
@@ -25,6 +26,8 @@ type task struct {
 	modelAsks, replanned bool
 	// answer is that of a yes-or-no question.
 	answer Answer
+	// recalled is what the conversation had established before this sentence.
+	recalled grammar.Memory
 	// lookedUp are the receipts that get_write fetched, which need not be the task's own.
 	lookedUp []devices.Receipt
 }

@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -218,11 +220,17 @@ func (a *Agent) startModel(ctx context.Context, t *task) (Result, error) {
 		return j.judged, nil
 	}
 	j.Budget, j.Earlier = j.llm.Budget.withDefaults().within(t.ask.Budget), a.jobs.recall(t.caller, t.ask.Conversation).lines
-	j.OnlyReads = grammar.IsQuestion(t.ask.Text)
+	house := a.house.Devices(t.caller)
+	outline := a.indexed(house).Outline(cmp.Or(t.ask.Instruction, t.ask.Text), t.ask.Area, t.recalled, byID(house))
+	j.OnlyReads = grammar.IsQuestion(t.ask.Text) || (outline.Asks && strings.HasSuffix(t.ask.Text, "?"))
+	j.Orders = outline.Orders
 	if err := a.admit(j); err != nil {
 		return Result{}, err
 	}
 	j.step(stepAsked, t.ask.Text)
+	if j.llm.Style == StylePlan {
+		return j.attend(ctx, func() { j.askOnce(outline) }), nil
+	}
 	return j.attend(ctx, j.loop), nil
 }
 

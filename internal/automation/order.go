@@ -177,7 +177,7 @@ func (o *order) putOff(err error) {
 
 func (o *order) wake(ctx context.Context, c devices.Caller, text string) {
 	m := o.w.m
-	result, err := m.Wake(ctx, c, agent.Ask{Text: text, Engine: agent.Model, Budget: &o.Budget.Budget})
+	result, err := m.Wake(ctx, c, agent.Ask{Text: text, Instruction: o.Instruction, Engine: agent.Model, Budget: &o.Budget.Budget})
 	if err == nil && result.ModelError != "" && len(result.Writes) == 0 {
 		err = errors.New(result.ModelError)
 	}

@@ -34,6 +34,9 @@ func (c *checker) llm() {
 	case (b.Money > 0 || llm.MoneyPerDay > 0) && llm.Price == (agent.Price{}):
 		c.Errorf(c.at("llm"), "a budget of money needs the price of a million tokens, like price: {input: 0.4, output: 1.6}")
 	}
+	if llm.Style != "" && llm.Style != agent.StyleTools && llm.Style != agent.StylePlan {
+		c.Errorf(c.at("llm", "style"), "style must be tools or plan, not %.40q", llm.Style)
+	}
 	if llm.ContextTokens != 0 && llm.ContextTokens < minContextTokens+llm.MaxTokens {
 		c.Errorf(c.at("llm", "context_tokens"), "context_tokens must be at least %d more than max_tokens", minContextTokens)
 	}

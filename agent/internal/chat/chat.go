@@ -75,6 +75,8 @@ type Client struct {
 	TokenField, ReasoningEffort string
 	Temperature                 *float64
 	Transport                   http.RoundTripper
+	// Schema, if set, is the JSON Schema that the server must hold the reply to.
+	Schema json.RawMessage
 }
 
 // Complete tries again after a failure that may pass, as long as ctx leaves the time.
@@ -151,6 +153,12 @@ func (c Client) request(messages []Message, tools []Tool) openai.ChatCompletionR
 	refused := errors.Is(openai.NewReasoningValidator().Validate(req), openai.ErrReasoningModelMaxTokensDeprecated)
 	if refused || c.TokenField == "max_completion_tokens" || (c.TokenField == "" && strings.HasPrefix(c.BaseURL, "https://api.openai.com/")) {
 		req.MaxTokens, req.MaxCompletionTokens = 0, c.MaxTokens //nolint:staticcheck // as above
+	}
+	if c.Schema != nil {
+		req.ResponseFormat = &openai.ChatCompletionResponseFormat{
+			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "plan", Schema: c.Schema, Strict: true},
+		}
 	}
 	for _, m := range messages {
 		message := openai.ChatCompletionMessage{Role: m.Role, Content: m.Content, ToolCallID: m.CallID}

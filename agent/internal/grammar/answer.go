@@ -18,6 +18,11 @@ func (r *reader) answer(items []item, open *openQuestion) (plan Plan, answered b
 		return plan, false
 	case only(items, roleNo):
 		return Plan{Refusal: &Refusal{Reason: Cancelled}}, true
+	case open.proposed != nil && len(open.choices) == 0:
+		if doubts || !only(items, roleYes) {
+			return plan, false
+		}
+		return r.confirmed(open.proposed), true
 	case only(items, roleYes) && len(choices) == 1, has(items, roleAll) && only(items, roleYes, roleAll, roleHouse), only(items, roleHouse):
 		chosen = choices
 		if len(choices) > 1 {
@@ -36,10 +41,25 @@ func (r *reader) answer(items []item, open *openQuestion) (plan Plan, answered b
 		plan.Memory.open = open
 		return plan, len(choices) > 0
 	}
+	if open.proposed != nil {
+		steps := slices.Clone(open.proposed)
+		steps[open.clause].Devices, steps[open.clause].Group = plain(chosen), len(chosen) > 1
+		return r.confirmed(steps), true
+	}
 	r.text, r.area, r.answers = open.text, open.area, map[int][]string{}
 	maps.Copy(r.answers, open.answers)
 	r.answers[open.clause] = idsOf(chosen)
 	return r.understand(r.tag(tokenize(open.text))), true
+}
+
+// confirmed is a model's plan that the person has agreed to. The config may have changed meanwhile.
+func (r *reader) confirmed(steps []Step) Plan {
+	for _, step := range steps {
+		if len(r.byID(deviceIDs(step.Devices))) != len(step.Devices) {
+			return Plan{Refusal: &Refusal{Reason: NoTarget}}
+		}
+	}
+	return Plan{Steps: steps, Proposed: true, Memory: memoryOf(steps)}
 }
 
 // choose returns the choices that the words mean, or nil if a part of them means none.

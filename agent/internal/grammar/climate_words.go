@@ -50,7 +50,7 @@ func joinDegrees(items []item) []item {
 // it say what "I'm cold, turn it up" is about.
 func (h *House) heedDiscomfort(items []item) []item {
 	at := slices.IndexFunc(items, func(it item) bool { return it.role == roleReason && it.value != "" })
-	if at < 0 || len(h.thermostats) == 0 {
+	if at < 0 || (len(h.thermostats) == 0 && !h.heedsDiscomfort) {
 		return items
 	}
 	felt := items[at]

@@ -15,7 +15,9 @@ type House struct {
 	// thermostats are among the devices, and fahrenheit is true if a bare "70 degrees" is in °F.
 	thermostats []*device
 	fahrenheit  bool
-	names       trie[name]
+	// heedsDiscomfort is true if "I'm cold" is an order though there is no thermostat.
+	heedsDiscomfort bool
+	names           trie[name]
 	// words has every word of every name, and spellings has them by first letter.
 	words     map[string]bool
 	spellings map[byte][]string

@@ -121,6 +121,8 @@ type item struct {
 	typo   bool
 	// stray is true of a word that is known only from some name, and apart if glue stood after it.
 	stray, apart bool
+	// indefinite is true if "a" stood before it.
+	indefinite bool
 	// name is set if the text is also a name from the config.
 	name *name
 }

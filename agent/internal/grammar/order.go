@@ -37,6 +37,11 @@ func (r *reader) order(c *clause) (Step, *Refusal) {
 	if refusal != nil {
 		return Step{}, refusal
 	}
+	return r.aim(c, change)
+}
+
+// aim finds the devices for which the clause means a change.
+func (r *reader) aim(c *clause, change Change) (Step, *Refusal) {
 	step := Step{Change: &change, Delay: seconds(c.slots[roleDelay].n)}
 	if c.has(roleDelay) && step.Delay <= 0 {
 		return Step{}, &Refusal{Reason: Timed, Words: c.slots[roleDelay].text}

@@ -13,7 +13,7 @@ import (
 	"readback/devices"
 )
 
-// Plan is what a sentence asks for. With a Refusal, it has nothing else to do.
+// Plan is what a sentence asks for. With a Refusal, none of it is carried out.
 type Plan struct {
 	Language *Language
 	Refusal  *Refusal
@@ -22,6 +22,8 @@ type Plan struct {
 	Steps               []Step
 	// Request is a sentence about the past, the house's health or what is to come. It has no steps either.
 	Request *Request
+	// Proposed is true if a model chose the steps, which makes them an agent's.
+	Proposed bool
 	// Memory is for the next sentence of the conversation.
 	Memory Memory
 }
@@ -93,6 +95,8 @@ const (
 	WhichMode   Reason = "which_mode"
 	// Choose is a question to the person: which of the devices, or whether the only one.
 	Choose Reason = "choose"
+	// Unsure is a question too: whether a model's steps, which the Plan then has, are what was meant.
+	Unsure Reason = "unsure"
 )
 
 // Refusal is why nothing is done, with the words or the devices at fault.
@@ -128,6 +132,8 @@ type openQuestion struct {
 	answers map[int][]string
 	clause  int
 	choices []string
+	// proposed are a model's steps, and clause is then the index of one. Without choices, they wait for a yes.
+	proposed []Step
 }
 
 // Understand plans a sentence that is said in an area, which may be empty.

@@ -73,3 +73,19 @@ func BedtimeRoutine(names []string) string {
 	}
 	return ""
 }
+
+// Mentions reports whether the sentence has a word of a routine's name that tells something.
+func (o *Outline) Mentions(name string) bool {
+	said := singulars(tokenize(o.text))
+	return slices.ContainsFunc(singulars(tokenize(name)), func(word string) bool {
+		small := isLetter(firstRune(word)) && len(word) < 3
+		return !small && !among(word, "the and for good time routine mode 模 式") && slices.Contains(said, word)
+	})
+}
+
+// WantsRun is false if a word may ask for a routine to be stopped or put off, or may be a "not".
+func (o *Outline) WantsRun() bool {
+	ends := slices.ContainsFunc(o.clauses, func(c *clause) bool { return c.endsSomething() || c.mood == condition })
+	putsOff := slices.ContainsFunc(WordsOf(o.text), func(word string) bool { return among(word, "skip pause postpone delay delete change edit") })
+	return !o.Hedged && !ends && !putsOff && !containsAny(o.text, "跳过 暂停 推迟 删除 修改")
+}

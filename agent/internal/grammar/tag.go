@@ -135,6 +135,7 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 			last.role = roleWord
 		}
 		items[i-1].apart = items[i].is(roleGlue)
+		items[i].indefinite = items[i-1].role == roleGlue && items[i-1].value == "a"
 	}
 	for i := range language.rules {
 		items = language.rules[i].apply(items)

@@ -408,7 +408,7 @@ words:
     (because|since|as|so|) i (have|have got) a headache, my eyes hurt, (i want|i need|id like|i would like|im going|i am going|time) to (dance|relax|cook|work|study|eat|nap|take a nap|rest|watch a movie|watch a film|watch tv|watch television|watch the news|watch the game|listen to music|hear some music|make coffee|make tea|bake|wash my clothes|do the laundry),
     (im|i am|we are) (done|finished) (cooking|reading|baking|working|eating), (i want|i need|id like|i would like) (some|a|a cup of|) (tea|fresh air|peace|quiet), (dinner|lunch|breakfast|the food) is (ready|done),
     so (that|) (i|we) can (dance|relax|cook|work|study|eat|rest|watch a movie), to save (power|energy|electricity), on (my|your|the) way out
-  block=negated: dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, avoid, unless, stop (turning|opening|switching)
+  block=negated: dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, avoid, refrain, hold off, resist, forbid, prevent, dare, unless, stop (turning|opening|switching)
   block=help: help, what can (i say|you do)
   block=reported: said, says, say, told, tells, asked, asks, wants, thought, think, pretend, imagine, suppose, remember, remind, quote
   block=timed: >-
