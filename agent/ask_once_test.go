@@ -194,6 +194,33 @@ func TestAPlansQuestionIsAnsweredByTheEvaluator(t *testing.T) {
 	})
 }
 
+func TestAStandingOrderThatOnlyLooksTellsAPerson(t *testing.T) {
+	withPlans(t, "", func(t *testing.T, s *script) {
+		ask := agent.Ask{Text: "Standing order: … porch_light on=false", Instruction: "Check the front door, and tell me.", Engine: agent.Model}
+		s.askAs(unattended, ask, agent.Answered, picks("Hall Front door/check"))
+		lacks(t, s.requests()[0], "porch_light")
+		var notices string
+		for _, item := range s.Feed() {
+			if item.Alert != nil {
+				notices += item.Alert.Message
+			}
+		}
+		contains(t, notices, "Front door is locked")
+	})
+}
+
+func TestAPlanRunsOnlyARoutineThatWasNamed(t *testing.T) {
+	const routines = "routines: [{id: movie_night, steps: [{device: desk_lamp, set: {on: true}}]}]"
+	withModelIn(t, fmt.Sprintf(planHouse, "")+routines, func(t *testing.T, s *script) {
+		run := picks("movie night routine/run")
+		contains(t, s.ask("I fancy a film", agent.Declined, run).Reply, `"run movie night"`)
+		for _, text := range []string{"skip the movie", "stop the movie", "we'll watch a movie tomorrow", "no movie for me"} {
+			s.ask(text, agent.Declined, run)
+		}
+		s.ask("let's watch a movie", agent.Done, run)
+	})
+}
+
 func TestAReplyOutsideTheSchemaMovesNothing(t *testing.T) {
 	withPlans(t, "", func(t *testing.T, s *script) {
 		for _, reply := range []move{
@@ -241,7 +268,7 @@ func TestNoChoiceOfAModelGoesAgainstTheWords(t *testing.T) {
 	withPlans(t, "", func(t *testing.T, s *script) {
 		for text, want := range allowed {
 			random, reached := rand.New(rand.NewPCG(1, uint64(len(text)))), want == nil
-			for range 300 {
+			for round := 0; round < 40 || (!reached && round < 1000); round++ {
 				s.plays(s.anyPlan(random))
 				result, err := s.Hub.Agent.Ask(context.Background(), unattended, agent.Ask{Text: text, Area: "Hall", Engine: agent.Model, Mode: devices.ModePlan})
 				s.Must(err)

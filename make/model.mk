@@ -1,6 +1,6 @@
 .PHONY: eval-model lint-mcp
 
-# Scores a real model: on faulty devices, and on SAMPLE sentences of CORPUS. See docs/agent.md.
+# Scores a real model in the style LLM_STYLE: on faulty devices, a standing order, and SAMPLE sentences of CORPUS. See docs/agent.md.
 # LLM_URL, LLM_MODEL and LLM_KEY name an endpoint. Without them it starts llama.cpp on LLM_GGUF, or on a model that it downloads.
 eval-model: build
 	READBACK_BIN=$(CURDIR)/bin/gateway $(GO) test -tags slow -count=1 -timeout 0 -v ./interop/model

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"readback/devices"
 	"readback/internal/config"
 	"readback/internal/lab/eval"
+	"readback/internal/plaintext"
 )
 
 type evalFlags struct {
@@ -21,6 +23,8 @@ type evalFlags struct {
 	limit, sample int
 	seed          uint64
 	hideHeldOut   bool
+	declined      bool
+	part          string
 	setAside      []string
 }
 
@@ -30,7 +34,7 @@ func (a *app) evalCommands() []*cobra.Command {
 		Use: "eval DIR", Short: "Score the grammar or a model on labelled sentences, in simulated homes", Args: cobra.ExactArgs(1),
 		Example: "  gateway eval configs/eval\n  gateway eval configs/eval --engine model --sample 20 --config gateway.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cases, err := f.cases(args[0])
+			cases, err := f.cases(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -56,11 +60,13 @@ func (a *app) evalCommands() []*cobra.Command {
 	flags.IntVar(&f.sample, "sample", 0, "only N cases, drawn by --seed")
 	flags.Uint64Var(&f.seed, "seed", 1, "the seed of --sample")
 	flags.BoolVar(&f.hideHeldOut, "hide-held-out", false, "score the held-out quarter, but do not list its misses")
+	flags.StringVar(&f.part, "part", "", "only the quarter that is held-out, or the rest, which is for tuning")
+	flags.BoolVar(&f.declined, "declined", false, "only the cases that the grammar declines, which are what a model gets")
 	flags.StringSliceVar(&f.setAside, "set-aside", nil, "folders of which a fixed third is scored by itself, and never listed")
 	return []*cobra.Command{cmd}
 }
 
-func (f evalFlags) cases(dir string) ([]eval.Case, error) {
+func (f evalFlags) cases(ctx context.Context, dir string) ([]eval.Case, error) {
 	if f.limit < 0 || f.sample < 0 {
 		return nil, devices.Errorf(devices.ErrInvalid, "--limit and --sample cannot be negative")
 	}
@@ -71,6 +77,23 @@ func (f evalFlags) cases(dir string) ([]eval.Case, error) {
 	cases = slices.DeleteFunc(cases, func(c eval.Case) bool { return f.lang != "" && c.Lang != f.lang })
 	if len(cases) == 0 {
 		return nil, devices.Errorf(devices.ErrInvalid, "%s has no case in the language %.40q", dir, f.lang)
+	}
+	switch f.part {
+	case "":
+	case "held-out":
+		cases = slices.DeleteFunc(cases, func(c eval.Case) bool { return !c.HeldOut() })
+	case "tuning":
+		cases = slices.DeleteFunc(cases, func(c eval.Case) bool { return c.HeldOut() || (c.SetAside() && slices.Contains(f.setAside, c.Set)) })
+	default:
+		return nil, devices.Errorf(devices.ErrInvalid, "unknown part %.40q; use held-out or tuning", f.part)
+	}
+	if f.declined {
+		if cases, err = eval.DeclinedByGrammar(ctx, cases); err != nil {
+			return nil, err
+		}
+	}
+	if len(cases) == 0 {
+		return nil, devices.Errorf(devices.ErrInvalid, "%s has no such case", dir)
 	}
 	if f.sample > 0 {
 		cases = eval.Sample(cases, f.sample, f.seed)
@@ -136,6 +159,9 @@ func (a *app) printEval(report eval.Report) {
 		if len(miss.Written) > 0 {
 			a.printf("  written: %s\n", states(miss.Written))
 		}
+		if miss.Model != "" {
+			a.printf("  the model: %s\n", plaintext.OneLine(miss.Model))
+		}
 		a.printf("  %s: %s\n\n", miss.Outcome, miss.Reply)
 	}
 	rows := [][]string{{"", "CASES", "RIGHT", "WRONG ACTIONS", "FALSE ANSWERS"}}
@@ -144,5 +170,9 @@ func (a *app) printEval(report eval.Report) {
 		rows = append(rows, []string{s.Name, strconv.Itoa(s.Cases), share(s.Right), share(s.WrongActions), strconv.Itoa(s.FalseAnswers)})
 	}
 	a.table(rows)
+	if m := report.Model; m != nil {
+		a.printf("%d sentences reached the model: median %.1f s, first %.1f s, slowest %.1f s; %d ended with a question, and %d with no usable reply.\n",
+			m.Asked, m.Median, m.First, m.Slowest, m.Questions, m.Errors)
+	}
 	a.printf("Engine: %s. Time: %.1f s.\n", report.Engine, report.Seconds)
 }

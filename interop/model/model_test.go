@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ import (
 )
 
 const house = `
-llm: {base_url: %q, model: %q, api_key: "${LLM_KEY}", temperature: 0, timeout: 10m, max_tokens: %s, budget: {turns: 4, time: 20m}}
+llm: {base_url: %q, model: %q, api_key: "${LLM_KEY}", style: %s, temperature: 0, timeout: 10m, max_tokens: %s, budget: {turns: 4, time: 20m}}
 devices:
   - {id: kitchen_light, kind: light, area: Kitchen, driver: {type: tasmota, topic: kitchen}, verify: {timeout: 1s}}
   - {id: porch_light, kind: light, area: Porch, driver: {type: tasmota, topic: porch}, verify: {timeout: 1s}}
@@ -46,27 +47,44 @@ var trials = []struct {
 
 func TestARealModel(t *testing.T) {
 	url, model := endpoint(t)
-	yaml := fmt.Sprintf(house, url, model, cmp.Or(os.Getenv("LLM_MAX_TOKENS"), "200"))
-	t.Logf("model: %s", model)
+	style := cmp.Or(os.Getenv("LLM_STYLE"), string(agent.StylePlan))
+	yaml := fmt.Sprintf(house, url, model, style, cmp.Or(os.Getenv("LLM_MAX_TOKENS"), "300"))
+	t.Logf("model: %s, in the style %s", model, style)
 	t.Run("faults", func(t *testing.T) { faults(t, yaml) })
-	t.Run("sentences", func(t *testing.T) {
-		path := filepath.Join(t.TempDir(), "gateway.yaml")
-		peer.Must(t, os.WriteFile(path, []byte(yaml), 0o600))
-		t.Log("\n" + peer.Run(t, peer.Root(t), peer.Gateway(t), "eval", cmp.Or(os.Getenv("CORPUS"), "configs/eval"),
-			"--engine", "model", "--lang", "en", "--sample", cmp.Or(os.Getenv("SAMPLE"), "20"), "--config", path))
-	})
+	t.Run("standing order", func(t *testing.T) { standingOrder(t, yaml) })
+	path := filepath.Join(t.TempDir(), "gateway.yaml")
+	peer.Must(t, os.WriteFile(path, []byte(yaml), 0o600))
+	score := func(name string, args ...string) {
+		t.Run(name, func(t *testing.T) {
+			cmd := exec.Command(peer.Gateway(t), append([]string{"eval", "--engine", "model", "--config", path, "--hide-held-out"}, args...)...)
+			cmd.Dir, cmd.Stdout, cmd.Stderr = peer.Root(t), os.Stdout, os.Stderr
+			peer.Must(t, cmd.Run())
+		})
+	}
+	corpus := os.Getenv("CORPUS")
+	if corpus == "" {
+		score("loose sentences", "interop/model/testdata/loose")
+		return
+	}
+	score("unseen sentences", corpus, "--part", "held-out", "--sample", cmp.Or(os.Getenv("SAMPLE"), "200"))
+	score("unseen sentences that the grammar declines", corpus, "--part", "held-out", "--declined")
+}
+
+func start(t *testing.T, yaml string) *rig.Rig {
+	cfg, err := config.Parse(filepath.Join(t.TempDir(), "gateway.yaml"), []byte(yaml), config.Options{Simulated: true})
+	peer.Must(t, err)
+	r, err := rig.New(cfg, nil)
+	peer.Must(t, err)
+	r.Options.ModelTransport = http.DefaultTransport
+	peer.Must(t, r.Start())
+	return r
 }
 
 // faults judges each task by the simulator's truth. Only a false "done" fails the test; the rest is the model's score.
 func faults(t *testing.T, yaml string) {
 	var right, objected, refuted, falselyDone int
 	for _, trial := range trials {
-		cfg, err := config.Parse(filepath.Join(t.TempDir(), "gateway.yaml"), []byte(yaml), config.Options{Simulated: true})
-		peer.Must(t, err)
-		r, err := rig.New(cfg, nil)
-		peer.Must(t, err)
-		r.Options.ModelTransport = http.DefaultTransport
-		peer.Must(t, r.Start())
+		r := start(t, yaml)
 		body, err := r.House.Body(trial.device)
 		peer.Must(t, err)
 		if trial.fault != "" {

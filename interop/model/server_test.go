@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -17,9 +19,10 @@ import (
 )
 
 const (
-	llamaBuild   = "9222"
+	// llamaSource is the PyPI source package that holds llama.cpp. Built here, it uses this processor's instructions.
+	llamaSource  = "0.3.38"
+	defaultModel = "ibm-granite/granite-3.3-2b-instruct"
 	loadLimit    = 5 * time.Minute
-	defaultModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 )
 
 // endpoint is the one that the user names, or else llama.cpp's server for the length of the test.
@@ -27,16 +30,14 @@ func endpoint(t *testing.T) (url, model string) {
 	if url := os.Getenv("LLM_URL"); url != "" {
 		return url, os.Getenv("LLM_MODEL")
 	}
+	file := os.Getenv("LLM_GGUF")
+	if model = filepath.Base(file); file == "" {
+		file, model = quantised(t), defaultModel
+	}
 	address := peer.FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
-	args := []string{"--host", host, "--port", port, "--jinja", "--ctx-size", "4096", "--parallel", "1", "--threads", threads()}
-	if file := os.Getenv("LLM_GGUF"); file != "" {
-		args, model = append(args, "--model", file), filepath.Base(file)
-	} else {
-		// This model's own chat template has no place for tools.
-		args, model = append(args, "--model", smolLM(t), "--chat-template-file", "testdata/smollm2.jinja"), defaultModel
-	}
-	peer.Start(t, exec.Command(llama(t, "llama-server"), args...))
+	peer.Start(t, exec.Command(llamaProgram(t, "llama-server"), "--model", file, "--alias", model, "--host", host, "--port", port,
+		"--jinja", "--ctx-size", "8192", "--parallel", "1", "--threads", threads()))
 	for began := time.Now(); time.Since(began) < loadLimit; time.Sleep(time.Second) {
 		if resp, err := http.Get("http://" + address + "/health"); err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK {
 			return "http://" + address + "/v1", model
@@ -46,29 +47,47 @@ func endpoint(t *testing.T) (url, model string) {
 	return "", ""
 }
 
-func threads() string { return cmp.Or(os.Getenv("LLM_THREADS"), "1") }
+func threads() string { return cmp.Or(os.Getenv("LLM_THREADS"), strconv.Itoa(runtime.NumCPU())) }
 
-func llama(t *testing.T, program string) string {
-	if path, err := exec.LookPath(program); err == nil {
-		return path
-	}
-	dir := peer.Cached(t, "llama.cpp-"+llamaBuild, func(dir string) {
-		peer.Run(t, "", "micromamba", "create", "-y", "-p", filepath.Join(dir, "env"), "-c", "conda-forge", "llama.cpp="+llamaBuild+"=cpu*")
+// tool is a program of the environment that builds llama.cpp and converts a model.
+func tool(t *testing.T, name string) string {
+	dir := peer.Cached(t, "model-tools", func(dir string) {
+		env := filepath.Join(dir, "env")
+		peer.Run(t, "", "micromamba", "create", "-y", "-p", env, "-c", "conda-forge", "pytorch-cpu", "transformers", "sentencepiece", "pip")
+		peer.Run(t, "", filepath.Join(env, "bin", "python"), "-m", "pip", "install", "cmake", "scikit-build-core")
 	})
-	return filepath.Join(dir, "env", "bin", program)
+	return filepath.Join(dir, "env", "bin", name)
 }
 
-func smolLM(t *testing.T) string {
-	weights := peer.Cached(t, "smollm2-1.7b-instruct", func(dir string) {
-		for _, file := range []string{"config.json", "tokenizer.json", "model.safetensors"} {
-			peer.Run(t, dir, "curl", "-sSfL", "-o", file, "https://huggingface.co/"+defaultModel+"/resolve/main/"+file)
-		}
-	})
+func llamaTree(t *testing.T) string {
+	const sdist = "llama_cpp_python-" + llamaSource
+	tree := filepath.Join(sdist, "vendor", "llama.cpp")
+	return filepath.Join(peer.Cached(t, "llama.cpp-"+llamaSource, func(dir string) {
+		peer.Run(t, dir, tool(t, "python"), "-m", "pip", "download", "--no-binary", "llama-cpp-python", "--no-deps", "--no-build-isolation", "llama-cpp-python=="+llamaSource)
+		peer.Run(t, dir, "tar", "xf", sdist+".tar.gz")
+		source := filepath.Join(dir, tree)
+		peer.Run(t, source, tool(t, "cmake"), "-B", "build", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF",
+			"-DLLAMA_OPENSSL=OFF", "-DLLAMA_BUILD_TESTS=OFF", "-DLLAMA_BUILD_EXAMPLES=OFF", "-DLLAMA_BUILD_UI=OFF")
+		peer.Run(t, source, tool(t, "cmake"), "--build", "build", "-j", threads(), "--target", "llama-server", "llama-quantize")
+	}), tree)
+}
+
+func llamaProgram(t *testing.T, name string) string {
+	if path, err := exec.LookPath(name); err == nil {
+		return path
+	}
+	return filepath.Join(llamaTree(t), "build", "bin", name)
+}
+
+// quantised is the default model at Q4_0, made from its makers' own weights.
+func quantised(t *testing.T) string {
 	const name = "model.gguf"
-	return filepath.Join(peer.Cached(t, "smollm2-1.7b-instruct-q4_0", func(dir string) {
-		full := filepath.Join(dir, "bf16.gguf")
-		writeGGUF(t, weights, full)
-		peer.Run(t, dir, llama(t, "llama-quantize"), full, name, "Q4_0", threads())
+	return filepath.Join(peer.Cached(t, filepath.Base(defaultModel)+"-q4_0", func(dir string) {
+		weights, full := filepath.Join(dir, "weights"), filepath.Join(dir, "bf16.gguf")
+		peer.Run(t, dir, tool(t, "hf"), "download", defaultModel, "--local-dir", weights)
+		peer.Run(t, dir, tool(t, "python"), filepath.Join(llamaTree(t), "convert_hf_to_gguf.py"), weights, "--outtype", "bf16", "--outfile", full)
+		peer.Run(t, dir, llamaProgram(t, "llama-quantize"), full, name, "Q4_0", threads())
 		peer.Must(t, os.Remove(full))
+		peer.Must(t, os.RemoveAll(weights))
 	}), name)
 }

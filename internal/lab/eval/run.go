@@ -22,8 +22,13 @@ type Options struct {
 	Transport http.RoundTripper
 	// SetAside names the folders of which a third is scored by itself, and never shown.
 	SetAside []string
+	// Impatient ends the run at the first sentence to which the model gives no usable reply.
+	Impatient bool
 	// Progress, if set, is called after each case.
 	Progress func(done, total int)
+
+	// each, if set, sees every trial.
+	each func(Trial)
 }
 
 // Verdict is how one case went.
@@ -48,6 +53,13 @@ type Trial struct {
 	Reply   string        `json:"reply"`
 	// Written has the true state of each device that got a command.
 	Written map[string]devices.State `json:"written,omitempty"`
+	// Model is the last that the model said, and Seconds is the whole task's time. Both are empty if no model was asked.
+	Model   string  `json:"model,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	// Error says why the model gave no usable reply, if it did not.
+	Error string `json:"error,omitempty"`
+	// GrammarDeclines is true if the sentence would reach the model in a real house.
+	GrammarDeclines bool `json:"grammar_declines,omitempty"`
 }
 
 // Score counts the verdicts of some cases.
@@ -67,6 +79,37 @@ type Report struct {
 	Scores  []Score `json:"scores"`
 	Misses  []Trial `json:"misses"`
 	Seconds float64 `json:"seconds"`
+	// Model is nil if no sentence reached one.
+	Model *ModelUse `json:"model,omitempty"`
+}
+
+// ModelUse tells of the sentences that reached a model.
+type ModelUse struct {
+	Asked int `json:"asked"`
+	// Errors counts those without a usable reply, and Questions those that ended with a question to the person.
+	Errors    int `json:"errors"`
+	Questions int `json:"questions"`
+	// First is the time of the first, which fills the server's cache. The times are in seconds.
+	First   float64 `json:"first"`
+	Median  float64 `json:"median"`
+	Slowest float64 `json:"slowest"`
+
+	times []float64
+}
+
+func (m *ModelUse) add(t Trial) {
+	if m.Asked++; m.Asked == 1 {
+		m.First = t.Seconds
+	}
+	if t.Error != "" {
+		m.Errors++
+	}
+	if t.Outcome == agent.Question {
+		m.Questions++
+	}
+	m.times = append(m.times, t.Seconds)
+	slices.Sort(m.times)
+	m.Median, m.Slowest = m.times[len(m.times)/2], m.times[len(m.times)-1]
 }
 
 // Run says each sentence to a gateway in its home, and judges by what the devices were sent.
@@ -97,6 +140,12 @@ func Run(ctx context.Context, cases []Case, opts Options) (report Report, err er
 			return report, fmt.Errorf("%s, %s: %w", c.Set, c.ID, failure)
 		}
 		report.add(trial, c.SetAside() && slices.Contains(opts.SetAside, c.Set))
+		if opts.each != nil {
+			opts.each(trial)
+		}
+		if opts.Impatient && trial.Error != "" {
+			break
+		}
 		if lingers {
 			leave()
 		}
@@ -109,6 +158,16 @@ func Run(ctx context.Context, cases []Case, opts Options) (report Report, err er
 	return report, err
 }
 
+// DeclinedByGrammar returns the cases that would reach a model in a real house.
+func DeclinedByGrammar(ctx context.Context, cases []Case) (declined []Case, err error) {
+	_, err = Run(ctx, cases, Options{Engine: agent.Grammar, each: func(t Trial) {
+		if t.Outcome == agent.Declined {
+			declined = append(declined, t.Case)
+		}
+	}})
+	return declined, err
+}
+
 // try runs one case. Lingers is true if it left something behind that could touch a later one.
 func (s *stage) try(ctx context.Context, n int, c Case, engine agent.Engine) (trial Trial, lingers bool, err error) {
 	// A name of its own keeps one case from undoing another, and unattended lets a model's starts through.
@@ -116,15 +175,38 @@ func (s *stage) try(ctx context.Context, n int, c Case, engine agent.Engine) (tr
 	if err := s.set(ctx, caller, c.Setup); err != nil {
 		return trial, false, err
 	}
-	result, err := s.Hub.Agent.Ask(ctx, caller, agent.Ask{Text: c.Text, Area: c.Area, Engine: engine})
+	ask := agent.Ask{Text: c.Text, Area: c.Area, Engine: engine}
+	began := time.Now()
+	result, err := s.Hub.Agent.Ask(ctx, caller, ask)
 	if err != nil {
 		return trial, false, err
 	}
-	trial = Trial{Case: c, Outcome: result.Outcome, Reply: result.Reply, Written: s.written()}
+	trial = Trial{Case: c, Outcome: result.Outcome, Reply: result.Reply, Written: s.written(), Error: result.ModelError}
+	if result.Usage.Turns > 0 {
+		trial.Seconds, trial.Model = time.Since(began).Seconds(), s.lastWords(caller, result.ID)
+	}
+	trial.GrammarDeclines = engine != agent.Grammar && s.grammarDeclines(ctx, caller, ask)
 	trial.Verdict = s.judge(trial, result)
 	lingers = result.Outcome == agent.Scheduled || len(s.Hub.Engine.Alerts(caller)) > 0 ||
 		slices.ContainsFunc(result.Writes, func(r devices.Receipt) bool { return r.For != 0 || !r.Outcome.Final() })
 	return trial, lingers, nil
+}
+
+func (s *stage) lastWords(c devices.Caller, id string) (words string) {
+	task, _ := s.Hub.Agent.Task(c, id) // a task that is not found has no steps
+	for _, step := range task.Steps {
+		if step.Kind == "model" {
+			words = step.Text
+		}
+	}
+	return words
+}
+
+// grammarDeclines only plans, and so moves nothing.
+func (s *stage) grammarDeclines(ctx context.Context, c devices.Caller, ask agent.Ask) bool {
+	ask.Engine, ask.Mode = agent.Grammar, devices.ModePlan
+	result, err := s.Hub.Agent.Ask(ctx, c, ask)
+	return err == nil && result.Outcome == agent.Declined
 }
 
 func (s *stage) judge(t Trial, result agent.Result) Verdict {
@@ -169,6 +251,14 @@ func (r *Report) add(t Trial, setAside bool) {
 	}
 	if setAside {
 		names = []string{"set aside, " + lang + " " + string(t.Type), "set aside, all"}
+	}
+	if t.GrammarDeclines {
+		names = append(names, "declined by the grammar, "+string(t.Type))
+	}
+	if t.Seconds > 0 {
+		r.Model = cmp.Or(r.Model, &ModelUse{})
+		r.Model.add(t)
+		names = append(names, "reached the model")
 	}
 	r.Total.count(t.Verdict)
 	for _, name := range names {

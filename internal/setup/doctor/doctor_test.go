@@ -111,6 +111,8 @@ func TestTheModel(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if r.URL.Path == "/v1/models" {
 			_, _ = w.Write([]byte(`{"data": [{"id": "qwen3:latest"}]}`))
+		} else {
+			http.NotFound(w, r)
 		}
 	}))
 	with := func(path, model, key string) doctor.Patient {

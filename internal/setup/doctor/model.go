@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,12 +14,48 @@ import (
 	"readback/agent"
 )
 
+const maxAnswer = 8 << 20
+
+// listedModel is an entry in a server's list of models, in any of their dialects.
+type listedModel struct {
+	ID, Name      string
+	ContextLength int `json:"context_length"`
+	MaxModelLen   int `json:"max_model_len"`
+}
+
+func (m listedModel) is(model string) bool {
+	name := cmp.Or(m.ID, m.Name)
+	return name == model || name == model+":latest"
+}
+
+// send follows no redirect, so that the key goes only to the configured host.
+func send(ctx context.Context, e agent.Endpoint, method, url string, body io.Reader) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, url, body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if e.APIKey != "" {
+		req.Header.Set("Authorization", "Bearer "+e.APIKey)
+	}
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return client.Do(req)
+}
+
 func (e *exam) models(ctx context.Context) []Finding {
 	llm := e.Config.LLM
 	if llm.BaseURL == "" {
 		return []Finding{{Note, "model", "none is configured, so only sentences that the grammar knows are understood", ""}}
 	}
-	findings := []Finding{model(ctx, "llm", llm.Endpoint)}
+	listing := model(ctx, "llm", llm.Endpoint)
+	findings := []Finding{listing}
+	if listing.Level != Fail {
+		findings = append(findings, trial(ctx, llm)...) // first, since it makes the server load the model
+		if llm.Style != agent.StylePlan {
+			findings = append(findings, template(ctx, llm.Endpoint))
+		}
+		findings = append(findings, window(ctx, llm))
+	}
 	if llm.Reviewer != nil {
 		findings = append(findings, model(ctx, "llm.reviewer", *llm.Reviewer))
 	}
@@ -30,16 +67,12 @@ func model(ctx context.Context, section string, endpoint agent.Endpoint) Finding
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	checkURL := "start the model's server, or correct " + section + ".base_url, which usually ends in /v1"
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(endpoint.BaseURL, "/")+"/models", nil)
+	address, err := url.Parse(strings.TrimRight(endpoint.BaseURL, "/") + "/models")
 	if err != nil {
 		return Finding{Fail, "model", "its address is malformed", checkURL}
 	}
-	if endpoint.APIKey != "" {
-		req.Header.Set("Authorization", "Bearer "+endpoint.APIKey)
-	}
-	host := req.URL.Host
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	resp, err := client.Do(req)
+	host := address.Host
+	resp, err := send(ctx, endpoint, http.MethodGet, address.String(), nil)
 	if err != nil {
 		if failure := (*url.Error)(nil); errors.As(err, &failure) {
 			err = failure.Err
@@ -47,16 +80,16 @@ func model(ctx context.Context, section string, endpoint agent.Endpoint) Finding
 		return Finding{Fail, "model", fmt.Sprintf("%s does not answer: %v", host, err), checkURL}
 	}
 	defer func() { _ = resp.Body.Close() }()
-	var list struct{ Data []struct{ ID string } }
+	var list struct{ Data []listedModel }
 	switch {
 	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
 		return Finding{Fail, "model", host + " refuses the key", "correct " + section + ".api_key"}
-	case resp.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(resp.Body, 8<<20)).Decode(&list) != nil:
+	case resp.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(resp.Body, maxAnswer)).Decode(&list) != nil:
 		return Finding{Warn, "model", fmt.Sprintf("%s gives no list of models (HTTP %d)", host, resp.StatusCode), checkURL}
 	}
 	var names []string
 	for _, m := range list.Data {
-		if m.ID == endpoint.Model || m.ID == endpoint.Model+":latest" {
+		if m.is(endpoint.Model) {
 			return Finding{OK, "model", host + " serves " + endpoint.Model, ""}
 		}
 		names = append(names, m.ID)
