@@ -29,7 +29,12 @@ func (a *Agent) ownAgenda(t *task) []Appointment {
 		return nil
 	}
 	now, _ := a.house.Now()
-	return slices.DeleteFunc(a.opts.Planner.Agenda(t.caller, now), func(e Appointment) bool { return e.By != t.caller.Name })
+	return slices.DeleteFunc(a.opts.Planner.Agenda(t.caller, now), func(e Appointment) bool { return !e.isOf(t.caller) })
+}
+
+// isOf does not take a person's appointment for that of a model under the person's token.
+func (e Appointment) isOf(c devices.Caller) bool {
+	return e.By == c.Name && (e.ByAgent || !c.IsAgent())
 }
 
 // callOff stops at the first appointment that the caller may not end.
@@ -251,7 +256,7 @@ func (q *inquiry) hold() (Outcome, []string) {
 	case q.task.caller.Mode == devices.ModePlan:
 		return Planned, []string{q.voice.Say("would_only")}
 	}
-	hold, err := q.opts.Records.Hold(q.task.caller, ids, until)
+	hold, err := q.opts.Records.Hold(q.task.caller, devices.Group{Devices: ids}, until, "")
 	if err != nil {
 		return q.did(nil, err, deed{})
 	}

@@ -129,6 +129,7 @@ func (a *Agent) planWrites(t *task, kind devices.Kind, arguments json.RawMessage
 		if target, err = req.Validate(s.Device); err != nil && named {
 			return nil, fmt.Errorf("%w; nothing was sent", err)
 		} else if err != nil {
+			t.details.LeftOut = append(t.details.LeftOut, s.ID)
 			continue
 		}
 		if running, known := s.Running(target); known && !running && s.OftenUnpowered && len(members) > 1 {
@@ -140,7 +141,21 @@ func (a *Agent) planWrites(t *task, kind devices.Kind, arguments json.RawMessage
 	if len(requests) == 0 {
 		return nil, fmt.Errorf("no %s there takes this: %w", kind, err)
 	}
+	if !named {
+		t.details.LeftOut = append(t.details.LeftOut, chosen.passedOver(kind, a.house.Devices(t.caller))...)
+	}
 	return requests, nil
+}
+
+// passedOver lists the devices in the area that no group includes.
+func (chosen selection) passedOver(kind devices.Kind, house []devices.Status) (ids []string) {
+	for _, s := range house {
+		there := strings.EqualFold(chosen.Area, wholeHouse) || strings.EqualFold(chosen.Area, s.Area)
+		if there && s.Kind == kind && !(devices.Group{}).Includes(s.Device) {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
 }
 
 // of returns the chosen devices. A name outranks an area, which models like to add to it.

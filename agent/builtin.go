@@ -73,69 +73,44 @@ func (a *Agent) getWrite(ctx context.Context, t *task, arguments json.RawMessage
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(wait, longestWait))
+	waiting, cancel := context.WithTimeout(ctx, min(wait, longestWait))
 	defer cancel()
-	r, err := a.house.Wait(ctx, t.caller, in.ID)
-	if err != nil {
+	r, err := a.house.Wait(waiting, t.caller, in.ID)
+	if errors.Is(err, devices.ErrNotFound) {
+		return a.getRun(waiting, t, in.ID, err)
+	} else if err != nil {
 		return "", err
 	}
 	t.lookedUp = append(t.lookedUp, r)
-	return receiptLines([]devices.Receipt{r}), nil
+	lines := []string{a.pastLines([]devices.Receipt{r})}
+	if r.Outcome == devices.Verified {
+		lines = append(lines, "Now "+readingLines(a.read(ctx, t, []string{r.Device})))
+	}
+	if run, err := a.runOf(ended(ctx), t, r.ID); err == nil {
+		t.details.Run = summarize(run)
+		lines = append(lines, fmt.Sprintf("It is one step of the run %s, which is %s.", run.ID, runState(run)))
+	}
+	return strings.Join(lines, "\n"), nil
 }
 
-func (a *Agent) diagnose(ctx context.Context, t *task, arguments json.RawMessage) (string, error) {
-	in, err := decode[struct{ Device string }](arguments)
-	if err != nil {
-		return "", err
-	}
-	var lines []string
-	house := a.house.Devices(t.caller)
-	if in.Device != "" {
-		s, err := findDevice(house, in.Device)
-		if err != nil {
-			return "", err
+// pastLines tells of writes that may be long over, so it says nothing of the present.
+func (a *Agent) pastLines(receipts []devices.Receipt) string {
+	var unsettled, settled []string
+	for _, r := range receipts {
+		line := receiptLines([]devices.Receipt{r})
+		switch {
+		case r.Outcome == devices.Verified:
+			line = fmt.Sprintf("verified: %s %s; it read %s at %s", r.Device, r.Request(), stateText(r.Observed), a.then(r.Time))
+		case r.Outcome.Final():
+			line = strings.ReplaceAll(line, "it reads ", "it read ") + " That was at " + a.then(r.Time) + "."
 		}
-		house = a.read(ctx, t, []string{s.ID})
-		lines = append(lines, readingLines(house))
-		history, err := a.house.History(ctx, t.caller, s.ID, 3)
-		if err != nil {
-			lines = append(lines, "Its history cannot be read.")
-		}
-		for _, r := range history {
-			lines = append(lines, oneLine(fmt.Sprintf("earlier write at %s by %s: %s, %s %s", r.Time.Format(time.RFC3339), r.By, r.Request(), r.Outcome, r.Reason)))
-		}
-		if s.MaxOn != 0 {
-			lines = append(lines, "runs for at most "+s.MaxOn.String())
-		}
-		for _, b := range s.Budgets {
-			lines = append(lines, fmt.Sprintf("budget: %g of %g %s left in %s", b.Left, b.Limit, b.Unit, b.Window))
+		if r.Settled() {
+			settled = append(settled, line)
+		} else {
+			unsettled = append(unsettled, line)
 		}
 	}
-	for _, alert := range a.house.Alerts(t.caller) {
-		if in.Device == "" || alert.Device == "" || alert.Device == house[0].ID {
-			lines = append(lines, "alert: "+oneLine(alert.Message))
-		}
-	}
-	for _, s := range house {
-		if trouble := troubleOf(s); trouble != "" {
-			lines = append(lines, s.ID+": "+trouble)
-		}
-	}
-	return cmp.Or(firstLines(lines), "No alert stands, and every device is available."), nil
-}
-
-func troubleOf(s devices.Status) string {
-	switch {
-	case s.LockedOut:
-		return "locked out after repeated failures; a person must reset it"
-	case !s.Available:
-		return "unavailable; a person should check its power and its network"
-	case s.Problem != "":
-		return oneLine(s.Problem)
-	case s.Battery != nil && *s.Battery <= lowBattery:
-		return fmt.Sprintf("battery at %g%%", *s.Battery)
-	}
-	return ""
+	return firstLines(append(unsettled, settled...))
 }
 
 func (a *Agent) undoLast(ctx context.Context, t *task, arguments json.RawMessage) (string, error) {
@@ -145,7 +120,7 @@ func (a *Agent) undoLast(ctx context.Context, t *task, arguments json.RawMessage
 	before := len(t.writes)
 	said, refusal := a.undo(ctx, t)
 	if refusal != "" {
-		return "", errors.New(oneLine(refusal))
+		return "", errors.New("nothing was undone: " + quoted(refusal))
 	}
 	return strings.TrimSpace(firstLines(said) + "\n" + receiptLines(t.writes[before:])), nil
 }

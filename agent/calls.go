@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"readback/agent/internal/chat"
+	"readback/agent/internal/grammar"
 	"readback/devices"
 	"readback/internal/plaintext"
 )
@@ -25,7 +26,18 @@ func (j *job) offered(house []devices.Status, last bool) []tool {
 	c := j.caller
 	c.Rights.ReadOnly = c.Rights.ReadOnly || j.OnlyReads
 	ask := tool{Tool: describe(toolAsk, "Ask the person, if the request is unclear.", fields{"question": field("string", "")}, "question").reading()}
-	return append(j.agent.tools(c, house), ask, finish)
+	return append(slices.DeleteFunc(j.agent.tools(c, house), j.canSpare), ask, finish)
+}
+
+// canSpare keeps the prompt small. An order has read_files for the past and the plans, and most have nothing to cancel.
+func (j *job) canSpare(t tool) bool {
+	switch t.Name {
+	case toolHistory:
+		return !j.OnlyReads && !grammar.Looks(j.ask.Text)
+	case toolAgenda, toolCancel:
+		return !j.OnlyReads && len(j.agent.ownAgenda(j.task)) == 0
+	}
+	return false
 }
 
 // call runs one of the model's calls, and returns what the model is told of it.
@@ -170,6 +182,7 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 		}
 	}
 	before := len(j.writes)
+	j.deed = ""
 	text, err := t.run(ctx, j.task, arguments)
 	j.usage.Writes += max(len(j.writes)-before, 1)
 	if errors.Is(err, ErrLater) {
@@ -185,7 +198,7 @@ func (j *job) act(ctx context.Context, t tool, arguments json.RawMessage) (strin
 	case t.Name == toolNotify:
 		j.Deeds = append(j.Deeds, alertWentOut)
 	case t.Name != toolUndo:
-		j.Deeds = append(j.Deeds, oneLine(text))
+		j.Deeds = append(j.Deeds, cmp.Or(j.deed, oneLine(text)))
 	}
 	return text, nil
 }

@@ -64,12 +64,18 @@ type Routines interface {
 
 // RoutineRun is how a routine went. Outcome is Scheduled while it is still running.
 type RoutineRun struct {
-	Outcome Outcome
+	// ID is the run's, and Routine the routine's.
+	ID, Routine string
+	Outcome     Outcome
 	// Report is written by code.
 	Report string
 	// Say is the report in plain words, and Remarks is that without its first sentence.
 	Say, Remarks string
 	Writes       []devices.Receipt
+	// Readings stood against its guard, a wait or a write.
+	Readings []Reading
+	// Cancelled is true if the call ended the run, in place of beginning it.
+	Cancelled bool
 }
 
 // Extension gives a model and MCP clients more than the devices.
@@ -93,4 +99,6 @@ type Tool struct {
 	Reversible bool
 	// Call returns short plain text, and the receipts of any writes, which the finish gate checks.
 	Call func(ctx context.Context, c devices.Caller, arguments json.RawMessage) (string, []devices.Receipt, error)
+	// Run takes the place of Call in a tool that runs a routine.
+	Run func(ctx context.Context, c devices.Caller, arguments json.RawMessage) (RoutineRun, error)
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"readback/agent/internal/calendar"
@@ -95,8 +96,25 @@ func (p *performance) schedule(steps []grammar.Step, batches []*batch) (promise 
 		now, _ := p.house.Now()
 		delay = max(p.due.Sub(now), time.Millisecond)
 	}
-	_, due, err := p.opts.Routines.Delay(c, delay, p.task.ask.Text, requests)
-	return []string{v.Say("scheduled", v.Time(due.Round(time.Second)), v.Duration(roughly(delay)), wish)}, err
+	id, due, err := p.opts.Routines.Delay(c, delay, p.task.ask.Text, requests)
+	promise = []string{v.Say("scheduled", v.Time(due.Round(time.Second)), v.Duration(roughly(delay)), wish)}
+	if e, _ := p.appointment(c, id); e.Approval != "" {
+		promise = append(promise, v.Say("will_ask"))
+	}
+	return promise, err
+}
+
+// appointment finds something that is to come by its id.
+func (a *Agent) appointment(c devices.Caller, id string) (e Appointment, found bool) {
+	if a.opts.Planner == nil {
+		return e, false
+	}
+	now, _ := a.house.Now()
+	all := a.opts.Planner.Agenda(c, now)
+	if at := slices.IndexFunc(all, func(e Appointment) bool { return e.ID == id }); at >= 0 {
+		return all[at], true
+	}
+	return e, false
 }
 
 // roughly leaves out the seconds of a long time.

@@ -2,18 +2,16 @@ package agent
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"maps"
-	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/oklog/ulid/v2"
 
-	"readback/agent/internal/evidence"
 	"readback/devices"
 )
 
@@ -24,16 +22,32 @@ const visitLasts = 10 * time.Minute
 type ToolResult struct {
 	Text string `json:"text"`
 	// Outcome is the worst of the writes, or the verdict of verify or of a read. Other calls have none.
+	// For a run it is verified only if that is complete.
 	Outcome  devices.Outcome   `json:"outcome,omitempty"`
 	Writes   []devices.Receipt `json:"writes,omitempty"`
 	Readings []Reading         `json:"readings,omitempty"`
+	Details
+}
+
+// Details are what a tool found besides receipts and readings. Each tool fills in its own.
+type Details struct {
+	Run *RunSummary `json:"run,omitempty"`
+	// LeftOut are the devices of an area that got no write, and of which the outcome says nothing.
+	LeftOut   []string  `json:"left_out,omitempty"`
+	Now       time.Time `json:"now,omitzero"`
+	Scheduled []Due     `json:"scheduled,omitempty"`
+	Holds     []Hold    `json:"holds,omitempty"`
+	History   *History  `json:"history,omitempty"`
+	Problems  []Problem `json:"problems,omitempty"`
+	// Cut is true if a list is not whole. The text says how to get the rest.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // Tools describes what a model outside the gateway may Call, and gives the lines for its prompt.
 func (a *Agent) Tools(c devices.Caller) (tools []Tool, prompt string) {
 	c.Role = devices.Agent
 	for _, t := range a.outsideTools(c) {
-		t.Call = nil
+		t.Call, t.Run = nil, nil
 		tools = append(tools, t.Tool)
 	}
 	return tools, a.extensionPrompt(c)
@@ -41,8 +55,9 @@ func (a *Agent) Tools(c devices.Caller) (tools []Tool, prompt string) {
 
 func (a *Agent) outsideTools(c devices.Caller) []tool {
 	verify := describe(toolVerify, "Read devices again, and check claims and earlier writes against them. Call it before you say that something is done.",
-		fields{"claims": claimsField(), "writes": listOf(field("string", "the id of a write"))})
-	return append(a.tools(c, a.house.Devices(c)), tool{Tool: verify.reading()})
+		fields{"claims": claimsField(), "writes": listOf(field("string", "the id of a write or a run"))})
+	clock := describe(toolTime, "The home's date, time and time zone. Every time that a tool takes or gives is in that zone.", fields{})
+	return append(a.tools(c, a.house.Devices(c)), tool{Tool: verify.reading()}, tool{Tool: clock.reading(), run: a.tellTime})
 }
 
 // Call runs one tool for a model outside the gateway, always as an agent. An error says what to do instead.
@@ -69,62 +84,42 @@ func (a *Agent) Call(ctx context.Context, c devices.Caller, name string, argumen
 	default:
 		result.Text, err = called.run(ctx, t, arguments)
 	}
-	result.Writes, result.Readings = append(t.writes, t.lookedUp...), t.provenReadings()
-	if len(result.Writes) > 0 {
-		result.Outcome = devices.Worst(result.Writes)
-	} else if name == toolRead && len(result.Readings) == 0 {
+	result.Writes, result.Readings, result.Details = append(t.writes, t.lookedUp...), t.provenReadings(), t.details
+	if len(result.LeftOut) > 0 && err == nil {
+		result.Text += "\nLeft as they were, since they must be named or do not take this: " + oneLine(strings.Join(result.LeftOut, ", "))
+	}
+	if name == toolRead && len(result.Readings) == 0 {
 		result.Outcome = devices.Unknown
 	}
-	if errors.Is(err, ErrLater) {
+	return t.settle(result, err)
+}
+
+// settle gives a result the outcome of all that was asked, which may be less than that of its writes.
+func (t *task) settle(result ToolResult, err error) (ToolResult, error) {
+	if len(result.Writes) > 0 {
+		result.Outcome = devices.Worst(result.Writes)
+	}
+	switch run := t.run; {
+	case run != nil:
+		result.Outcome = runOutcome(*run)
+		result.Text, err = runText(*run, result.Outcome, result.Text), nil
+	case errors.Is(err, ErrLater):
 		result.Text, err = "NOT DONE YET: "+result.Text, nil
-		result.Outcome = devices.Worst(append([]devices.Receipt{{Outcome: devices.Pending}}, result.Writes...))
+		result.Outcome = worstOf(result.Outcome, devices.Pending)
+	case errors.As(err, &Foreseen{}):
+		result.Text, err = "NOT DONE (denied): "+oneLine(err.Error())+". Nothing is scheduled. Do not work around it; tell the person.", nil
+	case err != nil && result.Outcome == devices.Verified:
+		result.Outcome = devices.Unknown
 	}
 	return result, err
 }
 
-// verify is the finish gate for a model whose loop is not ours.
-func (a *Agent) verify(ctx context.Context, t *task, arguments json.RawMessage) (ToolResult, error) {
-	in, err := decode[struct {
-		Claims []claim
-		Writes []string
-	}](arguments)
-	if err == nil {
-		err = resolveClaims(a.house.Devices(t.caller), in.Claims)
+func worstOf(outcomes ...devices.Outcome) devices.Outcome {
+	receipts := make([]devices.Receipt, len(outcomes))
+	for i, outcome := range outcomes {
+		receipts[i].Outcome = outcome
 	}
-	if n := len(in.Claims) + len(in.Writes); err != nil || n == 0 || len(in.Writes) > maxClaims ||
-		slices.ContainsFunc(in.Claims, func(c claim) bool { return len(c.State) == 0 }) {
-		return ToolResult{}, cmp.Or(err, errors.New(`give claims like [{"device":"lamp","state":{"on":false}}], or the ids of up to 200 writes`))
-	}
-	slices.Sort(in.Writes) // ids sort by time
-	for _, id := range in.Writes {
-		r, err := a.house.Wait(ended(ctx), t.caller, id)
-		if err != nil {
-			return ToolResult{}, err
-		}
-		t.writes = append(t.writes, r)
-	}
-	v := a.examine(ctx, t, in.Claims)
-	var open []devices.Receipt
-	var verdicts []devices.Receipt
-	for _, f := range v.findings {
-		outcome := map[evidence.Standing]devices.Outcome{
-			evidence.Holds: devices.Verified, evidence.Undone: devices.Failed, evidence.Unconfirmed: devices.Unknown,
-		}[f.Standing]
-		if outcome == "" {
-			outcome, open = f.Receipt.Outcome, append(open, f.Receipt)
-		}
-		verdicts = append(verdicts, devices.Receipt{Outcome: outcome})
-	}
-	for _, r := range v.refuted {
-		if verdicts = append(verdicts, devices.Receipt{Outcome: devices.Failed}); r.status.Kind != "" && !evidence.Proves(r.status) {
-			verdicts[len(verdicts)-1].Outcome = devices.Unknown
-		}
-	}
-	result := ToolResult{Text: "verified: fresh readings bear out all of it.", Outcome: devices.Worst(verdicts), Readings: t.provenReadings()}
-	if result.Outcome != devices.Verified {
-		result.Text = "NOT VERIFIED. Do not report this as done.\n" + firstLines(append(v.mismatches(t), receiptLines(open)))
-	}
-	return result, nil
+	return devices.Worst(receipts)
 }
 
 // visits stand in for the tasks that outside models do not have. Without them

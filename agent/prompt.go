@@ -56,8 +56,8 @@ func (j *job) assemble(last bool) ([]chat.Message, []chat.Tool) {
 	}
 }
 
-// likeliest leaves tools for the second turn until the rest fit: the one for writes that are not
-// yet made, then those for the kinds that matter least. The three likeliest kinds always stay.
+// likeliest leaves tools for the second turn until the rest fit: the ones for writes that are not
+// yet made and for holds, then those for the kinds that matter least. The three likeliest kinds always stay.
 func likeliest(tools []chat.Tool, ranked []devices.Status, tokens int) []chat.Tool {
 	var spare []string
 	for _, s := range ranked {
@@ -65,7 +65,7 @@ func likeliest(tools []chat.Tool, ranked []devices.Status, tokens int) []chat.To
 			spare = append(spare, name)
 		}
 	}
-	for _, name := range slices.Backward(append(spare[min(len(spare), 3):], toolGetWrite)) {
+	for _, name := range slices.Backward(append(spare[min(len(spare), 3):], toolHold, toolGetWrite)) {
 		if chat.Tokens(nil, tools) > tokens {
 			tools = slices.DeleteFunc(tools, func(t chat.Tool) bool { return t.Name == name })
 		}

@@ -12,8 +12,11 @@ type Records interface {
 	// Past returns a device's verified changes back to a time, and the one before that.
 	Past(ctx context.Context, c devices.Caller, device string, since time.Time) (Past, error)
 	Holds(c devices.Caller) []Hold
-	// Hold denies the devices' starts until a time, or until it is released if that is zero.
-	Hold(c devices.Caller, ids []string, until time.Time) (Hold, error)
+	// Setbacks lists the writes since a time that failed, went unconfirmed or were denied, newest first.
+	// An empty device means all. Cut is true if there may be more.
+	Setbacks(ctx context.Context, c devices.Caller, device string, since time.Time) (writes []devices.Receipt, cut bool, err error)
+	// Hold denies a group's starts until a time, or until it is released if that is zero.
+	Hold(c devices.Caller, group devices.Group, until time.Time, reason string) (Hold, error)
 	Release(c devices.Caller, id string) error
 }
 
@@ -36,10 +39,13 @@ type Gap struct {
 
 // Hold is a pause of some devices' starts.
 type Hold struct {
-	ID      string
-	Devices []string
-	Reason  string
-	Until   time.Time
+	ID      string    `json:"id"`
+	Devices []string  `json:"devices"`
+	By      string    `json:"by"`
+	Reason  string    `json:"reason,omitempty"`
+	Until   time.Time `json:"until,omitzero"`
+	// Durable is false if it could not be stored, so that a restart would lift it.
+	Durable bool `json:"durable"`
 }
 
 // Planner keeps what is to come. Each method keeps to the caller's rights, and what it stores survives a restart.
@@ -55,6 +61,11 @@ type Planner interface {
 	// CallOff ends what a sentence began, and Skip leaves out one run of what repeats.
 	CallOff(c devices.Caller, id string) error
 	Skip(c devices.Caller, id string, due time.Time) error
+	// LastRuns has each routine that has run, triggered or not, with its latest run that has ended.
+	LastRuns(c devices.Caller) []Appointment
+	// RunOf finds a run that the agent itself began, by its id or one of its writes'.
+	// It returns it once it has ended, or as it stands when ctx ends.
+	RunOf(ctx context.Context, c devices.Caller, id string) (RoutineRun, error)
 }
 
 // Recurrence is a time of day on some days of the week, or on all if there are none.
@@ -81,6 +92,9 @@ type Appointment struct {
 	// By and Task say whose sentence it was. They are empty for a routine.
 	By, Task         string
 	Repeats, Routine bool
+	// ByAgent is true if an agent made it, and Approval says why it will wait for a person, if that is foreseen.
+	ByAgent  bool
+	Approval string
 	// Skipped are the runs that a person left out, and Last is a routine's latest run, which began at LastRun.
 	Skipped []time.Time
 	Last    RoutineRun

@@ -30,6 +30,11 @@ type task struct {
 	recalled grammar.Memory
 	// lookedUp are the receipts that get_write fetched, which need not be the task's own.
 	lookedUp []devices.Receipt
+	// details are what its tools found besides, and deed is the last tool's work in a person's words.
+	details Details
+	deed    string
+	// run is the routine's run that the last tool began, ended or looked up.
+	run *RoutineRun
 }
 
 // conclude takes in one question's answer. Several questions have one only if they agree.

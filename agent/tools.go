@@ -26,6 +26,12 @@ const (
 	toolAsk      = "ask_user"
 	toolFinish   = "finish"
 	toolVerify   = "verify"
+	toolTime     = "get_time"
+	toolHistory  = "get_history"
+	toolAgenda   = "list_scheduled"
+	toolLater    = "set_later"
+	toolCancel   = "cancel_scheduled"
+	toolHold     = "hold"
 )
 
 // tool is a Tool as the agent runs it. A typed write has plan, and any other tool has run.
@@ -87,7 +93,7 @@ func (a *Agent) tools(c devices.Caller, house []devices.Status) []tool {
 		}
 	}
 	all = append(all,
-		tool{run: a.getWrite, Tool: describe(toolGetWrite, "Look up a write, or wait for a pending one.",
+		tool{run: a.getWrite, Tool: describe(toolGetWrite, "Look up a write or a run, or wait for it.",
 			fields{"id": text, "wait": field("string", "like 30s")}, "id").reading()},
 		tool{run: a.diagnose, Tool: describe(toolDiagnose, "Find out what is wrong with a device, or the house.", device).reading()},
 	)
@@ -101,6 +107,11 @@ func (a *Agent) tools(c devices.Caller, house []devices.Status) []tool {
 			tool{run: a.emergencyStop, Tool: describe(toolStop, "Stop all valves and motors. Only in danger.", fields{})},
 		)
 	}
+	for _, t := range a.errandTools() {
+		if t.ReadOnly || acts {
+			all = append(all, t)
+		}
+	}
 	for _, extension := range a.opts.Extensions {
 		for _, extra := range extension.Tools(c) {
 			if extra.ReadOnly || acts {
@@ -111,7 +122,32 @@ func (a *Agent) tools(c devices.Caller, house []devices.Status) []tool {
 	return all
 }
 
+// errandTools are about the past and what is to come.
+func (a *Agent) errandTools() []tool {
+	if a.opts.Records == nil || a.opts.Planner == nil || a.opts.Routines == nil {
+		return nil
+	}
+	text, moment := field("string", ""), field("string", "like 2026-12-25 06:30")
+	return []tool{
+		{run: a.history, Tool: describe(toolHistory, "What a device did in a period, and who did it.",
+			fields{"device": text, "last": field("string", "like 24h"), "from": moment, "to": text}, "device").reading()},
+		{run: a.listScheduled, Tool: describe(toolAgenda, "List delays, schedules and holds.", fields{}).reading()},
+		{run: a.setLater, Tool: describe(toolLater, "Set a device after a delay like 20m, or at a time.",
+			fields{"device": text, "set": field("object", ""), "after": text, "at": moment, "for": text}, "device", "set")},
+		{run: a.cancelScheduled, Tool: describe(toolCancel, "Cancel a delay of your own.", fields{"id": text}, "id")},
+		{run: a.placeHold, Tool: describe(toolHold, "Pause devices' starts. Only a person can lift it early.",
+			fields{"devices": listOf(text), "area": text, "kind": text, "until": moment, "for": text, "reason": text})},
+	}
+}
+
 func (extra Tool) runIn(ctx context.Context, t *task, arguments json.RawMessage) (string, error) {
+	if extra.Run != nil {
+		run, err := extra.Run(ctx, t.caller, arguments)
+		if err != nil {
+			return "", err
+		}
+		return t.takeRun(run)
+	}
 	text, receipts, err := extra.Call(ctx, t.caller, arguments)
 	t.writes = append(t.writes, receipts...)
 	return plaintext.Shorten(text, maxExtensionText), err

@@ -16,6 +16,8 @@ type Facts struct {
 	By      string   `json:"by,omitempty"`
 	Note    string   `json:"note,omitempty"`
 	Request *Request `json:"request,omitempty"`
+	// Covers are the later starts of a routine, which the same approval stands for.
+	Covers []Request `json:"covers,omitempty"`
 	// Limit and Left are in Unit. A range goes from Least to Limit.
 	Property Property `json:"property,omitempty"`
 	Unit     string   `json:"unit,omitempty"`

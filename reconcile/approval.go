@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"readback/devices"
@@ -63,14 +64,27 @@ func (t *tx) awaitApproval(w *write, why string) {
 	}
 	deadline, r := t.now().Add(approvalLasts), &w.Receipt
 	w.Boot, w.Deadline = t.time.Boot(), deadline.Time()
+	var also string
+	if len(w.covers) > 0 {
+		also, r.Facts = describeCovered(w.covers), &devices.Facts{Covers: w.covers}
+	}
+	why += also
 	r.Outcome, r.Reason, r.Expires = devices.AwaitingApproval, why, t.time.OnWall(deadline)
 	t.step(w, StageApproval, "waits for a person: "+why)
 	t.journal(w)
 	t.publishAlert(devices.Alert{
 		ID: alertID(devices.AlertApproval, r.ID), Kind: devices.AlertApproval, Device: r.Device, Write: r.ID,
-		Facts:   &devices.Facts{By: r.By, Request: new(r.Request())},
-		Message: fmt.Sprintf("%s asks to set %s: %s. It waits for a person's approval.", r.By, w.unit.Device.Name, r.Request()),
+		Facts:   &devices.Facts{By: r.By, Request: new(r.Request()), Covers: w.covers},
+		Message: fmt.Sprintf("%s asks to set %s: %s. It waits for a person's approval%s.", r.By, w.unit.Device.Name, r.Request(), also),
 	})
+}
+
+func describeCovered(later []devices.Request) string {
+	var parts []string
+	for _, req := range later {
+		parts = append(parts, req.Device+" "+req.String())
+	}
+	return "; a yes also covers the rest of its routine: " + strings.Join(parts, ", ")
 }
 
 // Approvals lists the waiting writes that the caller sees, oldest first.
@@ -155,7 +169,7 @@ func (t *tx) approve(w *write, asker, by devices.Caller) *prerequisites {
 	}
 	w.Caller, w.Target, w.began, w.arrival = asker, target, time.Now(), arrival{number: t.arrivals.Add(1)}
 	w.Move = safety.Classify(u.Device, u.Limits, w.Receipt.Action, target)
-	w.Receipt.ApprovedBy, w.Receipt.Outcome = by.Name, devices.Pending
+	w.Receipt.ApprovedBy, w.Receipt.Outcome, w.Receipt.Facts = by.Name, devices.Pending, nil
 	t.step(w, StageApproval, "approved by "+by.Name)
 	return t.decide(w)
 }

@@ -52,7 +52,7 @@ func (e *Engine) submit(ctx context.Context, c devices.Caller, req devices.Reque
 		if !isNew {
 			return
 		}
-		w.arrival, w.unwanted = arrived, gone
+		w.arrival, w.unwanted, w.covers = arrived, gone, covered(ctx)
 		if w.Key == "" {
 			needs = t.decide(w)
 		}

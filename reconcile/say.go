@@ -43,6 +43,7 @@ func (s *state) visibleFacts(c devices.Caller, facts *devices.Facts) *devices.Fa
 			shown.Devices[i] = "?"
 		}
 	}
+	shown.Covers = slices.DeleteFunc(slices.Clone(facts.Covers), func(req devices.Request) bool { return hidden(req.Device) })
 	if shown.Supply != "" && hidden(shown.Supply) {
 		shown.Supply = "?"
 	}

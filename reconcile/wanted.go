@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 
+	"readback/devices"
 	"readback/safety"
 )
 
@@ -34,4 +35,17 @@ func unwanted(ctx context.Context, move safety.Move) error {
 		return nil
 	}
 	return wantedCheck(ctx)(move)
+}
+
+type coversKey struct{}
+
+// Covering returns a context whose write, if it waits for approval, tells the person of the later requests that its
+// caller will take a yes to cover. The engine grants nothing for it: each of those passes every check by itself.
+func Covering(ctx context.Context, later []devices.Request) context.Context {
+	return context.WithValue(ctx, coversKey{}, later)
+}
+
+func covered(ctx context.Context) []devices.Request {
+	later, _ := ctx.Value(coversKey{}).([]devices.Request)
+	return later
 }

@@ -29,6 +29,8 @@ type write struct {
 	// unwanted is why its caller no longer wants it, as last checked.
 	unwanted error
 	began    time.Time
+	// covers are the later requests that its approval stands for too.
+	covers []devices.Request
 	// graceFrom is when a stop, or the first that it took over from, began to hold up what it depends on.
 	graceFrom time.Time
 

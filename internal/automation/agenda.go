@@ -19,12 +19,13 @@ func (m *Manager) Agenda(c devices.Caller, after time.Time) (list []agent.Appoin
 		if next := m.nextRun(d, after); !next.IsZero() && m.sees(c, d.devices()) {
 			list = append(list, agent.Appointment{
 				ID: d.ID, Name: d.Sentence, Devices: d.devices(), Next: next, By: d.Caller.Name, Task: d.Caller.Task, Repeats: d.Every != nil, Skipped: d.Skipped,
+				ByAgent: d.Caller.IsAgent(), Approval: d.Approval,
 			})
 		}
 	}
 	for _, l := range m.lookouts {
 		if m.sees(c, l.devices()) {
-			list = append(list, agent.Appointment{ID: l.ID, Name: l.Sentence, Devices: l.devices(), By: l.Caller.Name, Task: l.Caller.Task})
+			list = append(list, agent.Appointment{ID: l.ID, Name: l.Sentence, Devices: l.devices(), By: l.Caller.Name, Task: l.Caller.Task, ByAgent: l.Caller.IsAgent()})
 		}
 	}
 	for _, w := range m.watchers {
@@ -53,6 +54,20 @@ func (w *watcher) appointments(c devices.Caller, def *routine.Routine, after tim
 			ID: w.triggerID(i), Name: def.Name, Devices: slices.Sorted(maps.Keys(plan.Uses())), Next: next, Repeats: true, Routine: true,
 			Skipped: remembered.Skipped, Last: last.ForAgent(), LastRun: last.Began,
 		})
+	}
+	return list
+}
+
+// LastRuns implements agent.Planner.
+func (m *Manager) LastRuns(c devices.Caller) (list []agent.Appointment) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, def := range m.library.Routines {
+		if last, ran := m.last[def.ID]; ran && m.sees(c, def.Mentions) {
+			list = append(list, agent.Appointment{
+				ID: def.ID, Name: def.Name, Devices: def.Mentions, Routine: true, Last: m.shown(c, last).ForAgent(), LastRun: last.Began,
+			})
+		}
 	}
 	return list
 }

@@ -42,7 +42,7 @@ func (r *run) call(ctx context.Context, c *routine.Call, p *progress) error {
 			return r.undecidable(*c.Guard)
 		case safety.No:
 			r.change(func() {
-				r.Story.say(fmt.Sprintf("%s did not run: %v.", c.Name, guardError{guard: *c.Guard}))
+				r.Story.say(fmt.Sprintf("%s did not run: %v.", r.quote(c.Name), guardError{guard: *c.Guard}))
 				r.Story.mention(r.speaker.Say("{1} was left out, since it runs only while {2}.", "{1}只在{2}时运行，所以跳过了。", c.Name, r.speaker.Condition(*c.Guard)))
 			})
 			return nil

@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,6 +38,8 @@ type delay struct {
 	// Every makes it a repeating order, whose next time is Wall. Skipped are the times that a person left out.
 	Every   *agent.Recurrence `json:"every,omitempty"`
 	Skipped []time.Time       `json:"skipped,omitempty"`
+	// Approval is why a write will wait for a person, as foreseen when it was put off.
+	Approval string `json:"approval,omitempty"`
 
 	cancel context.CancelFunc
 }
@@ -131,48 +134,15 @@ func (m *Manager) newDelay(c devices.Caller, after time.Duration, sentence strin
 		if err != nil {
 			return nil, err
 		}
-		if err := m.foreseeDenial(c, w, status.Device, d.Wall); err != nil {
+		ask, err := m.foresee(c, w, status.Device, d.Wall)
+		if err != nil {
 			return nil, err
 		}
+		d.Approval = cmp.Or(d.Approval, ask)
 		w.Excused = len(writes) > 1 && w.Off && status.OftenUnpowered
 		d.Writes = append(d.Writes, w)
 	}
 	return d, nil
-}
-
-// foreseeDenial refuses at once what is sure to be denied when it is due: by the caller's standing,
-// the device's own ranges, hours and longest run, or a hold that lasts until then.
-func (m *Manager) foreseeDenial(c devices.Caller, w *routine.Write, d devices.Device, due time.Time) error {
-	target, _ := w.Validate(d) // it has passed
-	plan := safety.Write{Device: d, Caller: c, Request: w.Request, Target: target, Move: w.Move}
-	for _, u := range m.Library().Home.Units {
-		if u.Device.ID == d.ID {
-			plan.Limits = u.Limits
-		}
-	}
-	plan.Limits.Requires, plan.Limits.Excludes = nil, nil // nobody knows how other devices will stand
-	then := safety.Situation{World: safety.World{Now: time.Now()}, Local: due, ClockTrusted: true}
-	if _, trusted := m.Engine.Now(); !trusted {
-		plan.Limits.Hours = safety.Hours{}
-	}
-	for _, hold := range m.Engine.Holds(c) {
-		if slices.Contains(hold.Devices, d.ID) && hold.Until.After(due) {
-			then.Hold = &safety.Hold{ID: hold.ID, Reason: hold.Reason, Left: hold.Until.Sub(due)}
-		} else if slices.Contains(hold.Devices, d.ID) && hold.Until.IsZero() {
-			then.Hold = &safety.Hold{ID: hold.ID, Reason: hold.Reason}
-		}
-	}
-	denial, _ := safety.Permit(plan, then)
-	if denial == nil {
-		_, denial = safety.Check(plan, then)
-	}
-	if denial == nil {
-		return nil
-	}
-	return agent.Foreseen{Receipt: devices.Receipt{
-		Device: d.ID, Set: w.Set, Action: w.Action, Portions: w.Portions, For: w.For, By: c.Name, Time: due,
-		Outcome: devices.Denied, Rule: denial.Rule, Facts: denial.Facts, Reason: denial.Reason, RetryAfter: devices.Duration(denial.RetryAfter),
-	}}
 }
 
 // resumeDelay takes on a delay from the last life. It needs the lock.
@@ -301,8 +271,8 @@ func (m *Manager) delayToCallOff(c devices.Caller, id string) (*delay, error) {
 	switch {
 	case d == nil || !m.sees(c, d.devices()):
 		return nil, nil
-	case !c.IsPerson() && c.Name != d.Caller.Name:
-		return d, devices.Errorf(devices.ErrForbidden, "an agent can cancel only its own delays")
+	case !c.IsPerson() && !sameAgent(c, d.Caller):
+		return d, devices.Errorf(devices.ErrForbidden, "an agent can cancel only the delays that it made itself")
 	}
 	return d, m.mayCallOff(c, d.Caller, d.Writes)
 }

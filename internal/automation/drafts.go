@@ -32,6 +32,8 @@ type Draft struct {
 	By      string    `json:"by"`
 	Time    time.Time `json:"time"`
 	YAML    string    `json:"yaml"`
+	// Replaces is the text of the routine of the same id, if the draft is to take its place.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 func (m *Manager) approvedDir() string { return filepath.Join(m.DataDir, "approved") }
@@ -39,8 +41,8 @@ func (m *Manager) approvedDir() string { return filepath.Join(m.DataDir, "approv
 func (m *Manager) approvedFile(id string) string { return filepath.Join(m.approvedDir(), id+".yaml") }
 
 // check reads a draft against the devices that a caller sees.
-func (m *Manager) check(c devices.Caller, id, text string) error {
-	library := m.Library()
+func (m *Manager) check(c devices.Caller, draft Draft) error {
+	id, text, library := draft.Routine, draft.YAML, m.Library()
 	home := library.Home
 	home.Units = slices.DeleteFunc(slices.Clone(home.Units), func(u reconcile.Unit) bool { return !c.Rights.Sees(u.Device) })
 	if id == "" {
@@ -52,7 +54,7 @@ func (m *Manager) check(c devices.Caller, id, text string) error {
 	}
 	def, err := routine.Parse("draft", id, []byte(text), home)
 	if err == nil {
-		err = library.Admits(def.ID, def.Names())
+		err = admits(*library, def, draft.Replaces)
 	}
 	if err == nil {
 		err = m.linkDraft(c, def)
@@ -67,7 +69,7 @@ func (m *Manager) check(c devices.Caller, id, text string) error {
 func (m *Manager) linkDraft(c devices.Caller, def *routine.Routine) error {
 	seen := routine.Library{Routines: []*routine.Routine{def}}
 	for _, other := range m.Library().Routines {
-		if m.sees(c, other.Mentions) {
+		if other.ID != def.ID && m.sees(c, other.Mentions) {
 			seen.Routines = append(seen.Routines, other)
 		}
 	}
@@ -79,7 +81,13 @@ func (m *Manager) linkDraft(c devices.Caller, def *routine.Routine) error {
 
 // Draft checks a routine and keeps it for a person to approve. Until then it does nothing.
 func (m *Manager) Draft(c devices.Caller, id, text string) (Draft, error) {
-	if err := cmp.Or(mustWrite(c), m.check(c, id, text)); err != nil {
+	now, _ := m.Engine.Now()
+	draft := Draft{ID: ulid.Make().String(), Routine: id, By: c.Name, Time: now, YAML: text}
+	if old, err := m.Find(c, id); err == nil {
+		// The remark is part of the text, so that it shows wherever a person reads the draft.
+		draft.Replaces, draft.YAML = old.Source, fmt.Sprintf("# This replaces the routine %s.\n%s", id, text)
+	}
+	if err := cmp.Or(mustWrite(c), m.check(c, draft)); err != nil {
 		return Draft{}, err
 	}
 	m.mu.Lock()
@@ -87,8 +95,6 @@ func (m *Manager) Draft(c devices.Caller, id, text string) (Draft, error) {
 	if len(m.drafts) >= maxDrafts {
 		return Draft{}, devices.Errorf(devices.ErrBusy, "%d drafts are waiting already; a person must decide one", maxDrafts)
 	}
-	now, _ := m.Engine.Now()
-	draft := Draft{ID: ulid.Make().String(), Routine: id, By: c.Name, Time: now, YAML: text}
 	m.drafts[draft.ID] = draft
 	save(m, draftKey+draft.ID, draft, false)
 	m.announce(fmt.Sprintf("%s drafted the routine %s. It does nothing until a person approves it; read it with: gateway routine drafts", c.Name, id),
@@ -123,14 +129,14 @@ func (m *Manager) Decide(c devices.Caller, id string, approve bool) error {
 		return devices.Errorf(devices.ErrNotFound, "there is no draft %.40q", id)
 	}
 	if approve {
-		if err := m.check(c, draft.Routine, draft.YAML); err != nil {
+		if err := m.check(c, draft); err != nil {
 			return err
 		}
-		text := fmt.Sprintf("# Drafted by %s, approved by %s.\n%s", draft.By, c.Name, draft.YAML)
-		if err := cmp.Or(m.check(c, draft.Routine, text), os.MkdirAll(m.approvedDir(), 0o750)); err != nil {
+		draft.YAML = m.heading(draft, c.Name) + draft.YAML
+		if err := cmp.Or(m.check(c, draft), os.MkdirAll(m.approvedDir(), 0o750)); err != nil {
 			return err
 		}
-		if err := atomicfile.Write(m.approvedFile(draft.Routine), []byte(text), 0o640); err != nil {
+		if err := atomicfile.Write(m.approvedFile(draft.Routine), []byte(draft.YAML), 0o640); err != nil {
 			return err
 		}
 		m.reload(m.configured, m.Journal.Head())
@@ -142,7 +148,7 @@ func (m *Manager) Decide(c devices.Caller, id string, approve bool) error {
 	return nil
 }
 
-// Remove deletes a routine that began as a draft. The others are the person's own files.
+// Remove deletes a routine that began as a draft, which brings back one of the config that it replaced. The others are the person's own files.
 func (m *Manager) Remove(c devices.Caller, id string) error {
 	if err := tokens.MustAdminister(c); err != nil {
 		return err

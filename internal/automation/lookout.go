@@ -122,7 +122,7 @@ func (m *Manager) cancelLookout(c devices.Caller, id string) (found bool, err er
 	switch {
 	case l == nil || !m.sees(c, l.devices()):
 		return false, nil
-	case c.Mode == devices.ModePlan, c.Name != l.Caller.Name && (c.Role != devices.Person || !c.Rights.Full()):
+	case c.Mode == devices.ModePlan, c.IsAgent() && !sameAgent(c, l.Caller), c.Name != l.Caller.Name && (c.Role != devices.Person || !c.Rights.Full()):
 		return true, devices.Errorf(devices.ErrForbidden, "%s cannot end this watch", c.Name)
 	}
 	l.cancel()

@@ -77,6 +77,7 @@ type Manager struct {
 	library    *routine.Library
 	runs       []*run
 	last       map[string]Run
+	filed      map[string]filedRun
 	delays     map[string]*delay
 	lookouts   map[string]*lookout
 	putBacks   map[string]*owedPutBack
@@ -98,6 +99,7 @@ func Open(opts Options) *Manager {
 	m.work, m.endWork = context.WithCancelCause(context.Background())
 	m.tidying, m.endTidying = context.WithCancel(context.Background())
 	m.last = load[Run](m, lastKey)
+	m.filed = load[filedRun](m, filedKey)
 	m.delays = load[*delay](m, delayKey)
 	m.lookouts = load[*lookout](m, lookoutKey)
 	m.putBacks = load[*owedPutBack](m, putBackKey)
@@ -153,7 +155,7 @@ func (m *Manager) Reload(configured routine.Library) {
 func (m *Manager) reload(configured routine.Library, from int64) {
 	library := configured
 	library.Routines = slices.Clone(library.Routines)
-	problems := library.LoadRoutines(m.approvedDir())
+	problems := m.addApproved(&library)
 	if problems = append(problems, library.Link()...); len(problems) > 0 {
 		m.tell("These approved routines no longer fit the house, and are left out: " + problems.Error())
 	}
@@ -240,6 +242,9 @@ func (m *Manager) news(ctx context.Context, cursor *int64, within time.Duration)
 }
 
 func span(d time.Duration) string { return devices.Duration(d.Round(time.Second)).String() }
+
+// sameAgent reports whether work is an agent's own. The name does not tell: a model may run under a person's token.
+func sameAgent(c, owner devices.Caller) bool { return owner.IsAgent() && c.Name == owner.Name }
 
 func mustWrite(c devices.Caller) error {
 	if c.Rights.ReadOnly {

@@ -16,7 +16,11 @@ const pastPage, maxPastPages = 500, 200
 
 // judge says whether a condition holds on fresh readings. A "for" in it looks back into the verified history.
 func (m *Manager) judge(ctx context.Context, c devices.Condition) safety.Truth {
-	statuses, held := m.readAll(ctx, c.Devices()), map[string]time.Time{}
+	return m.judgeOn(ctx, c, m.readAll(ctx, c.Devices()))
+}
+
+func (m *Manager) judgeOn(ctx context.Context, c devices.Condition, statuses map[string]devices.Status) safety.Truth {
+	held := map[string]time.Time{}
 	world := m.world(statuses, held)
 	for _, part := range routine.TimedParts(c) {
 		switch m.heldThroughout(ctx, part, statuses) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"readback/devices"
@@ -99,6 +100,9 @@ func (r *run) obstacle() string {
 func (r *run) title(to devices.Caller) string {
 	if !to.Rights.SeesAll() {
 		return "a more urgent routine"
+	}
+	if to.IsAgent() {
+		return strconv.Quote(r.Name)
 	}
 	return r.Name
 }

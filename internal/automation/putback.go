@@ -68,15 +68,17 @@ func (m *Manager) tryPutBack(ctx context.Context, id string, owed *owedPutBack) 
 	if !valid || err != nil || w.Move != safety.Ordinary || now.Sub(owed.Since) > putBackWithin {
 		return true
 	}
-	s, known := m.lastKnown(ctx, id)
+	s, belief := m.lastKnown(ctx, id)
+	remedy := owed.remedy(s, belief)
 	switch {
-	case !known:
-		return false
-	case !s.Matches(owed.Set, withoutBoost(s)):
+	case remedy == isBack || remedy == changedSince:
 		return true
-	case !s.Restores.IsZero():
-		return false // after the boost
+	case remedy == askLater || !s.Restores.IsZero(): // a boost ends first
+		return false
 	}
 	receipt, err := m.Engine.Write(ctx, c, w.Request)
-	return err == nil && (receipt.Settled() || receipt.Rule == safety.RuleRange)
+	if err != nil {
+		return false
+	}
+	return receipt.Settled() || receipt.Rule == safety.RuleRange || (receipt.Sent && s.Traits.OneWay)
 }

@@ -2,8 +2,11 @@ package automation
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
+	"readback/agent"
 	"readback/devices"
 	"readback/internal/parallel"
 	"readback/safety"
@@ -44,8 +47,35 @@ func (m *Manager) reading(ctx context.Context, id string) (s devices.Status, kno
 	return s, len(r.State) > 0 && r.Age <= r.MaxAge
 }
 
-// lastKnown is reading, or else the last word of a device that cannot be asked, however old.
-func (m *Manager) lastKnown(ctx context.Context, id string) (s devices.Status, known bool) {
-	s, known = m.reading(ctx, id)
-	return s, known || ((s.Traits.Sleepy || s.Traits.OneWay) && len(s.State) > 0)
+// certainty is how far a device's state can be believed.
+type certainty int
+
+const (
+	unknown certainty = iota
+	// hearsay is the last word of a device that cannot be asked, which is too old to believe, or from before a gap.
+	hearsay
+	certain
+)
+
+// lastKnown is reading, or else the last word of a device that cannot be asked.
+func (m *Manager) lastKnown(ctx context.Context, id string) (devices.Status, certainty) {
+	s, known := m.reading(ctx, id)
+	switch {
+	case known:
+		return s, certain
+	case (s.Traits.Sleepy || s.Traits.OneWay) && len(s.State) > 0:
+		return s, hearsay
+	}
+	return s, unknown
+}
+
+// believed lists the readings that world would believe, by device.
+func (m *Manager) believed(statuses map[string]devices.Status) (readings []agent.Reading) {
+	world := m.world(statuses, nil)
+	for _, id := range slices.Sorted(maps.Keys(statuses)) {
+		if r := world.Read(id); len(r.State) > 0 && r.Age <= r.MaxAge {
+			readings = append(readings, agent.Reading{Device: id, State: r.State, Evidence: statuses[id].Evidence})
+		}
+	}
+	return readings
 }

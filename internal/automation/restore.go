@@ -19,13 +19,17 @@ type found struct {
 
 // noteFound is on record before the write is sent, so that the start after a crash can put it back.
 func (r *run) noteFound(ctx context.Context, w *routine.Write) error {
-	s, known := r.m.lastKnown(ctx, w.Device)
+	s, belief := r.m.lastKnown(ctx, w.Device)
 	s.State = withoutBoost(s)    // this write ends the boost, which must not come back for good
 	target, _ := s.Target(w.Set) // if it no longer fits, the write says so
 	before, complete := stateToRestore(s, target)
-	if !known || !complete {
+	if belief == unknown || !complete {
 		return r.about(w.Device, "{1} was left alone, since there is no reading to put back",
 			"I left {1} alone, since I cannot tell what to put it back to.", "不知道{1}原来的状态，无法恢复，所以没有动它。")
+	}
+	if belief == hearsay {
+		r.doubt(r.about(w.Device, "{1} cannot be asked, so what is put back is only its last word",
+			"I cannot ask {1}, so I go by its last word to put it back.", "无法询问{1}，只能按它最后一次报告的状态恢复。"))
 	}
 	r.change(func() {
 		earlier, written := r.Found[w.Device]
@@ -81,22 +85,61 @@ func whenOff(d devices.Device, state devices.State) devices.State {
 	return state
 }
 
+// remedy is what putting a device back takes.
+type remedy int
+
+const (
+	// isBack needs a certain reading: on hearsay the write is sent.
+	isBack remedy = iota
+	// changedSince leaves the device to whoever changed it.
+	changedSince
+	askLater
+	sendBack
+)
+
+func (f found) remedy(s devices.Status, belief certainty) remedy {
+	state := withoutBoost(s)
+	back := s.Matches(f.Before, state)
+	switch {
+	case belief == unknown:
+		return askLater
+	case back && belief == certain:
+		return isBack
+	case back || s.Matches(f.Set, state):
+		return sendBack
+	}
+	return changedSince
+}
+
 // putBack leaves a device alone that somebody has changed since. What it cannot put back now stays owed.
 func (r *run) putBack(ctx context.Context) {
 	var all map[string]found
 	r.change(func() { all = maps.Clone(r.Found) })
 	parallel.Map(slices.Sorted(maps.Keys(all)), func(id string) bool {
-		s, known := r.m.lastKnown(ctx, id)
-		state := withoutBoost(s)
-		switch {
-		case known && s.Matches(all[id].Before, state):
-		case known && !s.Matches(all[id].Set, state):
-			r.change(func() { r.Story.say(s.Name + " was changed since, and is not put back.") })
-		case !known || !r.writeBack(ctx, s, all[id].Before):
-			r.owePutBack(id, all[id])
-		}
+		r.putOneBack(ctx, id, all[id])
 		return true
 	})
+}
+
+func (r *run) putOneBack(ctx context.Context, id string, f found) {
+	s, belief := r.m.lastKnown(ctx, id)
+	switch f.remedy(s, belief) {
+	case isBack:
+	case changedSince:
+		if belief == hearsay {
+			r.doubt(r.about(id, "{1} cannot be asked, and is not put back, since its last word shows another change",
+				"I cannot ask {1}. It seems to have been changed, so I did not put it back.", "无法询问{1}。它似乎被改动过，所以没有恢复。"))
+			return
+		}
+		r.change(func() { r.Story.say(r.quote(s.Name) + " was changed since, and is not put back.") })
+	case askLater:
+		r.owePutBack(id, f)
+	case sendBack:
+		// A one-way device never confirms, so more tries would only fight whoever uses it.
+		if settled := r.writeBack(ctx, s, f.Before); !settled && !s.Traits.OneWay {
+			r.owePutBack(id, f)
+		}
+	}
 }
 
 // writeBack keeps a boost that was laid over the run's own target going, on top of the old one.

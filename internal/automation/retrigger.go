@@ -53,7 +53,7 @@ func (r *run) beginAgain(suspended bool) (again bool) {
 		r.over = !again && !suspended
 		if again {
 			clear(r.progress)
-			r.Story, r.Writes = story{}, nil
+			r.Story, r.Writes, r.Readings = story{}, nil, nil
 		}
 	})
 	return again

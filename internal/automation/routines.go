@@ -36,6 +36,8 @@ type Run struct {
 	remarks string
 	// Writes is left out of a routine's last run. The journal has them.
 	Writes []devices.Receipt `json:"writes"`
+	// Readings stood against its guard, a wait or a write. A run that is done has none.
+	Readings []agent.Reading `json:"readings,omitempty"`
 }
 
 // Summary is a routine as callers see it.
@@ -89,7 +91,7 @@ func (m *Manager) Routines(c devices.Caller) []Summary {
 // shown keeps what another caller's run learned of hidden devices out of a run.
 func (m *Manager) shown(c devices.Caller, run Run) Run {
 	if !c.Rights.SeesAll() && c.Name != run.By {
-		run.Report, run.Say, run.Writes = "", "", []devices.Receipt{}
+		run.Report, run.Say, run.Writes, run.Readings = "", "", []devices.Receipt{}, nil
 	}
 	return run
 }
@@ -200,7 +202,7 @@ func (m *Manager) Cancel(ctx context.Context, c devices.Caller, id string) (Run,
 	switch {
 	case r == nil:
 		return Run{}, devices.Errorf(devices.ErrNotFound, "%s is not running", id)
-	case !c.IsPerson() && c.Name != r.By:
+	case !c.IsPerson() && !sameAgent(c, r.Caller):
 		return Run{}, devices.Errorf(devices.ErrForbidden, "an agent can cancel only its own runs; it can always stop a device")
 	case c.Mode == devices.ModePlan:
 		return Run{}, devices.Errorf(devices.ErrForbidden, "mode plan cancels nothing")

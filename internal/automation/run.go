@@ -69,6 +69,7 @@ type run struct {
 	// again is true if a trigger has asked for a restart, and over once it is too late for that.
 	again, over bool
 	speaker     words.Speaker
+	consent     consent
 	turn
 }
 
@@ -95,7 +96,7 @@ func (m *Manager) newRun(rec record, plan *routine.Plan) *run {
 	if r.Found == nil {
 		r.Found = map[string]found{}
 	}
-	r.speaker = m.speaker(rec.Caller)
+	r.speaker, r.consent.asking = m.speaker(rec.Caller), make(chan struct{}, 1)
 	r.ctx, r.cancel = context.WithCancelCause(m.work)
 	r.markIdle = sync.OnceFunc(func() { close(r.idle) })
 	r.halted, r.knownTrips = m.Engine.Halted(), m.latchedTrips()
@@ -201,8 +202,10 @@ func (r *run) checkGuard() error {
 	if guard == nil {
 		return context.Cause(r.ctx)
 	}
-	truth := r.m.judge(r.ctx, *guard)
+	statuses := r.m.readAll(r.ctx, guard.Devices())
+	truth := r.m.judgeOn(r.ctx, *guard, statuses)
 	if r.ctx.Err() == nil && truth != safety.Yes {
+		r.stoppedBy(r.m.believed(statuses))
 		return guardError{*guard, truth == safety.Unsure}
 	}
 	return context.Cause(r.ctx)
@@ -248,13 +251,17 @@ func (r *run) conclude(cause error) {
 	defer r.m.mu.Unlock()
 	r.Ended, _ = r.m.Engine.Now()
 	r.Outcome = r.outcome(cause)
-	r.Report, r.Say = r.Story.report(r.Name, r.Outcome), r.Story.plain(r.speaker, r.spokenName(), r.Outcome)
+	r.Report, r.Say = r.Story.report(r.heading(), r.Outcome), r.Story.plain(r.speaker, r.spokenName(), r.Outcome)
+	if r.Outcome == agent.Done {
+		r.Readings = nil // a fallback has made up for them
+	}
 	r.remarks = r.speaker.Join(r.Story.Plain...)
 	r.m.runs = slices.DeleteFunc(r.m.runs, func(other *run) bool { return other == r })
 	if r.dry() || r.m.tidying.Err() != nil || !r.m.Engine.Ready() {
 		return // if it was cut off, its record stays for the next start
 	}
 	r.m.forget(runKey + r.ID)
+	r.file()
 	if r.Routine != "" {
 		last := r.Run
 		last.Writes = []devices.Receipt{}
@@ -296,7 +303,7 @@ func (r *run) snapshot() Run {
 	if slices.ContainsFunc(run.Writes, func(w devices.Receipt) bool { return w.Outcome == devices.AwaitingApproval }) {
 		run.Outcome = agent.AwaitingApproval
 	}
-	run.Report, run.Say = r.Story.report(r.Name, run.Outcome), r.Story.plain(r.speaker, r.spokenName(), run.Outcome)
+	run.Report, run.Say = r.Story.report(r.heading(), run.Outcome), r.Story.plain(r.speaker, r.spokenName(), run.Outcome)
 	return run
 }
 

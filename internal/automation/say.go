@@ -105,11 +105,11 @@ func (r *run) mayStillRun(id string) string {
 
 // about is a failure of one device, whose name stands for {1} in each of the three wordings.
 func (r *run) about(id, line, english, chinese string) failure {
-	return failure{strings.ReplaceAll(line, "{1}", r.m.name(id)), r.speaker.Say(english, chinese, r.speaker.Name(id))}
+	return failure{strings.ReplaceAll(line, "{1}", r.name(id)), r.speaker.Say(english, chinese, r.speaker.Name(id))}
 }
 
 func (r *run) unverified(receipt devices.Receipt) failure {
-	return failure{describe(r.m.name(receipt.Device), receipt), r.speaker.Receipt(receipt)}
+	return failure{describe(r.name(receipt.Device), receipt), r.speaker.Receipt(receipt)}
 }
 
 func (r *run) unwritable(id string, err error) failure {

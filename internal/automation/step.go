@@ -185,6 +185,7 @@ func (r *run) until(ctx context.Context, c devices.Condition, timeout time.Durat
 		case world.Judge(c, safety.AsObserved) == safety.Yes:
 			return nil
 		case left <= 0:
+			r.stoppedBy(r.m.believed(statuses))
 			return failure{fmt.Sprintf("It waited in vain until %s", c), r.speaker.Say("I waited in vain until {1}.", "一直没有等到{1}。", r.speaker.Condition(c))}
 		}
 		r.idleFor(time.Since(began))

@@ -37,7 +37,7 @@ func (r *run) submitStops(within *routine.Step) (stops []devices.Receipt) {
 func (r *run) confirmStops(ctx context.Context, stops []devices.Receipt) {
 	for _, receipt := range stops {
 		receipt = r.m.await(ctx, r.Caller, receipt)
-		name := r.m.name(receipt.Device)
+		name := r.name(receipt.Device)
 		r.change(func() {
 			r.keep(receipt)
 			switch {
@@ -64,7 +64,7 @@ func (r *run) settleWrites(ctx context.Context) {
 			receipt = r.m.await(ctx, r.Caller, receipt)
 			r.change(func() {
 				r.keep(receipt)
-				r.Story.say(describe(r.m.name(receipt.Device), receipt) + ".")
+				r.Story.say(describe(r.name(receipt.Device), receipt) + ".")
 			})
 		}
 	}
@@ -88,7 +88,7 @@ func (r *run) reportOwed(ctx context.Context) {
 	}
 	for _, id := range ids {
 		if owed(id) {
-			r.fail(failure{r.m.name(id) + " may still be running; the gateway keeps trying to stop it", r.mayStillRun(id)})
+			r.fail(failure{r.name(id) + " may still be running; the gateway keeps trying to stop it", r.mayStillRun(id)})
 		}
 	}
 }

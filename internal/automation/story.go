@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"readback/agent"
@@ -72,6 +73,19 @@ func (r *run) fail(f failure) {
 	})
 }
 
+// doubt tells of something that is no failure, and that nobody should take for sure.
+func (r *run) doubt(f failure) {
+	r.change(func() {
+		r.Story.say(f.line + ".")
+		r.Story.mention(f.say)
+	})
+}
+
+// stoppedBy notes the readings that stand against a step or a guard.
+func (r *run) stoppedBy(readings []agent.Reading) {
+	r.change(func() { r.Readings = append(r.Readings, readings[:min(len(readings), maxBadLines-len(r.Readings))]...) })
+}
+
 func (s *story) report(name string, outcome agent.Outcome) string {
 	headline := map[agent.Outcome]string{
 		agent.Done: "is done", agent.Partial: "was only partly done", agent.Failed: "failed", agent.Declined: "did not run",
@@ -107,7 +121,24 @@ func describe(name string, r devices.Receipt) string {
 
 func why(r devices.Receipt) string { return cmp.Or(r.Reason, "it is still under way") }
 
-func (m *Manager) name(id string) string {
-	s, _ := m.Engine.Device(gateway, id) // a device that has left the config goes by its id
-	return cmp.Or(s.Name, id)
+// name is a device's name for the report.
+func (r *run) name(id string) string {
+	s, _ := r.m.Engine.Device(gateway, id) // a device that has left the config goes by its id
+	return r.quote(cmp.Or(s.Name, id))
+}
+
+// quote marks a name as data, in a report that a model reads.
+func (r *run) quote(name string) string {
+	if r.Caller.IsAgent() {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// heading is what the report calls the run. A delay's has quoted its sentence already.
+func (r *run) heading() string {
+	if r.Routine == "" {
+		return r.Name
+	}
+	return r.quote(r.Name)
 }

@@ -3,12 +3,10 @@ package automation
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"readback/agent"
 	"readback/devices"
@@ -32,7 +30,8 @@ steps:
   - {together: [STEPS]}
   - {notify: text}
 cleanup: [STEPS]  # optional; always runs, and starts nothing
-A CONDITION is {device: DEVICE, is: {open: true}, for: 10m}, {device: DEVICE, above: 25}, {any: [...]} or {all: [...]}.`
+A CONDITION is {device: DEVICE, is: {open: true}, for: 10m}, {device: DEVICE, above: 25}, {any: [...]} or {all: [...]}.
+To change a routine, read routines/ID.yaml with read_files, and draft all of it under the same id.`
 
 // Assistant is what automation adds to the agent: it implements agent.Routines and agent.Extension.
 type Assistant struct {
@@ -64,7 +63,9 @@ func (a Assistant) Run(ctx context.Context, c devices.Caller, id string) (agent.
 
 // ForAgent is the run as the agent and MQTT take it.
 func (r Run) ForAgent() agent.RoutineRun {
-	return agent.RoutineRun{Outcome: r.Outcome, Report: r.Report, Say: r.Say, Remarks: r.remarks, Writes: r.Writes}
+	return agent.RoutineRun{
+		ID: r.ID, Routine: r.Routine, Outcome: r.Outcome, Report: r.Report, Say: r.Say, Remarks: r.remarks, Writes: r.Writes, Readings: r.Readings,
+	}
 }
 
 // Remember appends to the notes.
@@ -107,23 +108,32 @@ func (a Assistant) Prompt(c devices.Caller) string {
 
 // tool makes a tool whose arguments are decoded strictly.
 func tool[T any](name, description, properties string, call func(context.Context, devices.Caller, T) (string, []devices.Receipt, error), required ...string) agent.Tool {
-	if properties = "{" + properties + "}"; len(required) > 0 {
-		properties += `,"required":["` + strings.Join(required, `","`) + `"]`
-	}
 	return agent.Tool{
 		Name: name, Description: description,
-		Schema: json.RawMessage(`{"type":"object","properties":` + properties + "}"),
+		Schema: schemaOf(properties, required...),
 		Call: func(ctx context.Context, c devices.Caller, arguments json.RawMessage) (string, []devices.Receipt, error) {
-			if len(arguments) == 0 || string(arguments) == "null" {
-				arguments = json.RawMessage("{}")
-			}
-			args, err := strictjson.Decode[T](arguments)
+			args, err := decode[T](arguments)
 			if err != nil {
 				return "", nil, err
 			}
 			return call(ctx, c, args)
 		},
 	}
+}
+
+func schemaOf(properties string, required ...string) json.RawMessage {
+	schema := `{"type":"object","properties":{` + properties + "}"
+	if len(required) > 0 {
+		schema += `,"required":["` + strings.Join(required, `","`) + `"]`
+	}
+	return json.RawMessage(schema + "}")
+}
+
+func decode[T any](arguments json.RawMessage) (T, error) {
+	if len(arguments) == 0 || string(arguments) == "null" {
+		arguments = json.RawMessage("{}")
+	}
+	return strictjson.Decode[T](arguments)
 }
 
 // Tools implements agent.Extension.
@@ -136,8 +146,10 @@ func (a Assistant) Tools(c devices.Caller) []agent.Tool {
 		return tools
 	}
 	if len(a.Routines(c)) > 0 {
-		tools = append(tools, tool("run_routine", "Run a saved routine, or cancel your own run of it.",
-			`"id":{"type":"string"},"params":{"type":"object"},"cancel":{"type":"boolean"}`, a.runRoutine, "id"))
+		tools = append(tools, agent.Tool{
+			Name: "run_routine", Description: "Run a saved routine, or cancel your own run of it.", Run: a.runRoutine,
+			Schema: schemaOf(`"id":{"type":"string"},"params":{"type":"object"},"cancel":{"type":"boolean"}`, "id"),
+		})
 	}
 	if c.Mode == devices.ModePlan {
 		return tools
@@ -147,12 +159,10 @@ func (a Assistant) Tools(c devices.Caller) []agent.Tool {
 		remember.Reversible = true
 		tools = append(tools, remember)
 	}
-	later := tool("set_later", "Set a device after a delay like 20m.",
-		`"device":{"type":"string"},"set":{"type":"object"},"after":{"type":"string"},"for":{"type":"string"}`, a.setLater, "device", "set", "after")
-	draft := tool("draft_routine", "Draft a routine for approval. Omit yaml to get the format.",
+	draft := tool("draft_routine", "Draft a routine for approval; an existing id replaces it. Omit yaml for the format.",
 		`"id":{"type":"string"},"yaml":{"type":"string"}`, a.draftRoutine)
 	draft.Reversible = true
-	return append(tools, later, draft)
+	return append(tools, draft)
 }
 
 func (a Assistant) readFiles(ctx context.Context, c devices.Caller, args struct {
@@ -164,24 +174,23 @@ func (a Assistant) readFiles(ctx context.Context, c devices.Caller, args struct 
 	return text, nil, err
 }
 
-func (a Assistant) runRoutine(ctx context.Context, c devices.Caller, args struct {
-	ID     string                   `json:"id"`
-	Params map[string]devices.Value `json:"params"`
-	Cancel bool                     `json:"cancel"`
-}) (string, []devices.Receipt, error) {
-	if args.Cancel {
-		run, err := a.Cancel(ctx, c, args.ID)
-		return run.Report, nil, err
+func (a Assistant) runRoutine(ctx context.Context, c devices.Caller, arguments json.RawMessage) (agent.RoutineRun, error) {
+	args, err := decode[struct {
+		ID     string                   `json:"id"`
+		Params map[string]devices.Value `json:"params"`
+		Cancel bool                     `json:"cancel"`
+	}](arguments)
+	if err != nil {
+		return agent.RoutineRun{}, err
 	}
-	run, err := a.Manager.Run(ctx, c, args.ID, args.Params, UntilIdle)
-	switch {
-	case err != nil || run.Outcome == agent.Done || run.Outcome == agent.Planned:
-		return run.Report, run.Writes, err
-	case run.Outcome == agent.Scheduled || run.Outcome == agent.AwaitingApproval:
-		return run.Report, run.Writes, agent.ErrLater
+	if !args.Cancel {
+		run, err := a.Manager.Run(ctx, c, args.ID, args.Params, UntilIdle)
+		return run.ForAgent(), err
 	}
-	// Its receipts alone may all be verified, as when a wait ran out.
-	return "", run.Writes, errors.New(run.Report)
+	run, err := a.Cancel(ctx, c, args.ID)
+	cancelled := run.ForAgent()
+	cancelled.Cancelled = true
+	return cancelled, err
 }
 
 func (a Assistant) remember(_ context.Context, c devices.Caller, args struct {
@@ -191,21 +200,6 @@ func (a Assistant) remember(_ context.Context, c devices.Caller, args struct {
 		return "", nil, err
 	}
 	return "It is in the notes.", nil, nil
-}
-
-func (a Assistant) setLater(_ context.Context, c devices.Caller, args struct {
-	Device string           `json:"device"`
-	Set    devices.State    `json:"set"`
-	After  devices.Duration `json:"after"`
-	For    devices.Duration `json:"for"`
-}) (string, []devices.Receipt, error) {
-	req := devices.Request{Device: args.Device, Set: args.Set, For: args.For}
-	what := fmt.Sprintf("set %s %s", req.Device, req)
-	id, at, err := a.Delay(c, args.After.Std(), what, []devices.Request{req})
-	if err != nil {
-		return "", nil, err
-	}
-	return fmt.Sprintf("Delay %s will %s at %s.", id, what, at.Format(time.DateTime)), nil, agent.ErrLater
 }
 
 func (a Assistant) draftRoutine(_ context.Context, c devices.Caller, args struct {
@@ -219,5 +213,12 @@ func (a Assistant) draftRoutine(_ context.Context, c devices.Caller, args struct
 	if err != nil {
 		return "", nil, err
 	}
-	return fmt.Sprintf("The routine %s is drafted, and does nothing until a person runs: gateway routine approve %s", draft.Routine, draft.ID), nil, nil
+	text := fmt.Sprintf("The routine %s is drafted, and does nothing until a person runs: gateway routine approve %s", draft.Routine, draft.ID)
+	if draft.Replaces != "" {
+		text += "\nIt will then replace the routine of that id, which stays in force until then."
+	}
+	if rivals := a.rivals(c, draft); len(rivals) > 0 {
+		text += "\nIt would run as well as " + strings.Join(rivals, ", ") + ", on the same devices. To change one of those, draft under its id."
+	}
+	return text, nil, nil
 }

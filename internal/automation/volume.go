@@ -75,11 +75,13 @@ func (r *run) pour(ctx context.Context, w *routine.Write, receipt devices.Receip
 
 func (r *run) shutAfter(ctx context.Context, d devices.Device, g *gauge) error {
 	stop := &routine.Write{Request: devices.Request{Device: d.ID, Set: d.Off()}, Move: safety.Stop, Off: true}
-	receipt, err := r.send(ctx, stop, stop.Request, d)
+	receipt, err := r.send(ctx, r.Caller, stop, stop.Request, d)
 	if err != nil || !receipt.Settled() {
-		return failure{d.Name + " has not confirmed that it is off again", r.mayStillRun(d.ID)}
+		return failure{r.quote(d.Name) + " has not confirmed that it is off again", r.mayStillRun(d.ID)}
 	}
-	r.change(func() { r.Story.say(fmt.Sprintf("%s gave %.0f L, then confirmed the shut-off.", d.Name, g.litres)) })
+	r.change(func() {
+		r.Story.say(fmt.Sprintf("%s gave %.0f L, then confirmed the shut-off.", r.quote(d.Name), g.litres))
+	})
 	return nil
 }
 

@@ -2,9 +2,11 @@ package automation
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"readback/agent"
 	"readback/devices"
 	"readback/internal/automation/routine"
 	"readback/safety"
@@ -35,21 +37,27 @@ func (r *run) write(ctx context.Context, w *routine.Write, p *progress) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := r.send(ctx, w, req, status.Device)
+	receipt, err := r.sendWithConsent(ctx, w, req, status.Device)
 	switch {
+	case errors.Is(err, errNotApproved):
+		return r.about(w.Device, "{1} was left alone, since the run was not approved", "I left {1} alone, since the routine was not approved.", "例程没有获得批准，所以没有动{1}。")
 	case err != nil:
 		return r.unwritable(w.Device, err)
 	case receipt.Outcome == devices.Unknown && w.Excused:
-		r.change(func() { r.Story.say(status.Name + " did not answer, and may be without power.") })
+		r.change(func() { r.Story.say(r.quote(status.Name) + " did not answer, and may be without power.") })
 		return nil
 	case receipt.Outcome == devices.Superseded && w.Move == safety.Start && ctx.Err() == nil:
 		return r.overruled(r.unverified(receipt))
+	case receipt.Outcome == devices.Failed && receipt.Evidence.Verifies():
+		r.stoppedBy([]agent.Reading{{Device: receipt.Device, State: receipt.Observed, Evidence: receipt.Evidence}})
+		return r.unverified(receipt)
 	case !receipt.Settled() && receipt.Outcome != devices.Planned:
 		return r.unverified(receipt)
 	}
 	r.change(func() {
-		r.Story.say(describe(status.Name, receipt) + ".")
-		r.Story.Achieved, p.wrote = r.Story.Achieved || !r.cleaning, true
+		r.Story.say(describe(r.quote(status.Name), receipt) + ".")
+		p.wrote = !receipt.Already
+		r.Story.Achieved = r.Story.Achieved || (p.wrote && !r.cleaning)
 		if receipt.Outcome != devices.Verified {
 			r.Story.mention(r.speaker.Receipt(receipt))
 		} else if len(r.Story.confirmed) < maxGoodLines {
@@ -104,7 +112,7 @@ func (r *run) mayWrite(w *routine.Write, d devices.Device) error {
 	case w.Move == safety.Stop && (urgent == nil || !r.cleaning):
 		return nil
 	case urgent != nil && r.cleaning:
-		return r.about(d.ID, "{1} was left to "+urgent.Name+", which is more urgent", "I left {1} to something more urgent.", "{1}留给了更紧急的事。")
+		return r.about(d.ID, "{1} was left to "+r.quote(urgent.Name)+", which is more urgent", "I left {1} to something more urgent.", "{1}留给了更紧急的事。")
 	case !valid:
 		return r.about(d.ID, "{1} was left alone, since the token of "+r.By+" is no longer valid",
 			"I left {1} alone, since whoever began this no longer has access.", "发起的人已经没有权限，所以没有动{1}。")
@@ -119,7 +127,7 @@ func (r *run) mayWrite(w *routine.Write, d devices.Device) error {
 }
 
 // send returns the write's final receipt, unless ctx ends first.
-func (r *run) send(ctx context.Context, w *routine.Write, req devices.Request, d devices.Device) (devices.Receipt, error) {
+func (r *run) send(ctx context.Context, c devices.Caller, w *routine.Write, req devices.Request, d devices.Device) (devices.Receipt, error) {
 	// The stop is on record before the start is sent.
 	stop, stoppable := stopFor(w, d)
 	var wasStarted bool
@@ -129,7 +137,7 @@ func (r *run) send(ctx context.Context, w *routine.Write, req devices.Request, d
 			r.store()
 		}
 	})
-	receipt, err := r.m.Engine.Write(ctx, r.Caller, req)
+	receipt, err := r.m.Engine.Write(ctx, c, req)
 	if receipt.Outcome == devices.AwaitingApproval {
 		r.change(func() { r.keep(receipt) })
 		r.markIdle()
@@ -197,7 +205,7 @@ func (r *run) hold(ctx context.Context, receipt devices.Receipt, p *progress) (e
 			return early, r.endHold(s.Device, ending.Sub(began), receipt.For.Std(), early)
 		}
 		if time.Since(ending) > shutOffWait {
-			return ends.Sub(ending) > slack, failure{s.Name + " has not confirmed that it is off again", r.mayStillRun(s.ID)}
+			return ends.Sub(ending) > slack, failure{r.quote(s.Name) + " has not confirmed that it is off again", r.mayStillRun(s.ID)}
 		}
 	}
 	return false, context.Cause(ctx)
@@ -209,11 +217,11 @@ func (r *run) endHold(d devices.Device, ran, asked time.Duration, early bool) er
 	delete(r.Started, d.ID)
 	if early {
 		return failure{
-			fmt.Sprintf("%s was stopped after %s of %s, and is off", d.Name, span(ran), span(asked)),
+			fmt.Sprintf("%s was stopped after %s of %s, and is off", r.quote(d.Name), span(ran), span(asked)),
 			r.speaker.Say("{1} was stopped after {2} of {3}, and is off.", "{1}原定运行{3}，{2}后被停下，现在已关闭。", r.speaker.Name(d.ID), r.speaker.Duration(ran), r.speaker.Duration(asked)),
 		}
 	}
-	r.Story.say(d.Name + " ran for the full " + span(asked) + ", then confirmed the shut-off.")
+	r.Story.say(r.quote(d.Name) + " ran for the full " + span(asked) + ", then confirmed the shut-off.")
 	r.store()
 	return nil
 }

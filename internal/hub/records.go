@@ -1,12 +1,14 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"readback/agent"
 	"readback/devices"
+	"readback/internal/store/journal"
 	"readback/reconcile"
 )
 
@@ -53,6 +55,19 @@ func (h records) Past(ctx context.Context, c devices.Caller, device string, sinc
 	return past, err
 }
 
+// Setbacks implements agent.Records. Each outcome is asked for by itself, so that none crowds out another.
+func (h records) Setbacks(ctx context.Context, c devices.Caller, device string, since time.Time) (writes []devices.Receipt, cut bool, err error) {
+	for _, outcome := range []devices.Outcome{devices.Failed, devices.Unknown, devices.Denied} {
+		page, err := h.Writes(ctx, c, device, journal.Filter{Outcome: outcome, Since: since, Limit: MaxPage})
+		if err != nil {
+			return nil, false, err
+		}
+		writes, cut = append(writes, page...), cut || len(page) == MaxPage
+	}
+	slices.SortFunc(writes, func(a, b devices.Receipt) int { return cmp.Compare(b.ID, a.ID) }) // ids sort by time
+	return slices.DeleteFunc(writes, func(r devices.Receipt) bool { return r.Already || r.DryRun }), cut, nil
+}
+
 // Holds implements agent.Records.
 func (h records) Holds(c devices.Caller) (list []agent.Hold) {
 	for _, hold := range h.Engine.Holds(c) {
@@ -62,8 +77,8 @@ func (h records) Holds(c devices.Caller) (list []agent.Hold) {
 }
 
 // Hold implements agent.Records.
-func (h records) Hold(c devices.Caller, ids []string, until time.Time) (agent.Hold, error) {
-	hold, err := h.Engine.Hold(c, reconcile.HoldRequest{Group: devices.Group{Devices: ids}, Until: until})
+func (h records) Hold(c devices.Caller, group devices.Group, until time.Time, reason string) (agent.Hold, error) {
+	hold, err := h.Engine.Hold(c, reconcile.HoldRequest{Group: group, Until: until, Reason: reason})
 	return forAgent(hold), err
 }
 
@@ -71,5 +86,5 @@ func (h records) Hold(c devices.Caller, ids []string, until time.Time) (agent.Ho
 func (h records) Release(c devices.Caller, id string) error { return h.Engine.Release(c, id) }
 
 func forAgent(h reconcile.Hold) agent.Hold {
-	return agent.Hold{ID: h.ID, Devices: h.Devices, Reason: h.Reason, Until: h.Until}
+	return agent.Hold{ID: h.ID, Devices: h.Devices, By: h.By, Reason: h.Reason, Until: h.Until, Durable: h.Durable}
 }

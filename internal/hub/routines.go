@@ -96,6 +96,7 @@ func (h *Hub) Files(ctx context.Context, c devices.Caller) tree.Tree {
 	var eventsErr, writesErr error
 	house.Events, eventsErr = h.Events(ctx, c, "", MaxPage)
 	house.Writes, writesErr = h.Writes(ctx, c, "", journal.Filter{Limit: treeWrites})
+	house.MoreEvents, house.MoreWrites = len(house.Events) == MaxPage, len(house.Writes) == treeWrites
 	if err := errors.Join(eventsErr, writesErr); err != nil {
 		house.HistoryProblem = err.Error()
 	}

@@ -40,7 +40,7 @@ func (s Speaker) raised(a devices.Alert, facts devices.Facts) string {
 		if facts.Request == nil {
 			return s.Say("A request for {1} waits for your approval.", "有一个关于{1}的请求等你批准。", name)
 		}
-		return s.Say("{1} asks to {2}. Approve or deny it.", "{1}想要{2}，请批准或拒绝。", facts.By, s.Wish(*facts.Request))
+		return s.Say("{1} asks to {2}. Approve or deny it.", "{1}想要{2}，请批准或拒绝。", facts.By, s.wishes(*facts.Request, facts))
 	case devices.AlertSilent:
 		return s.Say("{1} no longer answers. Check its power or its battery, and its network.", "{1}没有回应了。请检查它的电源或电池，还有网络。", name)
 	case devices.AlertBattery:

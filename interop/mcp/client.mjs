@@ -49,6 +49,29 @@ await call("set_valve", { device: "valve", open: true }, "awaiting_approval", fa
 await call("set_valve", { device: "valve", open: true, for: "9h" }, "denied", true);
 await call("set_light", { device: "ballroom", on: true }, undefined, true);
 
+// The client itself holds every result above and below to its tool's output schema.
+for (const tool of tools) {
+  assert.equal(tool.outputSchema?.type, "object", tool.name);
+}
+const short = await call("set_light", { device: lamp, on: true, compact: true }, "verified", false);
+assert.deepEqual(Object.keys(short.writes[0]).sort(), ["device", "id", "outcome"]);
+await call("get_write", { id: receipt.id }, "verified", false);
+const { run } = await call("run_routine", { id: "vain", params: {} }, "failed", true);
+assert.deepEqual([run.outcome, run.readings[0].device], ["partial", "stuck_lamp"]);
+await call("verify", { writes: [run.id] }, "failed", true);
+await call("get_write", { id: run.id }, "failed", true);
+const { problems } = await call("diagnose", {}, undefined, false);
+assert.ok(problems.some((/** @type {{device?: string}} */ problem) => problem.device === "stuck_lamp"));
+assert.equal((await call("get_history", { device: lamp }, undefined, false)).history.was, "yes");
+assert.ok((await call("get_time", {}, undefined, false)).now);
+await call("set_later", { device: "valve", set: { open: true }, after: "1h", for: "9h" }, "denied", true);
+const { scheduled } = await call("set_later", { device: "valve", set: { open: true }, after: "1h" }, "pending", false);
+assert.ok(scheduled[0].needs_approval);
+assert.equal((await call("list_scheduled", {}, undefined, false)).scheduled[0].id, scheduled[0].id);
+await call("cancel_scheduled", { id: scheduled[0].id }, undefined, false);
+await call("hold", { devices: ["spare"], for: "1h" }, undefined, false);
+await call("set_valve", { device: "spare", open: true }, "denied", true);
+
 const { resources } = await client.listResources();
 const { contents } = await client.readResource({ uri: resources[0].uri });
 assert.ok("text" in contents[0] && contents[0].text.length > 0);

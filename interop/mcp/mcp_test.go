@@ -20,12 +20,16 @@ import (
 )
 
 const house = `
+home: {trust_clock: true}
 http: {listen: %q}
 devices:
   - {id: http_lamp, kind: light, driver: {type: tasmota, topic: one}, verify: {timeout: 20s}}
   - {id: stdio_lamp, kind: light, driver: {type: tasmota, topic: two}, verify: {timeout: 20s}}
   - {id: stuck_lamp, kind: light, driver: {type: tasmota, topic: three}, verify: {timeout: 3s}}
   - {id: valve, kind: valve, driver: {type: tasmota, topic: four}, safety: {max_on: 30m}}
+  - {id: spare, kind: valve, driver: {type: tasmota, topic: five}, safety: {max_on: 30m}}
+routines:
+  - {id: vain, steps: [{device: http_lamp, set: {on: true}}, {until: {device: stuck_lamp, is: {on: true}}, timeout: 100ms}]}
 `
 
 func TestTheTypeScriptClient(t *testing.T) {
@@ -64,7 +68,7 @@ func TestTheTypeScriptClient(t *testing.T) {
 	for _, body := range bodies {
 		truth[body.Device] = body.Truth.String()
 	}
-	if want := map[string]string{"http_lamp": "on=true", "stdio_lamp": "on=true", "stuck_lamp": "on=false", "valve": "open=false"}; !maps.Equal(truth, want) {
+	if want := map[string]string{"http_lamp": "on=true", "stdio_lamp": "on=true", "stuck_lamp": "on=false", "valve": "open=false", "spare": "open=false"}; !maps.Equal(truth, want) {
 		t.Errorf("the devices are truly %v, want %v", truth, want)
 	}
 }

@@ -59,6 +59,24 @@ func (l *Library) Add(r *Routine) error {
 	return err
 }
 
+// Replace puts a checked routine in the place of the one with its id. The old list of routines is not changed.
+func (l *Library) Replace(r *Routine) error {
+	others := Library{Orders: l.Orders}
+	for _, other := range l.Routines {
+		if other.callees[r.ID] != nil { // it is linked to the old one for good
+			return fmt.Errorf("another routine runs %s, so it cannot be replaced; a person must edit it", r.ID)
+		}
+		if other.ID != r.ID {
+			others.Routines = append(others.Routines, other)
+		}
+	}
+	err := others.Add(r)
+	if err == nil {
+		l.Routines = others.Routines
+	}
+	return err
+}
+
 func (l *Library) addOrder(o *Order) error {
 	err := l.Admits(o.ID, nil)
 	if err == nil {

@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"readback/devices"
@@ -16,7 +17,7 @@ const pageBytes = 4000
 func (t Tree) Browse(at, search string, fromLine int) (string, error) {
 	at = strings.TrimPrefix(path.Clean("/"+at), "/")
 	words := strings.Fields(strings.ToLower(search))
-	var found []string
+	var found, cuts []string
 	var exists bool
 	for _, name := range t.Paths() {
 		if at != "" && name != at && !strings.HasPrefix(name, at+"/") {
@@ -26,6 +27,9 @@ func (t Tree) Browse(at, search string, fromLine int) (string, error) {
 		all := strings.Split(strings.TrimSuffix(t[name], "\n"), "\n")
 		switch {
 		case len(words) > 0:
+			if slices.Contains(all, cutNote) {
+				cuts = append(cuts, fmt.Sprintf("[%s is cut. %s]\n", name, cutNote))
+			}
 			for i, line := range all {
 				if hasAll(strings.ToLower(line), words) {
 					found = append(found, fmt.Sprintf("%s:%d: %s", name, i+1, line))
@@ -40,7 +44,7 @@ func (t Tree) Browse(at, search string, fromLine int) (string, error) {
 	if !exists {
 		return "", devices.Errorf(devices.ErrNotFound, "there is no file %.80q; an empty path lists them all", at)
 	}
-	return page(found, max(fromLine, 1)), nil
+	return strings.Join(cuts, "") + page(found, max(fromLine, 1)), nil
 }
 
 func hasAll(line string, words []string) bool {

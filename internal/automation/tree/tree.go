@@ -31,6 +31,8 @@ type House struct {
 	Events         []devices.Event
 	Writes         []devices.Receipt
 	HistoryProblem string
+	// MoreEvents and MoreWrites are true if older ones may have been left out.
+	MoreEvents, MoreWrites bool
 
 	Routines []*routine.Routine
 	Orders   []*routine.Order
@@ -49,8 +51,8 @@ func Build(h House) Tree {
 		"limits.md":          h.limits(),
 		"alerts.md":          document("Alerts", lines(h.Alerts, func(a devices.Alert) string { return "- " + h.time(a.Time) + " " + a.Message })),
 		"triggers.md":        document("Triggers and delays", lines(h.Triggers, bullet)),
-		"history/events.txt": h.history("Verified changes, newest first", lines(h.Events, h.event)),
-		"history/writes.txt": h.history("Writes, newest first", lines(h.Writes, h.write)),
+		"history/events.txt": h.history("Verified changes, newest first", lines(h.Events, h.event), h.MoreEvents),
+		"history/writes.txt": h.history("Writes, newest first", lines(h.Writes, h.write), h.MoreWrites),
 	}
 	rooms := map[string][]devices.Status{}
 	for _, s := range h.Devices {
@@ -103,7 +105,13 @@ func document(title, body string) string {
 	return "# " + oneLine(title) + "\n\n" + cmp.Or(body, "None.\n")
 }
 
-func (h House) history(title, body string) string {
+// cutNote stands in a file that lacks its older lines, and in every search that covers such a file.
+const cutNote = "Only the latest entries are here. For older ones, ask for a device's history (the tool get_history)."
+
+func (h House) history(title, body string, cut bool) string {
+	if cut {
+		body = cutNote + "\n" + body
+	}
 	if h.HistoryProblem != "" {
 		body = "The history cannot be read: " + oneLine(h.HistoryProblem) + "\n" + body
 	}

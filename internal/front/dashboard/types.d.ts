@@ -71,6 +71,7 @@ interface Receipt extends Write {
   sent: boolean;
   reason: string;
   say?: string;
+  facts?: { covers?: (Write & { device: string })[] };
   expires?: string;
   dry_run?: boolean;
   time: string;

@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"readback/devices"
 	"readback/internal/front/api"
 	"readback/internal/front/mcpserver"
@@ -33,7 +36,11 @@ type gateway struct {
 }
 
 func run(t *testing.T, test func(t *testing.T, g gateway)) {
-	rigtest.Run(t, house, func(t *testing.T, h *rigtest.House) {
+	runIn(t, house, test)
+}
+
+func runIn(t *testing.T, yaml string, test func(t *testing.T, g gateway)) {
+	rigtest.Run(t, yaml, func(t *testing.T, h *rigtest.House) {
 		server := api.New(h.Hub)
 		mcpserver.Mount(server, h.Hub, "test")
 		test(t, gateway{h, server, h.Hub.OwnerToken})
@@ -55,24 +62,76 @@ func (g gateway) post(method, params string) *httptest.ResponseRecorder {
 	return w
 }
 
-// call checks a tool's outcome, and that it is an error and marked if it should be.
-func (g gateway) call(name, arguments string, want devices.Outcome, isError bool) mcpserver.Structured {
+// RoundTrip lets the SDK's client reach the gateway without a socket.
+func (g gateway) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Authorization", "Bearer "+g.token)
+	w := httptest.NewRecorder()
+	g.server.ServeHTTP(w, req)
+	return w.Result(), nil
+}
+
+// exchange calls a tool through the official client, and holds the result to the tool's output schema.
+func (g gateway) exchange(endpoint, name, arguments string) (result *mcp.CallToolResult, structured []byte) {
 	g.T.Helper()
-	body := g.post("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, name, arguments)).Body
-	var answer struct {
-		Result struct {
-			Content           []struct{ Text string }
-			StructuredContent mcpserver.Structured
-			IsError           bool
+	ctx := g.T.Context()
+	transport := &mcp.StreamableClientTransport{Endpoint: "http://gateway.invalid" + endpoint, HTTPClient: &http.Client{Transport: g}, DisableStandaloneSSE: true}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(ctx, transport, nil)
+	g.Must(err)
+	defer func() { g.Must(session.Close()) }()
+	result, err = session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
+	g.Must(err)
+	structured, err = json.Marshal(result.StructuredContent)
+	g.Must(err)
+	list, err := session.ListTools(ctx, nil)
+	g.Must(err)
+	for _, tool := range list.Tools {
+		if tool.Name == name {
+			g.conforms(tool, structured)
 		}
 	}
-	g.Must(json.Unmarshal(body.Bytes(), &answer))
-	r := answer.Result
-	if len(r.Content) != 1 || r.StructuredContent.Outcome != want || r.IsError != isError ||
-		(name != "read_device" && strings.HasPrefix(r.Content[0].Text, "NOT ") != (want != "" && want != devices.Verified)) {
-		g.T.Fatalf("%s %s: want %q and error %v, got %s", name, arguments, want, isError, body)
+	return result, structured
+}
+
+// conforms also refuses a field that the schema does not declare, which a client would let pass.
+func (g gateway) conforms(tool *mcp.Tool, structured []byte) {
+	g.T.Helper()
+	data, err := json.Marshal(tool.OutputSchema)
+	g.Must(err)
+	var schema jsonschema.Schema
+	g.Must(json.Unmarshal(data, &schema))
+	schema.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	resolved, err := schema.Resolve(nil)
+	g.Must(err)
+	var value any
+	g.Must(json.Unmarshal(structured, &value))
+	if err := resolved.Validate(value); err != nil {
+		g.T.Fatalf("%s: %v\n%s", tool.Name, err, structured)
 	}
-	return r.StructuredContent
+}
+
+// call checks a tool's outcome, and that it is an error and marked if it should be.
+func (g gateway) call(name, arguments string, want devices.Outcome, isError bool) (s mcpserver.Structured) {
+	g.T.Helper()
+	r, structured := g.exchange("/mcp", name, arguments)
+	g.Must(json.Unmarshal(structured, &s))
+	marked := strings.HasPrefix(s.Text, "NOT ") == (want != "" && want != devices.Verified)
+	same := len(r.Content) == 1 && r.Content[0].(*mcp.TextContent).Text == s.Text
+	if s.Outcome != want || r.IsError != isError || !same || (name != "read_device" && !marked) {
+		g.T.Fatalf("%s %s: want %q and error %v, got error %v and %s", name, arguments, want, isError, r.IsError, structured)
+	}
+	g.T.Logf("%s %s\n%s", name, arguments, s.Text)
+	return s
+}
+
+// says checks that a text has each phrase, or lacks one that begins with "!".
+func (g gateway) says(text string, phrases ...string) {
+	g.T.Helper()
+	for _, phrase := range phrases {
+		if absent, lacks := strings.CutPrefix(phrase, "!"); strings.Contains(text, absent) == lacks {
+			g.T.Errorf("want %q of: %s", phrase, text)
+		}
+	}
 }
 
 func TestOnlyVerifiedPassesForDone(t *testing.T) {

@@ -98,6 +98,7 @@ not_continued: I did not go on to the rest
 left_essential: "I left out {1} (essential)"
 left_unable: "I left out {1} (cannot do that)"
 scheduled: "Scheduled for {1}, in {2}: {3}"
+will_ask: "A person will have to approve it then, or it will not happen"
 would_schedule: "Plan: in {1}, {2}"
 to_be: "{1} to be {2}"
 to_dispense: "{1} to dispense {2}"

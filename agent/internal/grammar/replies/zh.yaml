@@ -98,6 +98,7 @@ not_continued: 后面的步骤没有执行
 left_essential: "不包括{1}（必要设备）"
 left_unable: "不包括{1}（不支持）"
 scheduled: "已安排在{2}后（{1}）{3}"
+will_ask: "到时需要有人批准，否则不会执行"
 would_schedule: "计划：{1}后{2}"
 to_be: "把{1}{2}"
 to_dispense: "让{1}出粮{2}"

@@ -125,6 +125,7 @@ function approvalCard(story) {
       [nameOf(receipt.device), device?.area, device && t("now: {0}", stateText(device, device.state))].filter(Boolean).join(" · "),
     ],
     ["How long", howLong(receipt, device)],
+    ["A yes also covers", receipt.facts?.covers?.map((later) => writeText(later.device, later)).join(" · ")],
     ["Asked by", asker(story)],
     ["Expires in", receipt.expires && countdown(receipt.expires)],
   ];

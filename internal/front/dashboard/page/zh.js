@@ -160,6 +160,7 @@ export const zh = {
   "Approve: {0}?": "是否批准：{0}？",
   Device: "设备",
   "now: {0}": "当前：{0}",
+  "A yes also covers": "批准后还会",
   "Asked by": "请求者",
   "Expires in": "剩余时间",
   "{0} (an agent's choice)": "{0}（由智能体决定）",
