@@ -41,6 +41,8 @@ type Ask struct {
 	Engine       Engine `json:"engine,omitempty"`
 	// Expires is when it is too late to begin. A sentence that only stops is never too late.
 	Expires time.Time `json:"expires,omitzero"`
+	// Spoken keeps the reply's lists short enough to say aloud.
+	Spoken bool `json:"-"`
 	// Budget can only tighten the configured one.
 	Budget *Budget `json:"-"`
 	// Instruction is that of a standing order, whose Text also tells what set it off. Nobody hears the reply to one.

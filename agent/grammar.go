@@ -127,7 +127,7 @@ func (a *Agent) fahrenheit() bool { return a.opts.Fahrenheit != nil && a.opts.Fa
 func (a *Agent) voice(t *task, language *grammar.Language) reply.Voice {
 	now, _ := a.house.Now()
 	house := sync.OnceValue(func() map[string]devices.Status { return byID(a.house.Devices(t.caller)) })
-	return reply.Voice{Language: language, Fahrenheit: a.fahrenheit(), Now: now, Device: func(id string) devices.Device { return house()[id].Device }}
+	return reply.Voice{Language: language, Fahrenheit: a.fahrenheit(), Brief: t.ask.Spoken, Now: now, Device: func(id string) devices.Device { return house()[id].Device }}
 }
 
 func (a *Agent) pressEmergencyStop(ctx context.Context, t *task, v reply.Voice) Result {

@@ -32,6 +32,7 @@ type Config struct {
 	LLM           LLM           `json:"llm"`
 	HomeAssistant HomeAssistant `json:"home_assistant"`
 	HomeKit       *HomeKit      `json:"homekit"`
+	Wyoming       *Wyoming      `json:"wyoming"`
 	GPIO          GPIO          `json:"gpio"`
 	Alerts        []Alert       `json:"alerts"`
 	Heartbeat     Heartbeat     `json:"heartbeat"`
@@ -106,6 +107,7 @@ func Parse(path string, data []byte, opts Options) (*Config, error) {
 	c.llm()
 	c.homeAssistant()
 	c.homeKit()
+	c.wyoming()
 	c.gpio()
 	c.alerts()
 	c.automation()

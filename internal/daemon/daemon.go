@@ -120,7 +120,7 @@ func (d *Daemon) start() error {
 		d.API.Simulate(d.House)
 	}
 	for _, start := range []func() error{
-		d.startMQTT, d.startRoutines, d.startMCP, d.startHomeKit, d.startAlerts, d.startDashboard, d.startOperations,
+		d.startMQTT, d.startRoutines, d.startMCP, d.startHomeKit, d.startVoice, d.startAlerts, d.startDashboard, d.startOperations,
 	} {
 		if err := start(); err != nil {
 			return err
@@ -176,6 +176,9 @@ func (d *Daemon) Reload() error {
 		}
 		if !reflect.DeepEqual(cfg.GPIO, d.opts.Config.GPIO) {
 			d.log.Warn("changes to the gpio section take effect at the next start")
+		}
+		if was, is := d.opts.Config.Wyoming, cfg.Wyoming; is != nil && (was == nil || was.Listen != is.Listen) {
+			d.log.Warn("a new wyoming section, or a change to its listen, takes effect at the next start")
 		}
 		err = d.Hub.Reload(cfg)
 	}

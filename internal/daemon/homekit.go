@@ -94,7 +94,7 @@ func (d *Daemon) mustBeAtRest(caller devices.Caller, accessory string) error {
 }
 
 func (d *Daemon) startBridge() (*hapbridge.Bridge, error) {
-	listener, err := d.listenForHomeKit(d.opts.Config.HomeKit.Listen)
+	listener, err := d.listenForLAN(d.opts.Config.HomeKit.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("homekit.listen: %w", err)
 	}
@@ -112,8 +112,8 @@ func (d *Daemon) startBridge() (*hapbridge.Bridge, error) {
 	return bridge, nil
 }
 
-// listenForHomeKit keeps a simulation on this machine, and off the port of a real gateway that runs beside it.
-func (d *Daemon) listenForHomeKit(address string) (net.Listener, error) {
+// listenForLAN keeps a simulation on this machine, and off the port of a real gateway that runs beside it.
+func (d *Daemon) listenForLAN(address string) (net.Listener, error) {
 	if !d.Hub.Simulated() {
 		return net.Listen("tcp", address)
 	}

@@ -20,6 +20,8 @@ type Voice struct {
 	*grammar.Language
 	// Fahrenheit turns what is in °C into °F.
 	Fahrenheit bool
+	// Brief cuts lists sooner, for a reply that is spoken.
+	Brief bool
 	// Now is in the home's time zone, and Device finds a device by its id.
 	Now    time.Time
 	Device func(id string) devices.Device
@@ -74,7 +76,12 @@ func (v Voice) Time(t time.Time) string {
 }
 
 // maxListed is how many of a list are spelled out. The result's receipts and readings have them all.
-const maxListed = 12
+func (v Voice) maxListed() int {
+	if v.Brief {
+		return 3
+	}
+	return 12
+}
 
 // Sentences ends each one, and joins them.
 func (v Voice) Sentences(sentences ...string) string {
@@ -94,6 +101,7 @@ func (v Voice) Clauses(parts []string) string {
 
 // List joins items with commas, and the last with "and" or "or".
 func (v Voice) List(items []string, last string) string {
+	maxListed := v.maxListed()
 	if len(items) > maxListed+1 {
 		items = append(slices.Clone(items[:maxListed]), v.Say("more", strconv.Itoa(len(items)-maxListed)))
 	}
@@ -280,6 +288,7 @@ func (v Voice) NamesOf(ids []string) string {
 
 // Capped keeps the first of many sentences, and counts the rest.
 func (v Voice) Capped(sentences []string) []string {
+	maxListed := v.maxListed()
 	if len(sentences) <= maxListed {
 		return sentences
 	}

@@ -31,6 +31,7 @@ devices:
 trips:
   - {id: flood, when: {any: [{device: leak, is: {value: true}}]}, stop: [valve]}
 homekit: {listen: "127.0.0.1:0"}
+wyoming: {listen: "127.0.0.1:0", from: [127.0.0.1]}
 routines:
   - id: glow
     params: {level: {type: number, default: 20, min: 1, max: 100}}
@@ -241,6 +242,7 @@ func (d *described) tryAdministration() {
 	d.try("GET /healthz", "", 200)
 	d.try("GET /metrics", "", 200)
 	d.try("GET /v1/backup", "", 200)
+	d.try("GET /v1/voice", "", 200)
 	d.try("POST /v1/homekit/code", "", 200)
 	d.try("POST /v1/homekit/reset", "", 200)
 	// A simulation stays off the network, so these can only be refused.

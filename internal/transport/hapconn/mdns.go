@@ -76,8 +76,10 @@ func note(found map[string]Found, entry dnssd.BrowseEntry) {
 	found[id] = Found{id, entry.Name, entry.Text["md"], addresses[:min(len(addresses), 8)], flags&1 == 0}
 }
 
-// Announcement is how an accessory makes itself known.
+// Announcement is how a service makes itself known.
 type Announcement struct {
+	// Type is like _wyoming._tcp. Empty is a HomeKit accessory.
+	Type string
 	// Name and Host must be unique on the network.
 	Name, Host string
 	Address    *net.TCPAddr
@@ -95,7 +97,7 @@ func (a Announcement) Run(ctx context.Context) {
 	for failing := false; ctx.Err() == nil; {
 		err := a.respond(ctx)
 		if err != nil && !failing {
-			a.Log.Warn("the HomeKit bridge is not announced, so Apple Home cannot find it; still trying", "error", err)
+			a.Log.Warn("a service is not announced, so Apple Home or Home Assistant cannot find it; still trying", "type", cmp.Or(a.Type, serviceType), "error", err)
 		}
 		if failing = err != nil; failing {
 			_ = clock.Sleep(ctx, networkCheck)
@@ -122,7 +124,7 @@ func (a Announcement) respond(ctx context.Context) error {
 	if len(names) == 0 {
 		return fmt.Errorf("no multicast interface is up that fits listen %s and interfaces %v", a.Address, a.Interfaces)
 	}
-	config := dnssd.Config{Name: a.Name, Host: a.Host, Type: serviceType, Port: a.Address.Port, Ifaces: names, Text: a.Text()}
+	config := dnssd.Config{Name: a.Name, Host: a.Host, Type: cmp.Or(a.Type, serviceType), Port: a.Address.Port, Ifaces: names, Text: a.Text()}
 	if !a.Address.IP.IsUnspecified() {
 		config.IPs = []net.IP{a.Address.IP}
 	}
