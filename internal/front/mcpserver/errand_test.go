@@ -61,19 +61,22 @@ func TestDiagnoseTellsOfRunsThatNeverBegan(t *testing.T) {
 	})
 }
 
+// The write's deadline cuts the meter's last read short, which leaves the meter looking silent.
 func TestDiagnoseBlamesAJammedValveAndNotItsMeter(t *testing.T) {
-	runIn(t, garden, func(_ *testing.T, g gateway) {
+	const yaml = `devices:
+  - {id: zone_lawn, preset: irrigation_zone, supplied_by: pump, driver: {type: gpio, pin: GPIO17}, verify: {witness: {device: flow, above: 1}, settle: 5s}}
+  - {id: pump, kind: motor, driver: {type: tasmota, topic: pump}, safety: {max_on: 1h}}
+  - {id: flow, kind: sensor, class: flow, driver: {type: gpio, pin: GPIO22, pulses_per_litre: 450}}`
+	runIn(t, yaml, func(_ *testing.T, g gateway) {
 		g.Clock.Jump(5 * time.Hour)
-		g.Body("drip").SetFault(simulators.Jammed, true)
-		g.Write("drip open=true", devices.Failed)
-		for range 2 {
-			g.blames(g.call("diagnose", `{}`, "", false), "drip")
-			g.Pass(10 * time.Minute)
-		}
+		g.Pass(time.Minute)
+		g.Body("zone_lawn").SetFault(simulators.Jammed, true)
+		g.Write("zone_lawn open=true", devices.Failed)
+		g.blames(g.call("diagnose", `{}`, "", false), "zone_lawn")
 		g.blames(g.call("diagnose", `{"device":"flow"}`, "", false))
-		g.Body("flow").SetFault(simulators.Offline, true)
-		g.Pass(10 * time.Minute)
-		g.says(g.call("diagnose", `{}`, "", false).Text, "flow: unavailable")
+		g.Body("pump").SetFault(simulators.Offline, true)
+		g.Pass(2 * time.Hour)
+		g.says(g.call("diagnose", `{}`, "", false).Text, "pump: unavailable", "pump: its last reading is of")
 	})
 }
 

@@ -24,7 +24,7 @@ devices:
   - {id: lawn, kind: valve, area: Garden, driver: {type: tasmota, topic: lawn}, safety: {max_on: 30m}}
   - {id: beds, kind: valve, area: Garden, driver: {type: tasmota, topic: beds}, safety: {max_on: 30m}}
   - {id: pool, kind: valve, driver: {type: tasmota, topic: pool}, safety: {max_on: 30m, approve: always}}
-  - {id: drip, kind: valve, driver: {type: tasmota, topic: drip}, safety: {max_on: 30m, hours: "05:00-09:00"}, verify: {witness: {device: flow, above: 0.5}, settle: 5s}}
+  - {id: drip, kind: valve, driver: {type: tasmota, topic: drip}, safety: {max_on: 30m, hours: "05:00-09:00"}}
   - {id: flow, kind: sensor, class: flow, driver: {type: gpio, pin: GPIO22, pulses_per_litre: 450}}
   - {id: lock, kind: lock, driver: {type: tasmota, topic: lock}}
   - {id: garage, kind: sensor, class: door, driver: {type: tasmota, topic: garage, sensor: Switch1}}
