@@ -98,7 +98,7 @@ func (t *tx) publishEvent(u *unit) {
 	event := &devices.Event{Time: t.time.Wall(), Device: u.Device.ID, Changes: changes, Evidence: evidence, Cause: devices.CauseExternal}
 	trail.last = now
 	if drifts {
-		t.notify(Notice{Event: event})
+		t.notify(Notice{Event: event, Measurement: true})
 		return
 	}
 	t.unsyncedSince = steady.Earlier(t.unsyncedSince, now)

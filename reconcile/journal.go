@@ -43,9 +43,11 @@ type Entry struct {
 type Save struct {
 	Key   string
 	Value json.RawMessage
+	// Lazy marks a value that changes all day and that a power cut may set back. It may be kept more cheaply.
+	Lazy bool
 }
 
-// Notice is news for subscribers. Exactly one field is set.
+// Notice is news for subscribers. Exactly one field is set, apart from Measurement.
 type Notice struct {
 	Event   *devices.Event   `json:"event,omitempty"`
 	Receipt *devices.Receipt `json:"receipt,omitempty"`
@@ -54,6 +56,8 @@ type Notice struct {
 	Status string `json:"status,omitempty"`
 	// House is true when the devices, trips, holds or latches changed. It is not stored.
 	House bool `json:"house,omitempty"`
+	// Measurement marks an event in which only a measured value has drifted. It is not stored.
+	Measurement bool `json:"-"`
 }
 
 // Record is the whole story of one write.

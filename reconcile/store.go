@@ -151,7 +151,7 @@ func saveOf[T any](key string, value T) Save {
 	if err != nil {
 		panic(fmt.Sprintf("%s cannot be encoded: %v", key, err)) // values are checked when they come in
 	}
-	return Save{key, data}
+	return Save{Key: key, Value: data}
 }
 
 func (t *tx) guardOf(a *actuator) savedGuard {
@@ -214,7 +214,9 @@ func (t *tx) saveState(u *unit) {
 	}
 	u.events.savedAt = t.now()
 	t.changes.Sync = t.changes.Sync || u.Device.Kept // the journal is the only place where it exists
-	t.save(saveOf(statePrefix+u.Device.ID, saved))
+	save := saveOf(statePrefix+u.Device.ID, saved)
+	save.Lazy = u.measures()
+	t.save(save)
 }
 
 // announce tells subscribers that the unit's status may have changed.

@@ -13,7 +13,8 @@ import (
 )
 
 // maxPast bounds the events that one answer rests on. The history then begins with the oldest of them.
-const maxPast = 50 * MaxPage
+// A year of a busy meter, thinned, is within it.
+const maxPast = 60 * MaxPage
 
 // records implements agent.Records.
 type records struct{ *Hub }
@@ -25,12 +26,14 @@ func (h records) Past(ctx context.Context, c devices.Caller, device string, sinc
 	}
 	past := agent.Past{By: map[string]string{}}
 	past.Begins, past.Gaps = h.gaps.of(device)
-	pruned, err := h.Journal.PrunedBefore(ctx)
+	ids := h.storedAs(c, device)
+	now, _ := h.Engine.Now()
+	pruned, err := h.Journal.PrunedBefore(ctx, ids)
 	if err != nil {
 		return past, err
 	}
 	for cursor, more := int64(0), true; more; {
-		items, err := h.Journal.Events(ctx, h.storedAs(c, device), cursor, MaxPage)
+		items, err := h.Journal.EventsOver(ctx, now.Sub(since), ids, cursor, MaxPage)
 		if err != nil {
 			return past, err
 		}

@@ -301,7 +301,7 @@ func (f *Front) flush() error {
 
 func (f *Front) save(ctx context.Context) {
 	if f.dirty && time.Since(f.savedAt) >= saveEvery {
-		err := journal.Save(ctx, f.hub.Journal, savedPrefix+savedName, &f.progress, false)
+		err := journal.SaveLazily(ctx, f.hub.Journal, savedPrefix+savedName, f.progress)
 		f.dirty, f.savedAt = errors.Is(err, context.Canceled), time.Now() // the journal retries other failures
 	}
 }

@@ -69,7 +69,7 @@ func (d *durability) survives(now logEnd) int {
 
 func (r *Rig) journalPath() string { return filepath.Join(r.Options.Config.DataDir, journal.FileName) }
 
-// PowerCut ends the gateway as a pulled plug would: every commit since the last synced one is lost,
+// PowerCut ends the gateway as a pulled plug would: the spool and every commit since the last synced one are lost,
 // the machine's own relays drop, and the next start is a new boot with a clock that is not yet
 // trusted. Call it after synctest.Wait.
 func (r *Rig) PowerCut() error {
@@ -90,7 +90,7 @@ func (r *Rig) PowerCut() error {
 	if err := errors.Join(err, databaseErr, logErr, r.Kill()); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(path+"-shm"),
+	return errors.Join(os.RemoveAll(path+"-shm"), os.RemoveAll(path+journal.SpoolSuffix),
 		os.WriteFile(path, database, 0o600), os.WriteFile(path+"-wal", log[:min(keep, len(log))], 0o600))
 }
 

@@ -34,6 +34,13 @@ type batch struct {
 	items   []Item
 	saves   map[string]json.RawMessage
 	sync    bool
+	// prompt is true if the batch has anything that the spool does not take.
+	prompt bool
+	// fold asks that the spool be emptied into the database.
+	fold bool
+	// folded are the spool's events, and marksSpool is true if the header has news of it.
+	folded     []Item
+	marksSpool bool
 
 	done chan struct{}
 	err  error
@@ -78,12 +85,16 @@ func (b *batch) finish(err error) {
 	}
 }
 
-func (b *batch) needsHeader() bool { return b.sync || slices.ContainsFunc(b.items, Item.Stored) }
+func (b *batch) needsHeader() bool {
+	return b.sync || b.fold || b.marksSpool || slices.ContainsFunc(b.items, Item.Stored)
+}
 
 func (b *batch) needsDisk() bool { return b.needsHeader() || len(b.records) > 0 || len(b.saves) > 0 }
 
 // Append implements reconcile.Journal.
-func (j *Journal) Append(entry reconcile.Entry) reconcile.Commit {
+func (j *Journal) Append(entry reconcile.Entry) reconcile.Commit { return j.append(entry, false) }
+
+func (j *Journal) append(entry reconcile.Entry, fold bool) *batch {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.closed {
@@ -93,13 +104,17 @@ func (j *Journal) Append(entry reconcile.Entry) reconcile.Commit {
 	}
 	b := j.queued
 	b.records = append(b.records, entry.Records...)
+	b.prompt = b.prompt || len(entry.Records) > 0
 	for _, notice := range entry.Notices {
-		b.items = append(b.items, Item{Notice: notice})
+		item := Item{Notice: notice}
+		b.items = append(b.items, item)
+		b.prompt = b.prompt || (item.Stored() && !(notice.Measurement && notice.Event != nil))
 	}
 	for _, save := range entry.Saves {
 		b.saves[save.Key] = save.Value
+		b.prompt = b.prompt || !save.Lazy || save.Value == nil
 	}
-	b.sync = b.sync || entry.Sync
+	b.sync, b.fold = b.sync || entry.Sync, b.fold || fold
 	if j.stalled {
 		j.release(j.take(), errStalled)
 		return b
@@ -123,6 +138,15 @@ func Save[T any](ctx context.Context, j reconcile.Journal, key string, value *T,
 	return j.Append(reconcile.Entry{Saves: []reconcile.Save{save}, Sync: synced}).Wait(ctx)
 }
 
+// SaveLazily stores a value that changes all day, and that a power cut may set back.
+func SaveLazily[T any](ctx context.Context, j reconcile.Journal, key string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return j.Append(reconcile.Entry{Saves: []reconcile.Save{{Key: key, Value: data, Lazy: true}}}).Wait(ctx)
+}
+
 // Fault implements reconcile.Journal.
 func (j *Journal) Fault() error {
 	j.mu.Lock()
@@ -143,14 +167,7 @@ func (j *Journal) run() {
 		case <-j.wake:
 			rows += j.commit(false)
 		case <-tick.C:
-			if err := j.checkFiles(); err != nil {
-				j.mu.Lock()
-				j.fail(err)
-				j.mu.Unlock()
-			}
-			if j.Fault() != nil {
-				j.commit(false)
-			}
+			rows += j.tend()
 		}
 		if j.writer != nil && j.keepOff == nil && (rows >= pruneAfter || time.Since(prunedAt) >= pruneEvery) {
 			more, err := j.writer.prune(j.opts)
@@ -162,6 +179,18 @@ func (j *Journal) run() {
 			}
 		}
 	}
+}
+
+// tend looks at the files, folds the spool when that is due, and tries again after a fault.
+func (j *Journal) tend() (rows int) {
+	err := j.checkFiles()
+	j.mu.Lock()
+	if err != nil {
+		j.fail(err)
+	}
+	j.queued.fold = j.queued.fold || j.foldIsDue()
+	j.mu.Unlock()
+	return j.commit(false)
 }
 
 // take numbers the queued batch and starts a new one. The lock must be held.
@@ -196,7 +225,7 @@ func (j *Journal) commit(closing bool) int {
 	if j.fault != nil || closing {
 		all = &batch{
 			records: append(retry.records, b.records...), items: append(retry.items, b.items...),
-			saves: map[string]json.RawMessage{}, sync: true,
+			saves: map[string]json.RawMessage{}, sync: true, fold: true,
 		}
 		maps.Copy(all.saves, retry.saves)
 		maps.Copy(all.saves, b.saves)
@@ -209,7 +238,7 @@ func (j *Journal) commit(closing bool) int {
 	j.mu.Unlock()
 
 	// A stall releases b while the disk still works on it, so the disk gets a copy.
-	work := batch{records: all.records, items: slices.Clone(all.items), saves: all.saves, sync: all.sync}
+	work := batch{records: all.records, items: slices.Clone(all.items), saves: all.saves, sync: all.sync, prompt: all.prompt, fold: all.fold}
 	watchdog := time.AfterFunc(stallAfter, func() { j.stall(b) })
 	err := j.store(&work, state)
 	watchdog.Stop()
@@ -232,7 +261,7 @@ func (j *Journal) commit(closing bool) int {
 		j.fault = nil
 		j.opts.Log.Info("the journal can be written again")
 	}
-	return len(work.records) + len(work.items)
+	return len(work.records) + len(work.items) + len(work.folded)
 }
 
 // stall lets everyone go on without the disk while a commit hangs.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"readback/reconcile"
@@ -74,7 +74,7 @@ func (j *Journal) Next(ctx context.Context, after int64) ([]Item, error) {
 			onDisk = ring[0].Cursor - 1
 		}
 		if after < onDisk {
-			items, err := j.items(ctx, "WHERE n > ? AND n <= ? ORDER BY n LIMIT ?", after, onDisk, pageSize)
+			items, err := j.page(ctx, after, onDisk)
 			if err != nil && j.Fault() == nil {
 				return nil, err
 			}
@@ -96,35 +96,68 @@ func (j *Journal) Next(ctx context.Context, after int64) ([]Item, error) {
 	}
 }
 
+// page is the first stored items between two cursors.
+func (j *Journal) page(ctx context.Context, after, upTo int64) ([]Item, error) {
+	items, err := j.items(ctx, "WHERE n > ? AND n <= ? ORDER BY n LIMIT ?", after, upTo, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	const clause = "WHERE fold >= coalesce((SELECT max(fold) FROM measurements WHERE fold <= ?), 0) AND fold <= ? ORDER BY fold"
+	between := func(item Item) bool { return item.Cursor > after && item.Cursor <= upTo }
+	measured, err := j.measurements(ctx, exact, clause, []any{after, upTo}, between, pageSize)
+	return merge(items, measured, oldestFirst, pageSize), err
+}
+
 // CursorAfterEvent is the cursor from which to follow for the events after the one with this seq.
 func (j *Journal) CursorAfterEvent(ctx context.Context, seq int64) (int64, error) {
 	j.mu.Lock()
-	ring, db := j.ring, j.reader
+	ring := j.ring
 	j.mu.Unlock()
 	for _, item := range ring {
 		if item.Event != nil && item.Event.Seq == seq {
 			return item.Cursor, nil
 		}
 	}
-	if db == nil {
-		return 0, nil
+	items, err := j.items(ctx, "WHERE seq <= ? ORDER BY n DESC LIMIT 1", seq)
+	if err != nil {
+		return 0, err
 	}
-	var cursor int64
-	err := db.QueryRowContext(ctx, "SELECT n FROM feed WHERE seq <= ? ORDER BY n DESC LIMIT 1", seq).Scan(&cursor)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
+	upTo := func(item Item) bool { return item.Event.Seq <= seq }
+	measured, err := j.measurements(ctx, exact, "WHERE seq <= ? ORDER BY fold DESC", []any{seq}, upTo, 1)
+	if last := merge(items, measured, newestFirst, 1); len(last) > 0 {
+		return last[0].Cursor, err
 	}
-	return cursor, err
+	return 0, err
 }
 
 // Events returns up to limit events of some devices before a cursor, newest first.
 // Nil ids mean all devices, and a zero cursor the present.
 func (j *Journal) Events(ctx context.Context, ids []string, before int64, limit int) ([]Item, error) {
+	return j.events(ctx, exact, ids, before, limit)
+}
+
+// EventsOver is Events for one who will page back over a period. For a long one, measurements come thinned.
+func (j *Journal) EventsOver(ctx context.Context, period time.Duration, ids []string, before int64, limit int) ([]Item, error) {
+	if period > exactFor {
+		return j.events(ctx, thinned, ids, before, limit)
+	}
+	return j.events(ctx, exact, ids, before, limit)
+}
+
+func (j *Journal) events(ctx context.Context, from table, ids []string, before int64, limit int) ([]Item, error) {
 	if before == 0 {
 		before = math.MaxInt64
 	}
 	clause, args := ofDevices(ids)
-	return j.items(ctx, clause+" AND seq IS NOT NULL AND n < ? ORDER BY n DESC LIMIT ?", append(args, before, limit)...)
+	items, err := j.items(ctx, clause+" AND seq IS NOT NULL AND n < ? ORDER BY n DESC LIMIT ?", append(args, before, limit)...)
+	if err != nil {
+		return nil, err
+	}
+	wanted := func(item Item) bool {
+		return item.Cursor < before && (ids == nil || slices.Contains(ids, item.Event.Device))
+	}
+	measured, err := j.measurements(ctx, from, clause+" AND fold < ? ORDER BY fold DESC", append(args, before), wanted, limit)
+	return merge(items, measured, newestFirst, limit), err
 }
 
 func (j *Journal) items(ctx context.Context, clause string, args ...any) ([]Item, error) {
@@ -144,16 +177,19 @@ func (j *Journal) items(ctx context.Context, clause string, args ...any) ([]Item
 
 // LastEntry is the time of the newest stored item, or zero.
 func (j *Journal) LastEntry(ctx context.Context) (time.Time, error) {
-	return j.timeOf(ctx, "SELECT time FROM feed ORDER BY n DESC LIMIT 1")
+	last, err := j.timeOf(ctx, "SELECT time FROM feed ORDER BY n DESC LIMIT 1")
+	if err != nil {
+		return last, err
+	}
+	events, err := j.Events(ctx, nil, 0, 1)
+	if len(events) > 0 && events[0].Event.Time.After(last) {
+		last = events[0].Event.Time
+	}
+	return last, err
 }
 
-// PrunedBefore is the time before which events have been deleted, or zero if none has.
-func (j *Journal) PrunedBefore(ctx context.Context) (time.Time, error) {
-	return j.timeOf(ctx, "SELECT time FROM (SELECT time, seq FROM feed WHERE seq IS NOT NULL ORDER BY n LIMIT 1) WHERE seq > 1")
-}
-
-func (j *Journal) timeOf(ctx context.Context, query string) (at time.Time, err error) {
-	err = j.query(ctx, query, nil, func(rows *sql.Rows) error {
+func (j *Journal) timeOf(ctx context.Context, query string, args ...any) (at time.Time, err error) {
+	err = j.query(ctx, query, args, func(rows *sql.Rows) error {
 		var millis int64
 		err := rows.Scan(&millis)
 		at = time.UnixMilli(millis)

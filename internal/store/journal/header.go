@@ -21,6 +21,11 @@ type header struct {
 	// Restored marks a backup, and Suspect a journal in which SQLite has met damage.
 	Restored bool `json:"restored,omitempty"`
 	Suspect  bool `json:"suspect,omitempty"`
+	// Spool is empty after a clean close.
+	Spool spoolMark `json:"spool,omitzero"`
+
+	// format is not part of the value.
+	format int
 }
 
 // header must be called with the lock held, or before the writer runs.
@@ -49,7 +54,7 @@ func readHeader(db *sql.DB) (header, error) {
 	}
 	var value []byte
 	err := db.QueryRow("SELECT value FROM saved WHERE key = ?", headerKey).Scan(&value)
-	var state header
+	state := header{format: version}
 	if errors.Is(err, sql.ErrNoRows) || (err == nil && (broken > 0 || json.Unmarshal(value, &state) != nil)) {
 		return header{}, errCorrupt
 	}

@@ -41,6 +41,17 @@ CREATE TABLE feed (
 	n INTEGER PRIMARY KEY, time INTEGER NOT NULL, seq INTEGER, device TEXT, notice TEXT NOT NULL);
 CREATE INDEX events_by_device ON feed (device, n) WHERE seq IS NOT NULL;
 CREATE TABLE saved (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+`, `
+ALTER TABLE feed ADD COLUMN place INTEGER;
+CREATE TABLE measurements (
+	n INTEGER PRIMARY KEY, time INTEGER NOT NULL, fold INTEGER NOT NULL, seq INTEGER NOT NULL, device TEXT NOT NULL, items BLOB NOT NULL);
+CREATE INDEX measurements_by_fold ON measurements (fold, seq);
+CREATE INDEX measurements_by_device ON measurements (device, fold);
+CREATE TABLE summaries (
+	n INTEGER PRIMARY KEY, time INTEGER NOT NULL, fold INTEGER NOT NULL, seq INTEGER NOT NULL, device TEXT NOT NULL, items BLOB NOT NULL);
+CREATE INDEX summaries_by_device ON summaries (device, fold);
+CREATE TABLE pruned (name TEXT PRIMARY KEY, time INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO pruned SELECT 'feed', time FROM (` + prunedInFormat1 + `);
 `}
 
 // ErrInUse means that another process has the data directory.
@@ -50,7 +61,7 @@ var errCorrupt = errors.New("it is damaged")
 
 // Options tune a journal. Zero fields take their defaults.
 type Options struct {
-	// Keep and MaxRows bound the history of writes, and of events and alerts.
+	// Keep and MaxRows bound the history of writes, of events and alerts, and of measurements.
 	Keep    time.Duration
 	MaxRows int64
 	// Boot identifies this boot of the machine. A reboot without a clean close may have lost commits.
@@ -85,10 +96,13 @@ type Journal struct {
 	progress     progress
 	marker       *os.File
 	markerFailed bool
+	spool        spool
 
 	mu sync.Mutex
 	// reader is nil if there is nothing to read.
 	reader   *sql.DB
+	format   int
+	spooled  spooled
 	queued   *batch
 	fault    error
 	stalled  bool
@@ -162,17 +176,19 @@ func (j *Journal) connect() error {
 	case marked.lostAny(state, j.opts.Boot):
 		j.lost = "the journal was cut short"
 	}
-	j.epoch, j.seq, j.cursor, j.openedAt = state.Epoch, state.Seq, state.Cursor, state.Cursor
+	j.epoch, j.seq, j.cursor, j.format = state.Epoch, state.Seq, state.Cursor, state.format
+	spoolLost := j.recoverSpool(state)
+	j.openedAt = j.cursor
 	j.progress.commits = max(state.Commits, marked.commits)
 	if j.lost != "" {
 		j.opts.Log.Error(j.lost)
 	}
-	if j.epoch == "" || j.lost != "" || (!state.Closed && state.Boot != j.opts.Boot) {
+	if j.epoch == "" || j.lost != "" || spoolLost || (!state.Closed && state.Boot != j.opts.Boot) {
 		j.epoch = ulid.Make().String()
 	}
 	// Until the engine has latched the loss, the next start must find it again.
 	j.unstored.lostUnlatched = j.lost != ""
-	first.sync = true
+	first.fold = true
 	if err := j.store(first, j.header(false)); err != nil {
 		j.release(first, err)
 	}
@@ -313,6 +329,7 @@ func (j *Journal) closeFiles() error {
 		errs = append(errs, j.writer.db.Close())
 	}
 	j.closeMarker()
+	j.spool.close()
 	return errors.Join(append(errs, j.lock.Close())...)
 }
 

@@ -6,12 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"strings"
 	"time"
 
 	"readback/devices"
 	"readback/reconcile"
 )
+
+// errEnough ends a query early.
+var errEnough = errors.New("enough rows")
 
 func (j *Journal) query(ctx context.Context, query string, args []any, each func(*sql.Rows) error) error {
 	j.mu.Lock()
@@ -27,12 +32,18 @@ func (j *Journal) query(ctx context.Context, query string, args []any, each func
 	for err == nil && rows.Next() {
 		err = each(rows)
 	}
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
 	return errors.Join(err, rows.Err(), rows.Close())
 }
 
 // Saved implements reconcile.Journal.
 func (j *Journal) Saved(prefix string) (map[string]json.RawMessage, error) {
 	saved := map[string]json.RawMessage{}
+	j.mu.Lock()
+	newer := maps.Clone(j.spooled.Saves) // first, so that a fold meanwhile hides nothing
+	j.mu.Unlock()
 	const query = "SELECT key, value FROM saved WHERE key >= ?1 AND key < ?1 || char(1114111)"
 	err := j.query(context.Background(), query, []any{prefix}, func(rows *sql.Rows) error {
 		var key string
@@ -41,6 +52,11 @@ func (j *Journal) Saved(prefix string) (map[string]json.RawMessage, error) {
 		saved[key] = value
 		return err
 	})
+	for key, value := range newer {
+		if strings.HasPrefix(key, prefix) {
+			saved[key] = value
+		}
+	}
 	for _, key := range j.revoked {
 		delete(saved, key)
 	}
@@ -150,6 +166,7 @@ func (j *Journal) Writes(ctx context.Context, f Filter) ([]devices.Receipt, erro
 // Backup writes a consistent copy to a new or empty file. The copy is marked, so that a gateway
 // which starts from it knows that it has missed something.
 func (j *Journal) Backup(ctx context.Context, path string) (err error) {
+	_ = j.append(reconcile.Entry{}, true).Wait(ctx) // if the disk takes no more, a copy of the rest is all the more wanted
 	source, err := openDB(j.path, "mode=ro")
 	if err != nil {
 		return err

@@ -6,15 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"readback/reconcile"
-)
-
-const (
-	// keptWhateverTheClockSays protects recent history from a clock that jumps ahead.
-	keptWhateverTheClockSays = 10_000
-	pruneChunk               = 2_000
 )
 
 // writer is the one connection that writes.
@@ -23,6 +16,8 @@ type writer struct {
 	statements map[string]*sql.Stmt
 	synced     bool
 	files      files
+	// place is that of the feed's newest row.
+	place int64
 }
 
 func openWriter(path string) (*writer, error) {
@@ -88,22 +83,24 @@ func (w *writer) migrate() error {
 			return fmt.Errorf("migrating to format %d: %w", version+1, err)
 		}
 	}
-	return nil
+	return w.db.QueryRow("SELECT coalesce((SELECT " + feedPlace + " FROM feed ORDER BY n DESC LIMIT 1), 0)").Scan(&w.place)
 }
 
-// store writes a batch in one transaction, connecting first if need be.
-func (j *Journal) store(b *batch, state header) error {
+func (j *Journal) mayStore(synced bool) error {
 	if j.opts.BeforeCommit != nil {
-		if err := j.opts.BeforeCommit(b.sync); err != nil {
+		if err := j.opts.BeforeCommit(synced); err != nil {
 			return err
 		}
 	}
 	// Looking costs two system calls, so other commits leave it to the timer.
-	if b.sync || j.keepOff != nil {
-		if err := j.checkFiles(); err != nil {
-			return err
-		}
+	if synced || j.keepOff != nil {
+		return j.checkFiles()
 	}
+	return nil
+}
+
+// storeInDatabase writes a batch in one transaction, connecting first if need be.
+func (j *Journal) storeInDatabase(b *batch, state header) error {
 	state.Commits = j.progress.commits + 1
 	w, connecting := j.writer, j.writer == nil
 	if connecting {
@@ -132,6 +129,11 @@ func (j *Journal) store(b *batch, state header) error {
 	if connecting {
 		w.files.intact(j.path)
 	}
+	return nil
+}
+
+// refreshReader follows a commit, after which the database is there to be read, in the newest format.
+func (j *Journal) refreshReader() error {
 	if j.snapshot {
 		return j.dropSnapshot()
 	}
@@ -157,7 +159,8 @@ func (j *Journal) dropSnapshot() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	err = errors.Join(err, j.reader.Close())
-	j.reader, j.writer, j.snapshot, j.openedReadOnly = reader, nil, false, false
+	j.reader, j.format = reader, len(migrations)
+	j.writer, j.snapshot, j.openedReadOnly = nil, false, false
 	return err
 }
 
@@ -179,6 +182,7 @@ func (j *Journal) dropReadOnlyReader() {
 func (j *Journal) ensureReader() (err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.format = len(migrations)
 	if j.reader == nil {
 		j.reader, err = openDB(j.path, "mode=ro")
 	}
@@ -186,6 +190,9 @@ func (j *Journal) ensureReader() (err error) {
 }
 
 func (w *writer) write(b *batch, state header) error {
+	if err := w.writeFold(b.folded); err != nil {
+		return err
+	}
 	for _, record := range b.records {
 		if err := w.writeRecord(record); err != nil {
 			return err
@@ -238,33 +245,13 @@ func (w *writer) writeItem(item Item) error {
 	if err != nil {
 		return err
 	}
-	const insert = "INSERT OR REPLACE INTO feed VALUES (?, ?, nullif(?, 0), nullif(?, ''), ?)"
+	const insert = "INSERT OR REPLACE INTO feed VALUES (?, ?, nullif(?, 0), nullif(?, ''), ?, ?)"
+	w.place++
 	switch {
 	case item.Event != nil:
-		return w.exec(insert, item.Cursor, item.Event.Time.UnixMilli(), item.Event.Seq, item.Event.Device, string(data))
+		return w.exec(insert, item.Cursor, item.Event.Time.UnixMilli(), item.Event.Seq, item.Event.Device, string(data), w.place)
 	case item.Receipt != nil:
-		return w.exec(insert, item.Cursor, item.Receipt.Time.UnixMilli(), 0, "", string(data))
+		return w.exec(insert, item.Cursor, item.Receipt.Time.UnixMilli(), 0, "", string(data), w.place)
 	}
-	return w.exec(insert, item.Cursor, item.Alert.Time.UnixMilli(), 0, "", string(data))
+	return w.exec(insert, item.Cursor, item.Alert.Time.UnixMilli(), 0, "", string(data), w.place)
 }
-
-// prune deletes one chunk of the oldest history, and reports whether more may be due.
-func (w *writer) prune(opts Options) (more bool, err error) {
-	oldest := time.Now().Add(-opts.Keep).UnixMilli()
-	for table, finished := range map[string]string{"writes": "outcome NOT IN ('pending', 'awaiting_approval')", "feed": "1"} {
-		// The chunk is empty unless the oldest row is due, which makes the usual case cheap.
-		due := fmt.Sprintf("(n <= (SELECT max(n) FROM %[1]s) - ?2 OR (time < ?3 AND n <= (SELECT max(n) FROM %[1]s) - ?4))", table)
-		result, err := w.db.Exec(fmt.Sprintf(`DELETE FROM %[1]s WHERE %[2]s AND %[3]s AND n IN (SELECT n FROM %[1]s ORDER BY n
-			LIMIT coalesce((SELECT ?1 * %[3]s FROM %[1]s WHERE %[2]s ORDER BY n LIMIT 1), 0))`, table, finished, due),
-			pruneChunk, opts.MaxRows*rowsPer[table], oldest, keptWhateverTheClockSays)
-		if err != nil {
-			return false, err
-		}
-		deleted, _ := result.RowsAffected() // SQLite always knows
-		more = more || deleted > pruneChunk/2
-	}
-	return more, nil
-}
-
-// rowsPer allows for the feed's numbering, in which one write takes about four places.
-var rowsPer = map[string]int64{"writes": 1, "feed": 4}
