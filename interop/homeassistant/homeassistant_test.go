@@ -5,10 +5,8 @@ package homeassistant
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,8 +15,6 @@ import (
 	"readback/interop/peer"
 	"readback/simulators"
 )
-
-const release = "2026.12.2"
 
 const house = `home_assistant: {discovery: true, except: {devices: hidden}}
 devices:
@@ -35,21 +31,8 @@ devices:
   - {id: hidden, kind: light, driver: {type: virtual}}
 `
 
-const entries = `{"version": 1, "minor_version": 1, "key": "core.config_entries", "data": {"entries": [{
-  "entry_id": "1", "version": 1, "domain": "mqtt", "title": "broker", "source": "user", "options": {},
-  "data": {"broker": "%s", "port": %s}}]}}`
-
-func install(t *testing.T) (python string) {
-	dir := peer.Cached(t, "homeassistant-"+release, func(dir string) {
-		peer.Run(t, dir, "micromamba", "create", "-q", "-y", "-p", filepath.Join(dir, "env"), "--override-channels", "-c", "conda-forge", "python=3.14", "uv")
-		peer.Run(t, dir, "env/bin/uv", "pip", "install", "-q", "--python", "env/bin/python", "homeassistant=="+release,
-			"paho-mqtt==2.1.0", "aiohasupervisor==0.11.0") // what its MQTT integration imports
-	})
-	return filepath.Join(dir, "env", "bin", "python")
-}
-
 func TestHomeAssistantShowsOnlyVerifiedState(t *testing.T) {
-	python, m := install(t), peer.NewMosquitto(t, false)
+	python, m := peer.HomeAssistant(t), peer.NewMosquitto(t, false)
 	if !peer.Isolated(t) {
 		return
 	}
@@ -58,14 +41,7 @@ func TestHomeAssistantShowsOnlyVerifiedState(t *testing.T) {
 	s.Up()
 	receipts := daemontest.Subscribe(t, s.Broker, "readback/writes/+")
 
-	dir := t.TempDir()
-	host, port, _ := net.SplitHostPort(m.Address)
-	for name, text := range map[string]string{".storage/core.config_entries": fmt.Sprintf(entries, host, port), "configuration.yaml": ""} {
-		path := filepath.Join(dir, name)
-		peer.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		peer.Must(t, os.WriteFile(path, []byte(text), 0o600))
-	}
-	cmd := exec.Command(python, "run_core.py", dir)
+	cmd := exec.Command(python, "run_core.py", peer.HomeAssistantConfig(t, m, ""))
 	input, err := cmd.StdinPipe()
 	peer.Must(t, err)
 	core := peer.Start(t, cmd)

@@ -27,7 +27,7 @@ devices:
 
 // installVoice returns a directory with what the conversation, assist_pipeline and wyoming integrations import besides the core.
 func installVoice(t *testing.T, python string) string {
-	return peer.Cached(t, "homeassistant-voice-"+release, func(dir string) {
+	return peer.Cached(t, "homeassistant-voice-"+peer.HomeAssistantRelease, func(dir string) {
 		peer.Run(t, dir, filepath.Join(filepath.Dir(python), "uv"), "pip", "install", "-q", "--python", python, "--target", dir, "--no-deps",
 			"gazetteer-matcher==1.1.0", "hassil==3.13.1", "home-assistant-intents==2026.12.1", "pymicro-vad==1.0.1", "pyspeex-noise==1.0.2",
 			"mutagen==1.48.1", "ha-ffmpeg==3.2.2", "wyoming==1.11.0", "unicode-rbnf>=2.4.1,<3", "async-timeout")
@@ -72,7 +72,7 @@ func (a *assistant) say(s sentence, want, phrase string) {
 }
 
 func TestHomeAssistantSpeaksOnlyVerifiedReplies(t *testing.T) {
-	python, m := install(t), peer.NewMosquitto(t, false)
+	python, m := peer.HomeAssistant(t), peer.NewMosquitto(t, false)
 	packages := installVoice(t, python)
 	if !peer.Isolated(t) {
 		return
