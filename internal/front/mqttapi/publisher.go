@@ -20,6 +20,8 @@ import (
 const (
 	savedPrefix = "mqtt/"
 	savedName   = "publisher"
+	// cursorName has the cursor alone, which moves all day, while a large house's topics are many pages.
+	cursorName = "cursor"
 	// saveEvery bounds both the writes to disk and the duplicates after a crash.
 	saveEvery  = 2 * time.Second
 	retryAfter = 250 * time.Millisecond
@@ -35,7 +37,7 @@ type progress struct {
 	// Cursor is the last stored item that the broker has acknowledged.
 	Cursor int64 `json:"cursor"`
 	// Retained lists the topics on which it has left retained messages.
-	Retained []string `json:"retained"`
+	Retained []string `json:"retained,omitempty"`
 }
 
 // State is the retained state of a device.
@@ -61,6 +63,7 @@ type Front struct {
 	// Only the publishing goroutine uses the rest.
 	cursor   int64
 	progress progress
+	// dirty is true while the cursor is not saved.
 	dirty    bool
 	savedAt  time.Time
 	retained map[string]uint64
@@ -81,6 +84,7 @@ func Start(h *hub.Hub, opts mqttconn.Options) (*Front, error) {
 		resync: make(chan struct{}, 1), retained: map[string]uint64{}, seed: maphash.MakeSeed(), fresh: map[string]bool{},
 	}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
+	f.progress.Cursor = max(f.progress.Cursor, saved[cursorName].Cursor)
 	f.cursor = min(f.progress.Cursor, h.Journal.Head())
 	opts.Name, opts.WillTopic = "events", f.prefix+"status"
 	opts.OnChange = func(bool) {
@@ -267,7 +271,8 @@ func (f *Front) publishHouse(ctx context.Context) error {
 		return err
 	}
 	if topics := slices.Sorted(maps.Keys(current)); !slices.Equal(topics, f.progress.Retained) {
-		f.progress.Retained, f.dirty = topics, true
+		f.progress.Retained = topics
+		_ = journal.Save(ctx, f.hub.Journal, savedPrefix+savedName, &f.progress, false) // it is queued, and the journal retries
 	}
 	return nil
 }
@@ -301,7 +306,7 @@ func (f *Front) flush() error {
 
 func (f *Front) save(ctx context.Context) {
 	if f.dirty && time.Since(f.savedAt) >= saveEvery {
-		err := journal.SaveLazily(ctx, f.hub.Journal, savedPrefix+savedName, f.progress)
+		err := journal.SaveLazily(ctx, f.hub.Journal, savedPrefix+cursorName, progress{Cursor: f.progress.Cursor})
 		f.dirty, f.savedAt = errors.Is(err, context.Canceled), time.Now() // the journal retries other failures
 	}
 }
