@@ -29,6 +29,40 @@ type Facts struct {
 	Hours string   `json:"hours,omitempty"`
 	// Lifts is when it ends, if time ends it and the clock can be believed.
 	Lifts time.Time `json:"lifts,omitzero"`
+	// Halts say what an emergency stop or a trip has come to, device by device.
+	Halts []Halt `json:"halts,omitempty"`
+	// Readings are those of a trip's sensors, and Over is true once they let it be reset.
+	Readings []Word `json:"readings,omitempty"`
+	Over     bool   `json:"over,omitempty"`
+	// Moves are all that approving would move, by Covers too, each with its length, unless an Obstacle would deny it.
+	Moves    []Request `json:"moves,omitempty"`
+	Obstacle *Obstacle `json:"obstacle,omitempty"`
+}
+
+// Halt is where a stop for safety stands with one device.
+type Halt struct {
+	Device string `json:"device"`
+	// Confirmed is true if there is evidence that it is off or stands still, and Runs if its last word or its witness says otherwise.
+	Confirmed bool `json:"confirmed"`
+	Runs      bool `json:"runs,omitempty"`
+	// WasIdle is true if it was not running when it was last seen before the stop.
+	WasIdle bool `json:"was_idle,omitempty"`
+	// NoStop is true for one that was moving and cannot be told to stop.
+	NoStop bool `json:"no_stop,omitempty"`
+}
+
+// Word is what a device last said. It is Old if the device has since gone out of reach.
+type Word struct {
+	Device string `json:"device"`
+	State  State  `json:"state,omitempty"`
+	Old    bool   `json:"old,omitempty"`
+}
+
+// Obstacle is the denial that a write would get.
+type Obstacle struct {
+	Rule       string   `json:"rule"`
+	RetryAfter Duration `json:"retry_after,omitempty"`
+	Facts      *Facts   `json:"facts,omitempty"`
 }
 
 // Case is one reason among several.

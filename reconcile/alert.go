@@ -138,7 +138,15 @@ func withNewID(message, was, id string) string {
 // Alerts lists the standing alerts that the caller may see, oldest first.
 func (e *Engine) Alerts(c devices.Caller) []devices.Alert {
 	var standing []devices.Alert
-	e.view(func(s *state) { standing = s.alerts.list() })
+	e.view(func(s *state) {
+		standing = s.alerts.list()
+		for i := range standing {
+			if alert := &standing[i]; alert.Facts != nil {
+				alert.Facts = s.presentFacts(*alert)
+				alert.Say = s.speaker(devices.Caller{}).Alert(*alert)
+			}
+		}
+	})
 	shown := []devices.Alert{}
 	for _, alert := range standing {
 		alert.Durable = e.opts.Journal.Fault() == nil

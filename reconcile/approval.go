@@ -72,9 +72,10 @@ func (t *tx) awaitApproval(w *write, why string) {
 	r.Outcome, r.Reason, r.Expires = devices.AwaitingApproval, why, t.time.OnWall(deadline)
 	t.step(w, StageApproval, "waits for a person: "+why)
 	t.journal(w)
+	moves, _ := t.preview(w)
 	t.publishAlert(devices.Alert{
 		ID: alertID(devices.AlertApproval, r.ID), Kind: devices.AlertApproval, Device: r.Device, Write: r.ID,
-		Facts:   &devices.Facts{By: r.By, Request: new(r.Request()), Covers: w.covers},
+		Facts:   &devices.Facts{By: r.By, Request: new(r.Request()), Moves: moves, Covers: w.covers},
 		Message: fmt.Sprintf("%s asks to set %s: %s. It waits for a person's approval%s.", r.By, w.unit.Device.Name, r.Request(), also),
 	})
 }

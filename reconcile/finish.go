@@ -44,6 +44,7 @@ func (t *tx) finish(w *write, res result) {
 		w.Receipt.Observed, w.Receipt.Evidence = only(u.readings.SinceGap(), w.Target), devices.Assumed
 	}
 	t.conclude(w, res.outcome, res.reason)
+	t.noteCoverStop(w)
 	switch {
 	case w.Move == safety.Stop && last && !settled:
 		t.afterFailedStop(w)

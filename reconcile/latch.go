@@ -18,6 +18,8 @@ type latches struct {
 	emergencyStop *Latch
 	journalLost   string
 	trips         map[string]latchedTrip
+	// halts are the devices that the emergency stop has reached.
+	halts []halt
 }
 
 // Latch says when and why something latched.
@@ -77,10 +79,14 @@ func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {
 	t.raiseWith(devices.AlertEStop, "", message, &devices.Facts{By: c.Name, Devices: left})
 	t.cancelApprovals(nil, cancelled)
 	for _, u := range t.order {
+		if u.travels() {
+			t.noteHalt(u, false)
+		}
 		switch {
 		case u.leftAlone() && (u.Device.Essential || u.switches() || u.Device.Can(devices.Stop)):
 		case (u.switches() && (u.guarded() || u.Device.Undecided)) || u.Device.Can(devices.Stop):
 			wasIdle := u.seenIdle()
+			t.noteHalt(u, wasIdle)
 			if u.hasRun() {
 				u.ledger.RequireShutoff(pressed)
 			}
@@ -136,7 +142,7 @@ func (e *Engine) Resume(c devices.Caller) error {
 		return devices.Errorf(devices.ErrForbidden, "resuming affects the whole house, so it needs a token without restrictions")
 	}
 	e.stored(e.update(func(t *tx) {
-		t.latches.emergencyStop, t.latches.journalLost = nil, ""
+		t.latches.emergencyStop, t.latches.journalLost, t.latches.halts = nil, "", nil
 		t.saveLatches()
 		t.liftAlert(devices.AlertEStop, "", c)
 		t.watchStorage()

@@ -73,9 +73,14 @@ func (t *tx) noteDependant(w *write, dependant *unit) {
 		return
 	}
 	t.step(w, StageWaited, d.ID+" did not confirm its stop in time")
+	if !w.unit.ledger.Live() && t.some(slices.Concat(dependant.links.Zones, dependant.links.Needs), (*unit).closesAfterRun) {
+		return // the zone that did run raises the alert, under its own name
+	}
 	t.raise(devices.AlertInterlock, d.ID, fmt.Sprintf(
 		"%s did not confirm its stop before %s was shut. It may be running against it.", d.Name, w.cfg.Device.Name))
 }
+
+func (u *unit) closesAfterRun() bool { return u.ledger.Live() && u.stopping() }
 
 // awaitIntent waits for the intent to be stored. Only a guarded start depends on it.
 func (e *Engine) awaitIntent(w *write) *result {

@@ -45,9 +45,9 @@ func (d unopenedDriver) Read(context.Context) (devices.Observation, error) {
 
 // restore takes on the stored state, adopts the house as a reload would, and owes the shut-offs that the last life left.
 func (t *tx) restore(s stored, next nextHouse, leftovers map[string]*unit, journalLost string) {
-	t.latches = latches{s.latches.EmergencyStop, s.latches.JournalLost, map[string]latchedTrip{}}
+	t.latches = latches{s.latches.EmergencyStop, s.latches.JournalLost, map[string]latchedTrip{}, s.latches.Halts}
 	for id, latch := range s.latches.Trips {
-		t.latches.trips[id] = latchedTrip{latch, s.latches.TripReach[id]}
+		t.latches.trips[id] = latchedTrip{latch, s.latches.TripReach[id], s.latches.TripHalts[id]}
 	}
 	t.holds, t.alerts, t.entries = holds{s.latches.Holds}, alerts{standing: s.latches.Alerts}, s.entries
 	for _, key := range slices.Sorted(maps.Keys(s.guards)) {

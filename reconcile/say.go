@@ -50,6 +50,17 @@ func (s *state) visibleFacts(c devices.Caller, facts *devices.Facts) *devices.Fa
 	if shown.When != nil && slices.ContainsFunc(shown.When.Devices(), hidden) {
 		shown.When = nil
 	}
+	shown.Halts = slices.DeleteFunc(slices.Clone(facts.Halts), func(h devices.Halt) bool { return hidden(h.Device) })
+	shown.Readings = slices.DeleteFunc(slices.Clone(facts.Readings), func(w devices.Word) bool { return hidden(w.Device) })
+	shown.Moves = slices.Clone(facts.Moves)
+	for i, move := range shown.Moves {
+		if hidden(move.Device) {
+			shown.Moves[i].Device = "?"
+		}
+	}
+	if o := facts.Obstacle; o != nil {
+		shown.Obstacle = &devices.Obstacle{Rule: o.Rule, RetryAfter: o.RetryAfter, Facts: s.visibleFacts(c, o.Facts)}
+	}
 	return &shown
 }
 

@@ -79,7 +79,7 @@ func TestAnAlertSpeaksTheHomesLanguageAndHidesWhatACallerCannotSee(t *testing.T)
 	Run(t, strings.Replace(bilingual, "home: {", "home: {language: zh, ", 1), func(t *testing.T, h *House) {
 		h.Body("leak_1").Press(State("value=true"))
 		h.Pass(time.Second)
-		if say := h.Hub.Engine.Alerts(Owner)[0].Say; say != "地下室有水，所以我正在关闭草坪。请先处理，再复位。" {
+		if say := h.Hub.Engine.Alerts(Owner)[0].Say; say != "地下室有水，所以安全保护已经动作。已关闭：草坪。请先处理，再复位。" {
 			t.Error(say)
 		}
 		guest := devices.Caller{Name: "guest", Role: devices.Person, Language: "en", Rights: devices.Rights{Devices: []string{"lawn_1", "beds_1"}}}

@@ -33,12 +33,14 @@ const (
 )
 
 type savedLatches struct {
-	EmergencyStop *Latch           `json:"emergency_stop,omitempty"`
-	JournalLost   string           `json:"journal_lost,omitempty"`
-	Trips         map[string]Latch `json:"trips,omitempty"`
-	TripReach     map[string]reach `json:"trip_reach,omitempty"`
-	Holds         []placedHold     `json:"holds,omitempty"`
-	Alerts        []devices.Alert  `json:"alerts,omitempty"`
+	EmergencyStop *Latch            `json:"emergency_stop,omitempty"`
+	JournalLost   string            `json:"journal_lost,omitempty"`
+	Trips         map[string]Latch  `json:"trips,omitempty"`
+	TripReach     map[string]reach  `json:"trip_reach,omitempty"`
+	Holds         []placedHold      `json:"holds,omitempty"`
+	Alerts        []devices.Alert   `json:"alerts,omitempty"`
+	Halts         []halt            `json:"halts,omitempty"`
+	TripHalts     map[string][]halt `json:"trip_halts,omitempty"`
 }
 
 type savedGuard struct {
@@ -176,9 +178,10 @@ func (s *state) savedLatches() savedLatches {
 	saved := savedLatches{
 		EmergencyStop: s.latches.emergencyStop, JournalLost: s.latches.journalLost,
 		Trips: map[string]Latch{}, TripReach: map[string]reach{}, Holds: s.holds.placed, Alerts: s.alerts.standing,
+		Halts: s.latches.halts, TripHalts: map[string][]halt{},
 	}
 	for id, trip := range s.latches.trips {
-		saved.Trips[id], saved.TripReach[id] = trip.Latch, trip.reach
+		saved.Trips[id], saved.TripReach[id], saved.TripHalts[id] = trip.Latch, trip.reach, trip.halts
 	}
 	return saved
 }

@@ -25,6 +25,8 @@ type TripStatus struct {
 type latchedTrip struct {
 	Latch
 	reach
+	// halts are its devices that have no off, such as covers.
+	halts []halt
 }
 
 // Trips lists the trips whose devices the caller sees. A latched one is listed even if it has left the config.
@@ -109,6 +111,9 @@ func (t *tx) latchTrip(trip safety.Trip) {
 	latched := latchedTrip{Latch: Latch{t.time.Wall(), trip.When.String()}}
 	for u := range t.each(trip.Stop) {
 		latched.reach = latched.with(u)
+		if (u.hasStop() && !u.switches()) || u.travels() {
+			latched.halts = append(latched.halts, halt{Device: u.Device.ID})
+		}
 	}
 	t.latches.trips[trip.ID] = latched
 	t.saveLatches()
@@ -156,19 +161,40 @@ func (t *tx) resetTrip(c devices.Caller, id string, writeOff bool) error {
 	return nil
 }
 
-// checkCauseIsOver takes silence as no news of "dry". Writing off forgets a last word that is no longer evidence.
-func (t *tx) checkCauseIsOver(trip safety.Trip, writeOff bool) error {
+// causeState is where the cause of a latched trip stands.
+type causeState int
+
+const (
+	causeOver causeState = iota
+	causeHolds
+	// causeUnheard held when it was last heard of. Silence is no news of "dry".
+	causeUnheard
+)
+
+func (s *state) checkCause(trip safety.Trip) causeState {
 	cause := withoutFor(trip.When)
-	present, lastWords := t.world(), t.world()
-	present.Read = t.presentReading
+	present, lastWords := s.world(), s.world()
+	present.Read = s.presentReading
 	lastWords.Read = func(id string) safety.Reading {
-		word, _ := t.units[id].readings.LastWord()
-		return safety.Reading{Device: t.units[id].Device, State: word}
+		word, _ := s.units[id].readings.LastWord()
+		return safety.Reading{Device: s.units[id].Device, State: word}
 	}
 	switch {
 	case present.Judge(cause, safety.AsObserved) == safety.Yes:
+		return causeHolds
+	case lastWords.Judge(cause, safety.AsObserved) == safety.Yes:
+		return causeUnheard
+	}
+	return causeOver
+}
+
+// checkCauseIsOver lets writing off forget a last word that is no longer evidence.
+func (t *tx) checkCauseIsOver(trip safety.Trip, writeOff bool) error {
+	cause := withoutFor(trip.When)
+	switch stands := t.checkCause(trip); {
+	case stands == causeHolds:
 		return devices.Errorf(devices.ErrForbidden, "trip %s cannot be reset while %s", trip.ID, cause)
-	case lastWords.Judge(cause, safety.AsObserved) != safety.Yes:
+	case stands == causeOver:
 		return nil
 	case !writeOff:
 		return devices.Errorf(devices.ErrForbidden,

@@ -48,6 +48,7 @@ func (e *Engine) Show(c devices.Caller, n Notice) (Notice, bool) {
 		alert := *n.Alert
 		houseWide := alert.Kind == devices.AlertEStop || alert.Kind == devices.AlertStorage || alert.Kind == devices.AlertRival
 		e.view(func(s *state) {
+			houseWide = houseWide || (alert.Kind == devices.AlertTrip && s.seesTrip(c, tripOfAlert(alert)))
 			alert.Message, alert.Facts = s.redact(c, alert.Message), s.visibleFacts(c, alert.Facts)
 			alert.Say = s.speaker(c).Alert(alert)
 		})

@@ -40,7 +40,7 @@ func (s Speaker) raised(a devices.Alert, facts devices.Facts) string {
 		if facts.Request == nil {
 			return s.Say("A request for {1} waits for your approval.", "有一个关于{1}的请求等你批准。", name)
 		}
-		return s.Say("{1} asks to {2}. Approve or deny it.", "{1}想要{2}，请批准或拒绝。", facts.By, s.wishes(*facts.Request, facts))
+		return s.approval(facts)
 	case devices.AlertSilent:
 		return s.Say("{1} no longer answers. Check its power or its battery, and its network.", "{1}没有回应了。请检查它的电源或电池，还有网络。", name)
 	case devices.AlertBattery:
@@ -78,6 +78,9 @@ func (s Speaker) trip(facts devices.Facts) string {
 	if facts.When == nil {
 		return s.Say("A safety cut-off has acted. Find the cause, and then reset it.", "安全保护已经动作。请先查明原因，再复位。")
 	}
+	if len(facts.Halts)+len(facts.Readings) > 0 {
+		return s.standingTrip(facts)
+	}
 	unconfirmed := ""
 	if facts.Case == devices.CaseNoReading {
 		unconfirmed = s.Say("Not all of that is confirmed, so go and look.", "还没有全部确认关闭，请去看一下。")
@@ -90,6 +93,7 @@ func (s Speaker) trip(facts devices.Facts) string {
 
 func (s Speaker) emergency(facts devices.Facts) string {
 	text := s.Say("The emergency stop is on. Nothing starts until a person resumes.", "紧急停止已启动，有人恢复之前不会启动任何设备。")
+	text = s.Join(text, s.Halts(facts.Halts))
 	if len(facts.Devices) == 0 {
 		return text
 	}

@@ -25,7 +25,7 @@ func (s Speaker) Receipt(r devices.Receipt) string {
 	case devices.Superseded:
 		return s.Join(s.Say("{1} got a newer command before this one was done, so the newer one counts.", "{1}还没做完就收到了新的指令，以新的为准。", name))
 	case devices.AwaitingApproval:
-		return s.Say("I need a person's approval to {1}. Approve it on the dashboard.", "{1}需要有人批准，请在控制面板上批准。", s.wishes(r.Request(), facts))
+		return s.Say("I need a person's approval to {1}. Approve it on the dashboard.", "{1}需要有人批准，请在控制面板上批准。", s.wishes(append([]devices.Request{r.Request()}, facts.Covers...)))
 	case devices.Planned:
 		return s.Say("I would {1}. Nothing was sent.", "计划{1}，还没有执行。", wish)
 	}
@@ -33,9 +33,9 @@ func (s Speaker) Receipt(r devices.Receipt) string {
 }
 
 // wishes is all that one approval stands for. It is never cut short.
-func (s Speaker) wishes(first devices.Request, facts devices.Facts) string {
-	all := []string{s.Wish(first)}
-	for _, req := range facts.Covers {
+func (s Speaker) wishes(requests []devices.Request) string {
+	var all []string
+	for _, req := range requests {
 		all = append(all, s.Wish(req))
 	}
 	return s.list(all, " and ", "，并")
