@@ -96,6 +96,8 @@ type Result struct {
 	// Comment is a model's own words, which nothing has verified. Question repeats them if they ask something.
 	Comment  string `json:"comment,omitempty"`
 	Question string `json:"question,omitempty"`
+	// Choices are answers to the gateway's own question, each to be sent as the conversation's next sentence.
+	Choices []string `json:"choices,omitempty"`
 	// Conversation is where the answer to a model's question belongs.
 	Conversation string `json:"conversation,omitempty"`
 	Usage        Usage  `json:"usage,omitzero"`

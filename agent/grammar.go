@@ -111,7 +111,9 @@ func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, underst
 	case refusal == nil:
 		return a.perform(t, v).run(ctx, plan.Steps), true
 	case refusal.Reason == grammar.Choose:
-		return t.result(Question, v.Refusal(*refusal, house)), true
+		result = t.result(Question, v.Refusal(*refusal, house))
+		result.Choices = v.Choices(refusal.Devices)
+		return result, true
 	default:
 		return t.result(Declined, v.Refusal(*refusal, house)), refusal.Reason == grammar.Cancelled
 	}

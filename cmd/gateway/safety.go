@@ -12,6 +12,8 @@ import (
 	"readback/devices"
 	"readback/internal/client"
 	"readback/internal/front/api"
+	"readback/internal/hub"
+	"readback/internal/words"
 	"readback/reconcile"
 )
 
@@ -108,6 +110,9 @@ func (a *app) estop(ctx context.Context, c *client.Client, _ []string) error {
 		if answer.Storage != "" {
 			a.printf("It could not be stored (%s), so a restart would lift it.\n", answer.Storage)
 		}
+		if answer.Say != "" {
+			a.printf("%s\n", answer.Say)
+		}
 		for i, stop := range answer.Stops {
 			if stop.Status == api.Undecided {
 				a.printf("%-18s %s is undecided and was not started here, so check it yourself\n", "LEFT ALONE", stop.Device)
@@ -133,9 +138,19 @@ func (a *app) approvals(ctx context.Context, c *client.Client, _ []string) error
 	if err != nil {
 		return err
 	}
-	return list(a, waiting, "Nothing is waiting.", []string{"WRITE", "DEVICE", "ASKED", "BY", "EXPIRES", "WHY"}, func(r devices.Receipt) []string {
+	err = list(a, waiting, "Nothing is waiting.", []string{"WRITE", "DEVICE", "ASKED", "BY", "EXPIRES", "WHY"}, func(r devices.Receipt) []string {
 		return []string{r.ID, r.Device, r.Request().String(), r.By, clockTime(r.Expires), r.Reason}
 	})
+	if err != nil || a.json {
+		return err
+	}
+	alerts, err := client.Get[[]devices.Alert](ctx, c, "/v1/alerts")
+	for _, alert := range alerts {
+		if alert.Kind == devices.AlertApproval {
+			a.printAlert("", alert)
+		}
+	}
+	return err
 }
 
 func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
@@ -159,14 +174,15 @@ func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
 		if report.Simulated {
 			a.printf("It is a simulation. Nothing real is touched.\n")
 		}
+		var say words.Speaker
 		if report.BrokerError != "" {
-			a.printf("The broker is not connected, so MQTT devices are out of reach: %s\n", report.BrokerError)
+			a.printf("%s: %s\n", say.BrokerDown().Say, report.BrokerError)
 		}
 		if report.ReloadError != "" {
-			a.printf("The last reload was refused, and the old config is in force: %s\n", report.ReloadError)
+			a.printf("%s: %s\n", say.ReloadRefused().Say, report.ReloadError)
 		}
 		if !report.ClockTrusted {
-			a.printf("The clock has not been set since the reboot, so hours deny and schedules wait.\n")
+			a.printf("%s\n", say.NoClock().Say)
 		}
 		for _, alert := range report.Alerts {
 			a.printAlert("", alert)
@@ -177,7 +193,21 @@ func (a *app) status(ctx context.Context, c *client.Client, _ []string) error {
 		if len(report.Alerts) == 0 {
 			a.printf("There are no alerts.\n")
 		}
+		a.printGlance(ctx, c)
 	})
+}
+
+// printGlance adds what the dashboard shows besides alerts and holds.
+func (a *app) printGlance(ctx context.Context, c *client.Client) {
+	overview, _ := client.Get[hub.Overview](ctx, c, "/v1/overview") // the alerts are told all the same
+	for _, card := range overview.Cards {
+		if card.Kind == "shut" {
+			a.printf("%s\n", card.Say)
+		}
+	}
+	for _, group := range overview.Glance {
+		a.printf("%s\n", group.Say)
+	}
 }
 
 func (a *app) printHold(h reconcile.Hold) {

@@ -97,10 +97,16 @@ func (m *Manager) Draft(c devices.Caller, id, text string) (Draft, error) {
 	}
 	m.drafts[draft.ID] = draft
 	save(m, draftKey+draft.ID, draft, false)
-	m.announce(fmt.Sprintf("%s drafted the routine %s. It does nothing until a person approves it; read it with: gateway routine drafts", c.Name, id),
+	m.announce(fmt.Sprintf("%s drafted the routine %s. It does nothing until a person approves it; %s", c.Name, id, draftHint),
 		m.say("{1} has drafted a routine. It does nothing until you read and approve it.", "{1}起草了一个例程。你看过并批准之后它才会生效。", c.Name))
 	return draft, nil
 }
+
+// draftHint ends the notice of a new draft.
+const draftHint = "read it with: gateway routine drafts"
+
+// AnnouncesDraft reports whether a notice tells of a new draft. Whoever shows the drafts themselves leaves it out.
+func AnnouncesDraft(notice devices.Alert) bool { return strings.HasSuffix(notice.Message, draftHint) }
 
 // Drafts lists the waiting drafts, oldest first: all for a caller who sees everything, and otherwise its own.
 func (m *Manager) Drafts(c devices.Caller) []Draft {

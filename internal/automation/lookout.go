@@ -114,7 +114,14 @@ func (m *Manager) report(l *lookout, event devices.Event) bool {
 	return false
 }
 
-// cancelLookout lets a caller end its own watch, and a person with every right anyone's.
+// mayBeEndedBy lets a caller end its own watch, and a person with every right anyone's.
+func (l *lookout) mayBeEndedBy(c devices.Caller) bool {
+	if c.IsAgent() {
+		return c.Mode != devices.ModePlan && sameAgent(c, l.Caller)
+	}
+	return c.Mode != devices.ModePlan && (c.Name == l.Caller.Name || administers(c))
+}
+
 func (m *Manager) cancelLookout(c devices.Caller, id string) (found bool, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -122,7 +129,7 @@ func (m *Manager) cancelLookout(c devices.Caller, id string) (found bool, err er
 	switch {
 	case l == nil || !m.sees(c, l.devices()):
 		return false, nil
-	case c.Mode == devices.ModePlan, c.IsAgent() && !sameAgent(c, l.Caller), c.Name != l.Caller.Name && (c.Role != devices.Person || !c.Rights.Full()):
+	case !l.mayBeEndedBy(c):
 		return true, devices.Errorf(devices.ErrForbidden, "%s cannot end this watch", c.Name)
 	}
 	l.cancel()

@@ -50,3 +50,8 @@ func (h *Hub) Events(ctx context.Context, c devices.Caller, device string, limit
 	}
 	return events, err
 }
+
+// Callers lists the names in the history that the caller may see, the most recent first.
+func (h *Hub) Callers(ctx context.Context, c devices.Caller) ([]string, error) {
+	return h.Journal.Callers(ctx, h.storedAs(c, ""), MaxPage)
+}

@@ -25,6 +25,7 @@ type routineParts struct {
 	Automation *automation.Manager
 	Notes      *notes.File
 
+	recent  *recent
 	gaps    *gapLog
 	endGaps context.CancelFunc
 }
@@ -47,6 +48,8 @@ func (h *Hub) openRoutines() (agent.Options, error) {
 	var listening context.Context
 	listening, h.endGaps = context.WithCancel(context.Background())
 	go h.gaps.follow(listening, h.Engine)
+	h.recent = newRecent(h.Journal, h.opts.Clock.Now)
+	go h.recent.follow(listening)
 	return agent.Options{
 		Routines: assistant, Planner: h.Automation, Records: records{h}, Extensions: []agent.Extension{assistant}, Fahrenheit: h.fahrenheit,
 	}, nil

@@ -57,14 +57,4 @@ func (call *Call) Flag(name string) (bool, error) {
 }
 
 // Limit reads the size of a page from the query.
-func (call *Call) Limit() (int, error) {
-	text := call.URL.Query().Get("limit")
-	if text == "" {
-		return 50, nil
-	}
-	limit, err := strconv.Atoi(text)
-	if err != nil || limit < 1 || limit > hub.MaxPage {
-		return 0, devices.Errorf(devices.ErrInvalid, "limit must be from 1 to %d", hub.MaxPage)
-	}
-	return limit, nil
-}
+func (call *Call) Limit() (int, error) { return call.count("limit", 50, hub.MaxPage) }

@@ -24,6 +24,8 @@ devices:
   - {id: lamp, kind: light, area: Hall, properties: [on, brightness], driver: {type: tasmota, topic: lamp}}
   - {id: stuck, kind: light, driver: {type: tasmota, topic: stuck}, verify: {timeout: 300ms}}
   - {id: leak, kind: sensor, class: leak, driver: {type: tasmota, topic: leak, sensor: Switch1}}
+  - {id: meter, kind: sensor, class: flow, driver: {type: tasmota, topic: meter, sensor: Flow.Rate, total: Flow.Total}}
+  - {id: heating, kind: thermostat, driver: {type: virtual}}
   - id: valve
     kind: valve
     driver: {type: tasmota, topic: valve}
@@ -35,7 +37,7 @@ wyoming: {listen: "127.0.0.1:0", from: [127.0.0.1]}
 routines:
   - id: glow
     params: {level: {type: number, default: 20, min: 1, max: 100}}
-    triggers: [{when: {device: leak, is: {value: true}}}]
+    triggers: [{when: {device: leak, is: {value: true}}}, {at: "06:30"}]
     steps: [{device: lamp, set: {brightness: $level}}, {wait: 1h}]
 `
 
@@ -162,7 +164,7 @@ func TestOpenAPIDescribesTheRealAnswers(t *testing.T) {
 	d := describe(t, &client.Client{URL: gateway.URL, Token: gateway.Hub.OwnerToken})
 	// Each list is fetched while it is empty, and again when it is full.
 	lists := func() {
-		for list := range strings.FieldsSeq("status devices history writes approvals alerts trips holds tokens sim/devices tasks routines triggers drafts tree homekit proofs") {
+		for list := range strings.FieldsSeq("status devices history writes approvals alerts trips holds tokens sim/devices tasks routines triggers drafts tree homekit proofs overview usage callers") {
 			d.try("GET /v1/"+list, "", 200)
 		}
 	}
@@ -231,6 +233,7 @@ func (d *described) tryRoutines() {
 	d.try("POST /v1/routines/glow/cancel", "", 200)
 	d.try("POST /v1/triggers/glow.1/cancel", "", 200)
 	d.try("POST /v1/triggers/glow.1/resume", "", 200)
+	d.try("POST /v1/triggers/glow.2/skip", `{"due": "2020-01-01T06:30:00Z"}`, 400)
 	draft := d.try("POST /v1/drafts", `{"id": "dark", "yaml": "steps: [{device: lamp, set: {on: false}}]"}`, 200)("id")
 	d.try("GET /v1/drafts", "", 200)
 	d.try("POST /v1/drafts/"+draft, `{"approve": true}`, 200)
@@ -239,6 +242,8 @@ func (d *described) tryRoutines() {
 }
 
 func (d *described) tryAdministration() {
+	d.try("GET /v1/devices/heating/climate?hours=1", "", 200)
+	d.try("GET /v1/usage?days=2&device=meter", "", 200)
 	d.try("GET /healthz", "", 200)
 	d.try("GET /metrics", "", 200)
 	d.try("GET /v1/backup", "", 200)

@@ -28,6 +28,11 @@ type DraftRequest struct {
 	YAML string `json:"yaml"`
 }
 
+// SkipRequest names the run to leave out, so that a repeat of it cannot skip a second one.
+type SkipRequest struct {
+	Due time.Time `json:"due"`
+}
+
 // RoutineRoutes adds routines, triggers, drafts and the tree.
 func (s *Server) RoutineRoutes() {
 	m := s.hub.Automation
@@ -44,6 +49,16 @@ func (s *Server) RoutineRoutes() {
 	Route(s, Spec{Pattern: "GET /v1/triggers", Summary: "List the triggers and delays"}, func(call *Call) ([]automation.Trigger, error) { return m.Triggers(call.Caller), nil })
 	Route(s, Spec{Pattern: "POST /v1/triggers/{id}/cancel", Summary: "Switch a trigger off, or cancel a delay"}, func(call *Call) (OK, error) { return OK{true}, m.CancelTrigger(call.Caller, call.PathValue("id")) })
 	Route(s, Spec{Pattern: "POST /v1/triggers/{id}/resume", Summary: "Switch a trigger back on"}, func(call *Call) (OK, error) { return OK{true}, m.ResumeTrigger(call.Caller, call.PathValue("id")) })
+	Route(s, Spec{
+		Pattern: "POST /v1/triggers/{id}/skip", Summary: "Leave out a schedule's next run",
+		Body: reflect.TypeFor[SkipRequest](), Needs: []string{"due"},
+	}, func(call *Call) (OK, error) {
+		req, err := Body[SkipRequest](call)
+		if err != nil {
+			return OK{}, err
+		}
+		return OK{true}, m.SkipNext(call.Caller, call.PathValue("id"), req.Due)
+	})
 
 	Route(s, Spec{Pattern: "GET /v1/drafts", Summary: "The routines that wait for a person"}, func(call *Call) ([]automation.Draft, error) { return m.Drafts(call.Caller), nil })
 	Route(s, Spec{

@@ -12,6 +12,8 @@ import (
 // Decision is the body of an approval.
 type Decision struct {
 	Approve *bool `json:"approve"`
+	// Wait is false to get an approved write's receipt before its outcome.
+	Wait *bool `json:"wait,omitempty"`
 }
 
 // Stop says what the emergency stop has come to for one device.
@@ -101,6 +103,11 @@ func (s *Server) emergencyStop(call *Call) (Receipts, error) {
 			answer.Stops = append(answer.Stops, Stop{d.ID, Undecided})
 		}
 	}
+	for _, alert := range s.hub.Engine.Alerts(call.Caller) {
+		if alert.Kind == devices.AlertEStop {
+			answer.Say = alert.Say
+		}
+	}
 	if fault := s.hub.Journal.Fault(); fault != nil {
 		answer.Storage = fault.Error()
 	}
@@ -136,5 +143,5 @@ func (s *Server) approve(call *Call) (devices.Receipt, error) {
 	if err != nil {
 		return devices.Receipt{}, err
 	}
-	return call.answerWith(s.hub.Engine.Approve(call.Context(), call.Caller, call.PathValue("id"), *decision.Approve))
+	return call.answerWith(s.hub.Engine.Approve(waiting(call.Context(), decision.Wait), call.Caller, call.PathValue("id"), *decision.Approve))
 }

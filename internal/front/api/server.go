@@ -44,6 +44,7 @@ func New(h *hub.Hub) *Server {
 	s.writeRoutes()
 	s.safetyRoutes()
 	s.adminRoutes()
+	s.overviewRoutes()
 	s.proofRoutes()
 	s.taskRoutes()
 	s.signInRoutes()

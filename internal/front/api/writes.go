@@ -45,6 +45,8 @@ type Receipts struct {
 	// Stops and Storage go with an emergency stop. Storage says why a restart would lift it, if it would.
 	Stops   []Stop `json:"stops,omitempty"`
 	Storage string `json:"storage,omitempty"`
+	// Say sums it up for people.
+	Say string `json:"say,omitempty"`
 }
 
 // Story is a write's receipt with its steps.
@@ -74,7 +76,7 @@ func (w Write) Request(device, key string) (devices.Request, error) {
 
 func (s *Server) writeRoutes() {
 	Route(s, Spec{
-		Pattern: "POST /v1/devices/{id}/writes", Summary: "Write to a deviceParameter, and read it back",
+		Pattern: "POST /v1/devices/{id}/writes", Summary: "Write to a device, and read it back",
 		Body: reflect.TypeFor[Write](), Parameters: []Parameter{keyParameter}, Statuses: outcomeStatuses,
 	}, s.write)
 	Route(s, Spec{
@@ -104,13 +106,17 @@ func (s *Server) prepare(call *Call, body Write) (ctx context.Context, req devic
 		return nil, req, err
 	}
 	req, err = body.Request(call.PathValue("id"), call.Header.Get("Idempotency-Key"))
-	ctx = s.hub.Unexpired(call.Context(), body.Expires)
-	if body.Wait == nil || *body.Wait {
-		return ctx, req, err
+	return waiting(s.hub.Unexpired(call.Context(), body.Expires), body.Wait), req, err
+}
+
+// waiting returns a context that has ended if the caller does not want to wait. The write goes on all the same.
+func waiting(ctx context.Context, wait *bool) context.Context {
+	if wait == nil || *wait {
+		return ctx
 	}
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
-	return ended, req, err
+	return ended
 }
 
 func (s *Server) write(call *Call) (devices.Receipt, error) {
@@ -135,7 +141,7 @@ func (s *Server) writeGroup(call *Call) (Receipts, error) {
 		return Receipts{}, err
 	}
 	receipts, err := s.hub.Engine.WriteGroup(ctx, call.Caller, body.Group, req)
-	return Receipts{Outcome: devices.Worst(receipts), Writes: receipts}, err
+	return Receipts{Outcome: devices.Worst(receipts), Writes: receipts, Say: s.hub.Speaker(call.Caller).Receipts(receipts)}, err
 }
 
 var outcomeStatuses = map[int]string{
