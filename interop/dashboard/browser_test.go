@@ -11,8 +11,11 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
+	"readback/internal/client"
+	"readback/internal/front/api"
 	"readback/interop/peer"
 )
 
@@ -78,7 +81,7 @@ type screen struct {
 	width, height int64
 }
 
-var phone, desktop = screen{"phone", 360, 740}, screen{"desktop", 1280, 860}
+var phone, largeText, desktop = screen{"phone", 360, 740}, screen{"large", 360, 740}, screen{"desktop", 1280, 860}
 
 func (b browser) resize(to screen) { b.do(chromedp.EmulateViewport(to.width, to.height)) }
 
@@ -91,6 +94,20 @@ func (b browser) prefer(scheme string) {
 func (b browser) visit(url string) {
 	b.t.Helper()
 	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
+}
+
+// reload waits until the page has the house again.
+func (b browser) reload() {
+	b.t.Helper()
+	b.do(chromedp.Reload())
+	b.sees(live, "")
+}
+
+// signIn replaces whoever is signed in.
+func (b browser) signIn(c *client.Client) {
+	b.t.Helper()
+	b.visit(post[api.Link](b.t, c, "/v1/links", struct{}{}).URL)
+	b.sees(live, "")
 }
 
 func (b browser) show(fragment string) { eval[string](b, fmt.Sprintf("location.hash = %q", fragment)) }
@@ -120,18 +137,64 @@ func (b browser) seesNo(selector, text string) {
 	b.await("!" + find(selector, text))
 }
 
+// catchMiss cancels the next click if the aimed-at element has moved or been disabled since, as when a result above it expires.
+// It also tells aim when the click really came, which on a busy machine is long after the aiming.
+const catchMiss = `(globalThis.missed = true, addEventListener("click", globalThis.judge ??= (event) => {
+	missed = !aimedAt.contains(event.target) || aimedAt.ariaDisabled === "true";
+	tapped.time = Date.now();
+	if (missed) event.preventDefault(), event.stopPropagation();
+}, {capture: true, once: true}), true)`
+
 // click waits until the element can be used, and until it is what lies under the pointer.
-func (b browser) click(selector, text string) {
+// It returns where and when it hit.
+func (b browser) click(selector, text string) (x, y float64, at time.Time) {
+	b.t.Helper()
+	for range 3 {
+		x, y = b.aim(selector, text)
+		eval[bool](b, catchMiss)
+		at = time.Now()
+		b.tap(x, y, at)
+		// An error means that the click has led to another page.
+		if missed, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("missed")); err != nil || !missed {
+			return x, y, at
+		}
+	}
+	b.t.Fatalf("%s keeps moving away", find(selector, text))
+	return x, y, at
+}
+
+// tap carries its own time, so that a busy machine does not part the halves of a double tap.
+func (b browser) tap(x, y float64, at time.Time) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(x, y, func(p *input.DispatchMouseEventParams) {
+		p.Timestamp = input.TimeSinceEpoch(float64(at.UnixMilli()) / 1000)
+	}))
+}
+
+// doubleTap taps the same spot twice, whatever has come to lie there.
+func (b browser) doubleTap(selector, text string) {
+	b.t.Helper()
+	const gap = 150 * time.Millisecond
+	x, y, first := b.click(selector, text)
+	time.Sleep(gap)
+	b.tap(x, y, first.Add(gap))
+}
+
+// aim also waits until a tap there would not count as the second half of a double tap.
+func (b browser) aim(selector, text string) (x, y float64) {
 	b.t.Helper()
 	b.await(fmt.Sprintf(`(e => {
 		if (!e || e.disabled || e.ariaDisabled === "true") return false;
 		e.scrollIntoView({block: "nearest"});
 		const box = e.getBoundingClientRect(), before = String(globalThis.aim);
+		globalThis.aimedAt = e;
 		globalThis.aim = [box.x + box.width / 2, box.y + box.height / 2];
-		return String(aim) === before && e.contains(document.elementFromPoint(...aim));
+		const last = globalThis.tapped, spot = {x: aim[0], y: aim[1], time: Date.now()};
+		if (last && spot.time - last.time < 1000 && Math.hypot(spot.x - last.x, spot.y - last.y) < 30) return false;
+		return String(aim) === before && e.contains(document.elementFromPoint(...aim)) && (globalThis.tapped = spot);
 	})(%s)`, find(selector, text)))
 	aim := eval[[]float64](b, "aim")
-	b.do(chromedp.MouseClickXY(aim[0], aim[1]))
+	return aim[0], aim[1]
 }
 
 func (b browser) choose(label, value string) {

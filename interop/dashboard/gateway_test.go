@@ -33,28 +33,36 @@ type gateway struct {
 	binary  string
 	owner   *client.Client
 	network *network
+	config  string
+	process *exec.Cmd
 }
 
 func startGateway(t *testing.T, house string) gateway { return serve(t, house, "--simulate") }
 
 func serve(t *testing.T, house string, flags ...string) gateway {
 	address, path := peer.FreeAddress(t), filepath.Join(t.TempDir(), "gateway.yaml")
-	g := gateway{peer.Gateway(t), &client.Client{URL: "http://" + address, Token: ownerToken}, newNetwork(t, address)}
+	g := gateway{binary: peer.Gateway(t), owner: &client.Client{URL: "http://" + address, Token: ownerToken}, network: newNetwork(t, address), config: path}
 	peer.Must(t, os.WriteFile(path, []byte("http: {listen: '"+address+"', public_url: '"+g.network.url+"'}\n"+house), 0o600))
 	cmd := exec.Command(g.binary, append([]string{"serve", "--config", path}, flags...)...)
 	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+ownerToken, "TMPDIR="+t.TempDir())
 	peer.Serve(t, cmd, g.owner)
+	g.process = cmd
 	return g
+}
+
+// cli runs a command as the owner.
+func (g gateway) cli(t *testing.T, args ...string) string {
+	cmd := exec.Command(g.binary, append(args, "--url", g.owner.URL)...)
+	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+ownerToken)
+	out, err := cmd.Output()
+	peer.Must(t, err)
+	return string(out)
 }
 
 // link is what `gateway open` gives.
 func (g gateway) link(t *testing.T) string {
-	cmd := exec.Command(g.binary, "open", "--json", "--url", g.owner.URL)
-	cmd.Env = append(os.Environ(), "READBACK_TOKEN="+ownerToken)
-	out, err := cmd.Output()
-	peer.Must(t, err)
 	var link api.Link
-	peer.Must(t, json.Unmarshal(out, &link))
+	peer.Must(t, json.Unmarshal([]byte(g.cli(t, "open", "--json")), &link))
 	return link.URL
 }
 
@@ -77,6 +85,10 @@ func write(t *testing.T, c *client.Client, id, body string) devices.Receipt {
 
 func (g gateway) fault(t *testing.T, id string, fault simulators.Fault) {
 	post[api.Truth](t, g.owner, "/v1/sim/devices/"+id, api.Meddle{Fault: fault})
+}
+
+func (g gateway) heal(t *testing.T, id string, fault simulators.Fault) {
+	post[api.Truth](t, g.owner, "/v1/sim/devices/"+id, api.Meddle{Fault: fault, On: new(false)})
 }
 
 func (g gateway) press(t *testing.T, id, state string) {

@@ -3,6 +3,7 @@
 package dashboard
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/performance"
+	"github.com/chromedp/cdproto/tracing"
 	"github.com/chromedp/chromedp"
 
 	"readback/internal/front/api"
@@ -18,10 +20,14 @@ import (
 )
 
 // watchDrawing counts how often the page is drawn, and the tiles that are built again.
+// It lays the page out within each frame, so that the frame's time includes that.
 const watchDrawing = `(() => {
 	const frame = requestAnimationFrame;
 	globalThis.draws = 0;
-	globalThis.requestAnimationFrame = (draw) => frame(() => draw(draws++));
+	globalThis.requestAnimationFrame = (draw) => frame(() => {
+		draw(draws++);
+		document.body.offsetHeight;
+	});
 	globalThis.rebuilt = 0;
 	new MutationObserver((changes) => {
 		for (const change of changes) rebuilt += [...change.removedNodes].filter((node) => node.matches?.(".tile, .room, .view")).length;
@@ -47,10 +53,13 @@ func TestLargeHouse(t *testing.T) {
 		b.await(fmt.Sprintf("document.querySelectorAll('%s [aria-checked=true]').length === %d", live, n))
 	}
 	measure := func(what string, work func()) (frames int) {
-		frames, before := eval[int](b, "draws"), b.busy()
-		work()
-		frames, millis := eval[int](b, "draws")-frames, b.busy()-before
-		t.Logf("%s: %.0f ms of CPU in %d frames, %.1f ms each", what, millis, frames, millis/float64(frames))
+		var millis float64
+		longest := b.longestFrame(func() {
+			drawn, busy := eval[int](b, "draws"), b.busy()
+			work()
+			frames, millis = eval[int](b, "draws")-drawn, b.busy()-busy
+		})
+		t.Logf("%s: %.0f ms of CPU in %d frames, %.1f ms each; the longest took %.1f ms", what, millis, frames, millis/float64(frames), longest)
 		return frames
 	}
 	b.await(fmt.Sprintf("document.querySelectorAll('%s .tile').length === %d", live, lights))
@@ -89,6 +98,38 @@ func (b browser) busy() (millis float64) {
 		if slices.Contains([]string{"ScriptDuration", "RecalcStyleDuration", "LayoutDuration"}, metric.Name) {
 			millis += 1000 * metric.Value
 		}
+	}
+	return millis
+}
+
+// longestFrame is the most CPU time that one frame took during some work, in milliseconds. Unlike the clock, it leaves out other programs.
+func (b browser) longestFrame(work func()) (millis float64) {
+	ctx, complete := context.WithCancel(b.ctx)
+	defer complete()
+	peer.Must(b.t, chromedp.Listen(ctx, func(event any) {
+		switch event := event.(type) {
+		case *tracing.EventDataCollected:
+			for _, raw := range event.Value {
+				var span struct {
+					Name   string
+					Micros float64 `json:"tdur"`
+				}
+				if json.Unmarshal(raw, &span) == nil && span.Name == "FireAnimationFrame" {
+					millis = max(millis, span.Micros/1000)
+				}
+			}
+		case *tracing.EventTracingComplete:
+			complete()
+		}
+	}))
+	_, err := chromedp.Call(b.ctx, tracing.Start, tracing.StartParams{TraceConfig: &tracing.TraceConfig{IncludedCategories: []string{"devtools.timeline"}}})
+	peer.Must(b.t, err)
+	work()
+	_, err = chromedp.Call(b.ctx, tracing.End, cdp.Empty{})
+	peer.Must(b.t, err)
+	<-ctx.Done()
+	if millis == 0 {
+		b.t.Fatal("the trace has no frame")
 	}
 	return millis
 }

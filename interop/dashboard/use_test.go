@@ -126,7 +126,7 @@ func (g gateway) askInWords(t *testing.T, b browser) {
 	g.truly(t, "kitchen_light", "on=true")
 	b.ask("turn off the light")
 	b.sees(".task.question", "Kitchen light")
-	b.ask("kitchen")
+	b.click(".choices button", "Kitchen light")
 	b.sees(".reply", "Done")
 	g.truly(t, "kitchen_light", "on=false")
 	b.click(".task [aria-label=Dismiss]", "")
@@ -148,7 +148,7 @@ func (g gateway) approveValve(t *testing.T, b browser) {
 
 	waiting := write(t, assistant, "garden_valve", `{"set": {"open": true}, "for": "10m"}`)
 	b.visit(g.network.url + "/#approval=" + waiting.ID) // as an alert links to it
-	for _, fact := range []string{"Open Garden valve", "10 min, then it stops by itself", "assistant (an agent's choice)"} {
+	for _, fact := range []string{"Open Garden valve", "switch Pump on for 10 minutes", "assistant (an agent's choice)"} {
 		b.sees(approvals, fact)
 	}
 	g.truly(t, "garden_valve", "open=false")
@@ -165,7 +165,7 @@ func (g gateway) stopEverything(t *testing.T, b browser) {
 	g.truly(t, "pump", "on=true")
 	b.await("(scrollTo(0, 1e6), scrollY > 1000 && document.querySelector('.estop').getBoundingClientRect().top >= 0)")
 	b.click(".estop", "Emergency stop")
-	b.sees("[data-card=estop]", "Stops verified")
+	b.sees("[data-card=estop]", "Stopped: Garden valve and Pump")
 	g.truly(t, "garden_valve", "open=false")
 	g.truly(t, "pump", "on=false")
 	g.truly(t, "main_water", "open=true")
@@ -189,7 +189,7 @@ func (g gateway) startByHand(t *testing.T, b browser) {
 
 func (g gateway) liftLatches(t *testing.T, b browser) {
 	g.press(t, "leak", `{"value": true}`)
-	b.sees("[data-card^=trip]", "Its cause is still there")
+	b.sees("[data-card^=trip]", "Leak sensor is wet")
 	b.sees(tile("main_water")+" .reading", "Closed")
 	g.press(t, "leak", `{"value": false}`)
 	b.sees(tile("leak"), "Dry")
@@ -215,7 +215,6 @@ func (g gateway) runRoutine(t *testing.T, b browser) {
 	b.sees("[data-card^=draft]", "brightness: $level")
 	b.click("[data-card^=draft] button", "Approve")
 	b.seesNo("[data-card^=draft]", "")
-	b.click("[data-card^=notice] button", "Dismiss")
 	b.seesNo("[data-card^=notice]", "drafter drafted")
 	b.click(".routines button", "Reading")
 	b.click(".routines input", "")
@@ -288,5 +287,6 @@ func (g gateway) revoke(t *testing.T, b browser) {
 	peer.Must(t, err)
 	write(t, g.owner, "porch_light", `{"set": {"on": false}}`) // the stream ends in place of this news
 	b.sees("h1", "Sign in")
+	b.sees("[role=alert]", "revoked")
 	b.seesNo("body", "Kitchen")
 }

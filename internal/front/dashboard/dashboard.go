@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"regexp"
+	"sync"
 	"time"
 )
 
@@ -17,14 +19,33 @@ var files embed.FS
 
 // policy allows nothing inline and nothing from outside. With Trusted Types, no string can become markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+// forReaders matches indentation, and comments that have their lines to themselves. No string of the page spans lines.
+var forReaders = regexp.MustCompile(`(?m)^ *(?://.*|/\*(?:[^*]|\*+[^*/])*\*+/)$|^ +`)
+
+// served has the files by name, without what only a reader needs. Each line keeps its number.
+var served = sync.OnceValue(func() map[string][]byte {
+	byName := map[string][]byte{}
+	entries, _ := files.ReadDir("page") // what is embedded can always be read
+	for _, entry := range entries {
+		data, _ := files.ReadFile("page/" + entry.Name())
+		if extension := path.Ext(entry.Name()); extension == ".js" || extension == ".css" {
+			data = forReaders.ReplaceAllFunc(data, func(match []byte) []byte {
+				return bytes.Repeat([]byte("\n"), bytes.Count(match, []byte("\n")))
+			})
+		}
+		byName[entry.Name()] = data
+	}
+	return byName
+})
 
 // Handler serves the file that its route names as {file}, or else the page itself.
 func Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := cmp.Or(r.PathValue("file"), "index.html")
-		data, err := files.ReadFile("page/" + name)
-		if err != nil {
+		data, found := served()[name]
+		if !found {
 			http.NotFound(w, r)
 			return
 		}
@@ -46,6 +67,10 @@ func contentType(name string) string {
 		return "text/javascript; charset=utf-8"
 	case ".css":
 		return "text/css; charset=utf-8"
+	case ".json":
+		return "application/manifest+json"
+	case ".png":
+		return "image/png"
 	case ".svg":
 		return "image/svg+xml"
 	}

@@ -53,7 +53,7 @@ func TestThePageIsSmallAndWhole(t *testing.T) {
 
 func TestEachPhraseIsUsedAndKeepsItsValues(t *testing.T) {
 	texts := source(t)
-	phrases := regexp.MustCompile(`(?m)^  (".*"|\w+):\s+"(.*)",$`).FindAllStringSubmatch(texts["zh.js"], -1)
+	phrases := regexp.MustCompile(`(?m)^(".*"|\w+):\s+"(.*)",$`).FindAllStringSubmatch(texts["zh.js"], -1)
 	if len(phrases) < 100 {
 		t.Fatalf("only %d phrases were found", len(phrases))
 	}
@@ -76,7 +76,7 @@ func TestEachPhraseIsUsedAndKeepsItsValues(t *testing.T) {
 }
 
 func TestFilesComeWithThePolicyAndCanBeCached(t *testing.T) {
-	for path, kind := range map[string]string{"/": "text/html", "/page/main.js": "text/javascript", "/page/base.css": "text/css"} {
+	for path, kind := range map[string]string{"/": "text/html", "/page/main.js": "text/javascript", "/page/base.css": "text/css", "/page/manifest.json": "application/manifest", "/page/icon.png": "image/png"} {
 		header := get(path, nil).Header()
 		policy := header.Get("Content-Security-Policy")
 		if !strings.HasPrefix(header.Get("Content-Type"), kind) || !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {

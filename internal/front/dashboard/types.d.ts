@@ -34,6 +34,7 @@ interface Device {
   kind: Kind;
   class?: string;
   area?: string;
+  floor?: string;
   risk: "reversible" | "irreversible";
   properties: Spec[];
   actions?: string[];
@@ -47,6 +48,7 @@ interface Device {
   battery?: number;
   wanted?: State;
   until?: string;
+  restores?: number;
   locked_out?: boolean;
   max_on?: string;
   ranges?: Record<string, [number, number]>;
@@ -71,7 +73,6 @@ interface Receipt extends Write {
   sent: boolean;
   reason: string;
   say?: string;
-  facts?: { covers?: (Write & { device: string })[] };
   expires?: string;
   dry_run?: boolean;
   time: string;
@@ -95,76 +96,136 @@ interface Change {
   write?: string;
 }
 
-interface Alert {
-  id: string;
-  kind: string;
-  device?: string;
-  message: string;
-  say?: string;
-  cleared: boolean;
-  time: string;
-}
-
-interface Latch {
-  time: string;
-  by: string;
-}
-
 interface Status {
-  emergency_stop: Latch | null;
-  storage?: string;
   time: string;
   simulated: boolean;
   name: string;
-  role: string;
-  rights: { read_only?: boolean };
 }
 
-interface Trip {
-  id: string;
-  stop: string[];
-  latched: Latch | null;
-  active: boolean;
+interface Overview {
+  time: string;
+  timezone?: string;
+  offset: number;
+  fahrenheit?: boolean;
+  tone: Tone;
+  say: string;
+  cards: Card[];
+  glance: Group[];
+  rooms: Room[];
+  devices: Record<string, Remarks>;
+  upcoming: Upcoming[];
+  routines: Routine[];
+  may_write: boolean;
 }
 
-interface Hold {
+interface Room {
+  area: string;
+  say?: string;
+  switch_off?: string[];
+  close?: string[];
+}
+
+interface Card {
   id: string;
+  kind: string;
+  tone: Tone;
+  title: string;
+  say: string;
+  detail?: string;
+  subject?: string;
+  device?: string;
+  time?: string;
+  expires?: string;
+  by?: string;
+  role?: string;
+  actions?: string[];
+}
+
+interface Group {
+  kind: string;
+  tone: Tone;
+  label: string;
+  say: string;
   devices: string[];
-  reason?: string;
-  by: string;
-  until?: string;
 }
 
-interface Param {
-  type: string;
-  description?: string;
-  default: Value;
-  choices?: string[];
+interface Remarks {
+  guarded?: boolean;
+  no_start?: boolean;
+  held?: boolean;
+  may_hold?: boolean;
+  press?: string;
+  doubt?: string;
+  note?: Receipt;
 }
 
-interface Draft {
+interface Upcoming {
   id: string;
-  routine: string;
-  by: string;
-  yaml: string;
+  kind: string;
+  title: string;
+  say: string;
+  next?: string;
+  routine?: string;
+  task?: string;
+  off?: boolean;
+  may_change?: boolean;
+  may_skip?: boolean;
+}
+
+interface Field {
+  name: string;
+  label: string;
+  hint?: string;
+  type: string;
+  default: Value;
+  min?: Value;
+  max?: Value;
+  choices?: string[];
 }
 
 interface Routine {
   id: string;
   name: string;
-  aliases?: string[];
   description?: string;
-  params?: Record<string, Param>;
-  running: boolean;
-  last?: Run;
+  fields?: Field[];
+  outcome?: string;
+  running?: boolean;
+  recent?: boolean;
+  say: string;
+  step?: number;
+  steps?: number;
+  task?: string;
+  may_run?: boolean;
+  may_cancel?: boolean;
 }
 
-interface Run {
-  id: string;
-  routine: string;
-  outcome: string;
-  report: string;
-  say?: string;
+interface Usage {
+  device: string;
+  kind: string;
+  unit: string;
+  days: { label: string; amount: number; partial?: boolean }[];
+  say: string;
+}
+
+interface Climate {
+  device: string;
+  points: { time: string; temperature?: number; target?: number }[];
+}
+
+/** The result of an action that has no receipt. */
+interface Told {
+  tone: Tone;
+  text: string;
+}
+
+/** A result as it stands. It is noted once the gateway has remarked on its receipt. */
+interface Shown extends Told {
+  shape: IconName;
+  busy: boolean;
+  at: number;
+  write?: Write;
+  receipt?: Receipt;
+  noted?: boolean;
 }
 
 interface Step {
@@ -178,6 +239,7 @@ interface Result {
   outcome: string;
   reply: string;
   comment?: string;
+  choices?: string[];
   writes: Receipt[];
 }
 
@@ -202,5 +264,8 @@ interface View {
   open?(id: string): void;
   news?(receiptOrChange: { device: string }): void;
   tick?(): void;
+  /** What it adds to the header, and what it shows above the cards. */
+  bar?(): Child;
+  lead?(): Child;
   draw(id: string): Child;
 }

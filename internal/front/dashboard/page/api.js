@@ -58,7 +58,7 @@ export const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("
 
 /** @param {unknown} error */
 export const explain = (error) =>
-  error instanceof Refusal ? error.message : t("The gateway did not answer. It may or may not have got this.");
+  error instanceof Refusal ? t("Not done: {0}", error.message) : t("The gateway did not answer. It may or may not have got this.");
 
 /**
  * Reads server-sent events to their end. Unlike EventSource it takes a POST's answer, and tells of

@@ -1,14 +1,15 @@
 // One device in full: its tile, its settings, and plots of its state, latency and failures.
 
 import { get, url } from "./api.js";
-import { request } from "./controls.js";
+import { holdForm } from "./coming.js";
 import { h } from "./dom.js";
 import { clock, latency, nameOf, propertyName, valueText } from "./format.js";
 import { t } from "./i18n.js";
-import { barPlot, stepPlot } from "./plot.js";
-import { coalesced, mayStart, now, redraw, state } from "./state.js";
-import { tile } from "./tile.js";
-import { form, heading, linkTo, receiptRow, select } from "./widgets.js";
+import { barPlot, comparePlot, stepPlot } from "./plot.js";
+import { forgetDrafts, settings } from "./settings.js";
+import { coalesced, now, redraw, state } from "./state.js";
+import { beginFrame, tile } from "./tile.js";
+import { heading, linkTo, receiptRow, select } from "./widgets.js";
 
 /** The failure rate at each write is that of so many writes up to it. */
 const rateWindow = 10;
@@ -17,55 +18,29 @@ let id = "";
 let hours = "24";
 /** @type {{id: string, changes: Change[], writes: Receipt[]}} Oldest first. */
 let past = { id, changes: [], writes: [] };
-/** @type {State} What is chosen and not yet sent. */
-let drafts = {};
+/** @type {Climate | undefined} */
+let climate;
 
 const refresh = coalesced(async () => {
   const of = id;
   /** @type {[Change[], Receipt[]]} */
   const [changes, writes] = await Promise.all([get(url`v1/history?limit=1000&device=${of}`), get(url`v1/writes?limit=100&device=${of}`)]);
+  if (state.devices.get(of)?.kind === "thermostat") climate = await get(url`v1/devices/${of}/climate?hours=${hours}`);
   past = { id: of, changes: changes.reverse(), writes: writes.reverse() };
 });
 
-/** @type {(device: Device, spec: Spec) => VNode} */
-function setting(device, { name, type, choices, min = 0, max = 100 }) {
-  const observed = device.state[name];
-  const [low, high] = device.ranges?.[name] ?? [min, max];
-  const value = drafts[name] ?? observed ?? choices?.[0] ?? (type === "number" ? low : "#ffffff");
-  /** @param {string} chosen */
-  const choose = (chosen) => {
-    drafts[name] = type === "number" ? Number(chosen) : chosen;
-    redraw();
-  };
-  const submit = () => {
-    request(device, { set: { [name]: value, ...(name === "direction" && { on: true }) } });
-    delete drafts[name];
-  };
-  const label = `${propertyName(name)} · ${observed === undefined ? t("Not known") : valueText(device, name, observed)}`;
-  /** @type {Handler} */
-  const oninput = (event) => choose(event.currentTarget.value);
-  const field = choices
-    ? select(
-        label,
-        String(value),
-        choices.map((choice) => [choice, valueText(device, name, choice)]),
-        choose,
-      )
-    : h(
-        "label.field",
-        {},
-        h("span", {}, label),
-        h("input", {
-          type: type === "number" ? "range" : "color",
-          min: low,
-          max: high,
-          step: name === "target" ? device.properties[0].step : undefined,
-          value,
-          oninput,
-        }),
-      );
-  const action = name in drafts ? t("Set to {0}", valueText(device, name, value)) : t("Set");
-  return form({ class: "setting", key: name }, submit, field, h("button", { disabled: !mayStart() }, action));
+/** @param {Device} device */
+function climatePlot(device) {
+  const points = climate?.device === device.id ? climate.points : [];
+  const values = points.flatMap(({ temperature, target }) => [temperature, target]).filter((value) => value !== undefined);
+  if (!values.length) return undefined;
+  const [low, high] = [Math.floor(Math.min(...values) - 0.5), Math.ceil(Math.max(...values) + 0.5)];
+  /** @param {"temperature" | "target"} name */
+  const shares = (name) => points.map((point) => (point[name] === undefined ? undefined : (point[name] - low) / (high - low)));
+  const text = (/** @type {number} */ value) => valueText(device, "target", value);
+  const summary = t("The solid line is the room, and the dashed one its target.");
+  const labels = { title: t("Room and target"), summary, top: text(high), bottom: text(low), from: clock(points[0].time), to: t("now") };
+  return comparePlot(labels, shares("temperature"), shares("target"));
 }
 
 /** @type {(device: Device, spec: Spec, since: number) => VNode | undefined} */
@@ -81,11 +56,7 @@ function statePlot(device, { name, type, min = 0, max }, since) {
   const points = [{ at: start, to: shown[0]?.from ?? moves[moves.length - 1].to }, ...shown];
   const values = points.map(({ to }) => Number(to));
   const isFlag = typeof moves[0].to === "boolean";
-  const [low, high] = isFlag
-    ? [0, 1]
-    : device.kind === "thermostat"
-      ? [Math.min(...values) - 1, Math.max(...values) + 1]
-      : [Math.min(min, ...values), max ?? Math.max(...values)];
+  const [low, high] = isFlag ? [0, 1] : [Math.min(min, ...values), max ?? Math.max(...values)];
   /** @param {number} value */
   const text = (value) => valueText(device, name, type === "number" ? value : Boolean(value));
   return stepPlot(
@@ -136,7 +107,8 @@ function writePlots(since) {
 /** @param {Device} device */
 function record(device) {
   const since = now() - Number(hours) * 3_600_000;
-  const plots = [...device.properties.map((spec) => statePlot(device, spec, since)), ...writePlots(since)].filter(Boolean);
+  const states = device.kind === "thermostat" ? [climatePlot(device)] : device.properties.map((spec) => statePlot(device, spec, since));
+  const plots = [...states, ...writePlots(since)].filter(Boolean);
   const periods = [
     ["1", t("Last hour")],
     ["24", t("Last day")],
@@ -144,6 +116,7 @@ function record(device) {
   ];
   const period = select(t("Period"), hours, periods, (chosen) => {
     hours = chosen;
+    refresh();
     redraw();
   });
   const latest = past.writes.slice(-5).reverse();
@@ -161,24 +134,18 @@ function record(device) {
 export const deviceView = {
   open(device) {
     id = device;
-    drafts = {};
+    forgetDrafts();
     refresh();
   },
   news: ({ device }) => device === id && refresh(),
   draw() {
+    beginFrame();
     const device = state.devices.get(id);
     if (!device) return [heading(id), h("p.empty", {}, t("No devices to show."))];
-    const settings = device.properties.filter((spec) => spec.writable && spec.type !== "boolean" && !device.traits.pulsed);
-    const panel =
-      settings.length > 0 &&
-      h(
-        "div.settings.panel",
-        {},
-        settings.map((spec) => setting(device, spec)),
-      );
     return [
       heading(nameOf(id), h("small", {}, [device.area, id].filter(Boolean).join(" · "))),
-      h("div.detail", {}, tile(device), panel),
+      h("div.detail", {}, tile(device), settings(device)),
+      holdForm([device]),
       past.id === id && record(device),
     ];
   },

@@ -2,13 +2,15 @@
 // A string only ever becomes a text node.
 
 const svgTags = new Set(["svg", "path", "rect", "line"]);
+const notAttributes = new Set(["key", "value", "reveal", "focus"]);
 
 /** @type {WeakMap<Node, VNode>} */
 const drawn = new WeakMap();
 
 /**
- * The tag may carry classes, as in "p.note". Three props are not attributes:
- * key ties an element to one thing, value sets a field, and focus takes the focus when it turns true.
+ * The tag may carry classes, as in "p.note". Four props are not attributes:
+ * key ties an element to one thing, value sets a field, and reveal scrolls all of a new element into sight.
+ * focus takes the focus when it turns true, or "in place" to do so without scrolling.
  * @param {string} selector
  * @param {Props} [props]
  * @param {Child[]} children
@@ -92,12 +94,13 @@ function patch(element, wanted) {
   drawn.set(element, wanted);
   for (const name of Object.keys({ ...before, ...wanted.props })) {
     const value = wanted.props[name];
-    if (value === before[name] || name === "key" || name === "value" || name === "focus") continue;
+    if (value === before[name] || notAttributes.has(name)) continue;
     if (name.startsWith("on")) Reflect.set(element, name, value ?? null);
     else if (value === undefined || (value === false && !name.startsWith("aria-"))) element.removeAttribute(name);
     else element.setAttribute(name, String(value));
   }
   patchChildren(element, wanted.children);
   if (wanted.props.value !== before.value) element.value = String(wanted.props.value ?? "");
-  if (wanted.props.focus && !before.focus) element.focus();
+  if (wanted.props.reveal && !before.reveal) element.scrollIntoView({ block: "nearest" });
+  if (wanted.props.focus && !before.focus) element.focus({ preventScroll: wanted.props.focus === "in place" });
 }

@@ -4,11 +4,11 @@ import { language, named, t } from "./i18n.js";
 import { now, state } from "./state.js";
 
 /** @type {Record<string, number>} */
-const secondsPer = { h: 3600, m: 60, s: 1, ms: 0.001 };
+const secondsPer = { d: 86_400, h: 3600, m: 60, s: 1, ms: 0.001 };
 
 /** @param {string} duration As the gateway writes one: "1h30m". */
 export function toSeconds(duration) {
-  return [...duration.matchAll(/([\d.]+)(ms|h|m|s)/g)].reduce((sum, [, n, unit]) => sum + Number(n) * secondsPer[unit], 0);
+  return [...duration.matchAll(/([\d.]+)(ms|d|h|m|s)/g)].reduce((sum, [, n, unit]) => sum + Number(n) * secondsPer[unit], 0);
 }
 
 /** @param {number} seconds */
@@ -31,6 +31,15 @@ export function age(time) {
   return t("{0} days ago", Math.floor(seconds / 86_400));
 }
 
+/**
+ * It changes when age does, and is quicker.
+ * @param {string} time
+ */
+export function ageStep(time) {
+  const seconds = secondsSince(time);
+  return seconds - (seconds % (seconds < 60 ? 5 : seconds < 3600 ? 60 : 3600));
+}
+
 /** @param {string} until */
 export function countdown(until) {
   const left = Math.max(0, Math.ceil(-secondsSince(until)));
@@ -38,12 +47,32 @@ export function countdown(until) {
   return parts.map((part, i) => String(part).padStart(i ? 2 : 1, "0")).join(":");
 }
 
-/** @param {string | number} time */
-export function clock(time) {
-  const date = new Date(time);
-  const day = date.toLocaleDateString(language, { month: "short", day: "numeric" });
-  const isToday = date.toDateString() === new Date(now()).toDateString();
-  return `${isToday ? "" : `${day} `}${date.toTimeString().slice(0, 8)}`;
+/** @type {Map<string, [Intl.DateTimeFormat, Intl.DateTimeFormat]>} */
+const formats = new Map();
+
+/** Formats of the day and the time. They throw if the browser does not know the zone. */
+function formatsIn(/** @type {string} */ timeZone) {
+  const known = formats.get(language + timeZone) ?? [
+    new Intl.DateTimeFormat(language, { timeZone, month: "short", day: "numeric" }),
+    new Intl.DateTimeFormat("en-GB", { timeZone, timeStyle: "medium" }),
+  ];
+  formats.set(language + timeZone, known);
+  return known;
+}
+
+/**
+ * Every time is the home's, as in the gateway's own sentences, wherever the phone is.
+ * @type {(time: string | number, zone?: string) => string}
+ */
+export function clock(time, zone = state.overview.timezone ?? "") {
+  try {
+    const [day, hour] = formatsIn(zone || "UTC");
+    const shift = zone ? 0 : state.overview.offset * 1000;
+    const date = new Date(time).getTime() + shift;
+    return `${day.format(date) === day.format(now() + shift) ? "" : `${day.format(date)} `}${hour.format(date)}`;
+  } catch {
+    return zone ? clock(time, "") : "";
+  }
 }
 
 /** @param {number} millis */
@@ -55,13 +84,10 @@ const han = /\p{Script=Han}/u;
  * In Chinese, a Chinese alias stands in for a name that is not.
  * @param {{name: string, aliases?: string[]}} thing
  */
-export const localName = ({ name, aliases = [] }) => (language !== "en" && [name, ...aliases].find((word) => han.test(word))) || name;
+const localName = ({ name, aliases = [] }) => (language !== "en" && [name, ...aliases].find((word) => han.test(word))) || name;
 
 /** @param {string} id */
 export const nameOf = (id) => localName(state.devices.get(id) ?? { name: id });
-
-/** @param {string[]} ids */
-export const namesOf = (ids) => new Intl.ListFormat(language).format(ids.map(nameOf));
 
 /** @type {Record<string, Phrase>} */
 const propertyNames = {
@@ -92,6 +118,8 @@ const flagWords = {
   open: ["Closed", "Open|state"],
   locked: ["Unlocked", "Locked"],
   leak: ["Dry", "Wet"],
+  door: ["Closed", "Open|state"],
+  window: ["Closed", "Open|state"],
 };
 
 /** @type {Record<string, Phrase>} */
@@ -117,7 +145,8 @@ export function valueText(device, property, value) {
     return value <= 0 ? t("Closed") : value >= 100 ? t("Open|state") : t("{0}% open", Math.round(value));
   if (property === "dispensed") return t("{0} served", value);
   const unit = device?.properties.find((spec) => spec.name === property)?.unit ?? "";
-  return `${Number(value.toFixed(2))}${unit === "%" ? "" : " "}${unit}`.trim();
+  if (unit === "°C" && state.overview.fahrenheit) return `${Number((value * 1.8 + 32).toFixed(property === "target" ? 0 : 1))}\u00a0°F`;
+  return `${Number(value.toFixed(2))}${unit === "%" ? "" : "\u00a0"}${unit}`.trim();
 }
 
 /**
@@ -155,8 +184,8 @@ export function writeText(id, write) {
   return [t("{0} {1}", verb(write), nameOf(id)), ...details].join(t(", "));
 }
 
-/** @param {Story} story */
-export function asker({ receipt, role, via }) {
-  const who = role === "agent" ? t("{0} (an agent's choice)", receipt.by) : receipt.by;
+/** @type {(by: string, role?: string, via?: string) => string} */
+export function asker(by, role, via) {
+  const who = role === "agent" ? t("{0} (an agent's choice)", by) : by;
   return via ? t("{0}, via {1}", who, via) : who;
 }

@@ -18,8 +18,12 @@ let limit = pageSize;
 let writes;
 /** @type {Change[] | undefined} */
 let changes;
-/** @type {Set<string>} */
-const callers = new Set();
+/** @type {string[]} */
+let callers = [];
+
+const refreshCallers = coalesced(async () => {
+  callers = await get("v1/callers");
+});
 
 async function load() {
   const query = new URLSearchParams({ device: filter.device, limit: String(limit) });
@@ -31,7 +35,7 @@ async function load() {
   query.set("by", filter.by);
   if (filter.hours) query.set("since", new Date(now() - Number(filter.hours) * 3_600_000).toISOString());
   writes = await get(`v1/writes?${query}`);
-  for (const receipt of writes ?? []) callers.add(receipt.by);
+  if (writes?.some(({ by }) => !callers.includes(by))) callers = [...new Set([...callers, ...writes.map(({ by }) => by)])];
 }
 
 const refresh = coalesced(load);
@@ -79,7 +83,7 @@ function filters() {
     ]),
     chooser(t("Device"), "device", [all, ...[...state.devices.keys()].map((id) => [id, nameOf(id)])]),
     ofWrites && chooser(t("Outcome"), "outcome", [all, ...writeOutcomes.map((outcome) => [outcome, outcomeText(outcome)])]),
-    ofWrites && chooser(t("Asked by"), "by", [all, ...[...callers].map((name) => [name, name])]),
+    ofWrites && chooser(t("Asked by"), "by", [all, ...callers.map((name) => [name, name])]),
     ofWrites && chooser(t("Period"), "hours", periods),
   );
 }
@@ -94,6 +98,7 @@ export const historyView = {
   open(device) {
     if (device) filter.device = device;
     refresh();
+    refreshCallers();
   },
   news: refresh,
   draw() {

@@ -1,25 +1,13 @@
+import { keep, recall } from "./kept.js";
 import { zh } from "./zh.js";
 
-/** A browser may refuse to store anything. */
-function storedLanguage() {
-  try {
-    return localStorage.getItem("language");
-  } catch {
-    return null;
-  }
-}
-
-export let language = (storedLanguage() ?? navigator.language).startsWith("zh") ? "zh-Hans" : "en";
+export let language = (recall("language") ?? navigator.language).startsWith("zh") ? "zh-Hans" : "en";
 document.documentElement.lang = language;
 
 export function switchLanguage() {
   language = language === "en" ? "zh-Hans" : "en";
   document.documentElement.lang = language;
-  try {
-    localStorage.setItem("language", language);
-  } catch {
-    // The choice then lasts until the page is closed.
-  }
+  keep("language", language);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Keeps the state in step with the gateway: a snapshot, then its stream of events.
 
-import { get, open, readEvents, url } from "./api.js";
+import { get, open, readEvents } from "./api.js";
 import { coalesced, now, redraw, sleep, state } from "./state.js";
 
 /** The gateway sends a keep-alive every 5 s. */
@@ -8,7 +8,8 @@ const silenceLimit = 12_000;
 const retryAfter = 1500;
 /** A read that changes nothing is not streamed, so ages and budgets need a snapshot now and then. */
 const snapshotEvery = 15_000;
-const maxNotices = 5;
+/** Nor are a routine's steps, a new delay or the broker's trouble. */
+const overviewEvery = 2000;
 
 /** @type {Set<(news: Receipt | Change) => void>} */
 export const listeners = new Set();
@@ -16,46 +17,37 @@ export const listeners = new Set();
 /** @type {Map<string, number>} When each device was last streamed, so that an older snapshot does not undo it. */
 const streamedAt = new Map();
 
+/** When the overview on show was asked for and when it came, and when the stream last spoke. Date runs on while a phone sleeps. */
+const times = { asked: 0, shown: 0, streamed: 0 };
+
+export const overviewAskedAt = () => times.asked;
+
+export async function loadOverview() {
+  const asked = performance.now();
+  /** @type {Overview} */
+  const overview = await get("v1/overview");
+  if (asked < times.asked) return;
+  Object.assign(times, { asked, shown: Date.now() });
+  state.overview = overview;
+}
+
 async function loadHouse() {
   const began = performance.now();
   const loadStatus = async () => {
-    state.status = /** @type {Status} */ (await get("v1/status"));
-    state.skew = Date.parse(state.status.time) - Date.now();
+    const status = /** @type {Status} */ (await get("v1/status"));
+    state.skew = Date.parse(status.time) - Date.now();
+    return status;
   };
-  /** @type {[Device[], Trip[], Hold[], void]} */
-  const [devices, trips, holds] = await Promise.all([get("v1/devices"), get("v1/trips"), get("v1/holds"), loadStatus()]);
+  /** @type {[Device[], Status, void]} */
+  const [devices, status] = await Promise.all([get("v1/devices"), loadStatus(), loadOverview()]);
   /** @param {Device} device */
   const newest = (device) => ((streamedAt.get(device.id) ?? 0) >= began && state.devices.get(device.id)) || device;
   state.devices = new Map(devices.map((device) => [device.id, newest(device)]));
-  state.trips = trips;
-  state.holds = holds;
-}
-
-async function loadAlerts() {
-  /** @type {[Alert[], Receipt[]]} */
-  const [alerts, waiting] = await Promise.all([get("v1/alerts"), get("v1/approvals")]);
-  state.alerts = alerts;
-  // Only the story tells whether a person or a model asked. One at a time leaves a connection free for a stop.
-  const approvals = [];
-  for (const receipt of waiting) {
-    const known = state.approvals.find((story) => story.receipt.id === receipt.id);
-    approvals.push(known ?? (await get(url`v1/writes/${receipt.id}/story`).catch(() => ({ receipt, role: "", steps: [] }))));
-  }
-  state.approvals = approvals;
+  state.status = status;
 }
 
 export const refreshHouse = coalesced(loadHouse);
-export const refreshAlerts = coalesced(loadAlerts);
-export const refreshRoutines = coalesced(async () => {
-  state.routines = await get("v1/routines");
-  state.drafts = await get("v1/drafts");
-});
-
-const refreshWrites = coalesced(async () => {
-  /** @type {Receipt[]} */
-  const receipts = await get("v1/writes?limit=100");
-  receipts.forEach(noteReceipt);
-});
+export const refreshOverview = coalesced(loadOverview);
 
 /**
  * Keeps a device's newest write, and never takes a finished one back to an earlier stage. Ids sort by time.
@@ -73,19 +65,16 @@ export function noteReceipt(receipt) {
 function take(name, data) {
   const news = JSON.parse(data);
   if (name === "status") {
-    state.devices.set(news.id, news);
+    // A new device comes with the snapshot, which also says whether it is guarded.
+    if (state.devices.has(news.id) || !state.status) state.devices.set(news.id, news);
     streamedAt.set(news.id, performance.now());
   } else if (name === "house") {
     refreshHouse();
-    refreshRoutines();
-  } else if (name === "alert") {
-    if (news.kind === "notice" && !news.device) state.notices = [...state.notices, news].slice(-maxNotices);
-    if (news.kind === "notice") refreshRoutines(); // it may tell of a draft
-    refreshAlerts();
-  } else {
+  } else if (name !== "alert") {
     if (name === "receipt") noteReceipt(news);
     for (const listener of listeners) listener(news);
   }
+  refreshOverview();
   redraw();
 }
 
@@ -96,28 +85,29 @@ let connection;
 async function follow(onLive) {
   const control = new AbortController();
   connection = control;
-  let watchdog = setTimeout(() => control.abort(), silenceLimit);
+  times.streamed = Date.now();
   const alive = () => {
-    clearTimeout(watchdog);
-    watchdog = setTimeout(() => control.abort(), silenceLimit);
-    state.heardAt = now();
+    times.streamed = Date.now();
+    if (state.link === "live") state.heardAt = now();
   };
   const snapshot = async () => {
     await loadHouse();
     if (control.signal.aborted) return;
     state.link = "live";
-    for (const load of [refreshAlerts, refreshWrites, refreshRoutines, onLive, redraw]) load();
+    for (const next of [alive, onLive, redraw]) next();
   };
   try {
     const response = await open("GET", "v1/events?include=status,receipt,alert,house", { signal: control.signal });
-    if (response.status === 401) state.link = "signed-out";
+    if (response.status === 401) {
+      state.revoked = Boolean(state.status) || (await response.text()).includes("has ended");
+      state.link = "signed-out";
+    }
     if (!response.ok) return;
     snapshot().catch(() => control.abort());
     await readEvents(response, take, alive);
   } catch {
     // However the stream ended, the caller shows it and tries again.
   } finally {
-    clearTimeout(watchdog);
     control.abort();
   }
 }
@@ -140,7 +130,11 @@ export async function stayConnected(onLive) {
 
 // A browser opens six connections to a host. If hidden tabs held them, a stop would wait for one.
 addEventListener("visibilitychange", () => document.hidden && connection?.abort());
+addEventListener("offline", () => connection?.abort());
 
 setInterval(() => {
-  if (state.link === "live") for (const load of [refreshHouse, refreshAlerts, refreshRoutines]) load();
-}, snapshotEvery);
+  const oldest = state.link === "live" ? Math.min(times.streamed, times.shown) : times.streamed;
+  if (Date.now() - oldest > silenceLimit) connection?.abort();
+}, 500);
+setInterval(() => state.link === "live" && refreshOverview(), overviewEvery);
+setInterval(() => state.link === "live" && refreshHouse(), snapshotEvery);

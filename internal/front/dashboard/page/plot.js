@@ -34,6 +34,23 @@ export function stepPlot(labels, points) {
 }
 
 /**
+ * A line for what was measured, over dashed steps for what was aimed at. Each breaks where a value is not known.
+ * @type {(labels: Labels, measured: (number | undefined)[], aimed: (number | undefined)[]) => VNode}
+ */
+export function comparePlot(labels, measured, aimed) {
+  /** @type {(values: (number | undefined)[], stepped: boolean) => string} */
+  const trace = (values, stepped) =>
+    values
+      .map((value, i) => {
+        if (value === undefined) return "";
+        const [x, y] = [percent(i / (values.length - 1)), percent(1 - value)];
+        return values[i - 1] === undefined ? `M${x} ${y}` : stepped ? `H${x}V${y}` : `L${x} ${y}`;
+      })
+      .join("");
+  return figure(labels, [h("path.trace.aim", { d: trace(aimed, true) }), h("path.trace", { d: trace(measured, false) })]);
+}
+
+/**
  * A bar that stands for a failure is hollow.
  * @type {(labels: Labels, bars: {height: number, failed: boolean}[]) => VNode}
  */

@@ -2,51 +2,46 @@
 
 import { call, url } from "./api.js";
 import { h } from "./dom.js";
-import { localName } from "./format.js";
+import { toSeconds } from "./format.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { refreshRoutines } from "./live.js";
-import { attempt, mayStart, mayWrite, redraw, state } from "./state.js";
-import { button, english, form, outcomeBadge, select } from "./widgets.js";
+import { act, forget, isBusy, resultAt, resultNote } from "./results.js";
+import { mayStart, redraw, state } from "./state.js";
+import { button, form, outcomeBadge } from "./widgets.js";
 
-/** @type {{routine: Routine, params: State} | undefined} */
-let chosen;
-/** @type {Run | undefined} The run that this page began or cancelled. */
-let watched;
+/** The routine whose form is open. The form itself holds the values, so what it shows is what is sent. */
+let chosen = "";
+/** The field whose value was refused. */
+let mistaken = "";
 
-/** @param {Routine} [routine] */
-function choose(routine) {
-  chosen = routine && { routine, params: {} };
-  watched = undefined;
-  redraw();
+/** @param {string} id */
+function choose(id) {
+  if (id !== chosen) mistaken = "";
+  forget(`routine/${chosen}`);
+  chosen = id;
 }
 
-/** @type {(routine: Routine, action: string, body?: object) => void} */
-function post(routine, action, body) {
-  attempt(async () => {
-    watched = await call("POST", url`v1/routines/${routine.id}/${action}`, { body });
-    refreshRoutines();
+/** @type {(routine: Routine, action: string, body?: object) => Promise<boolean>} */
+const post = (routine, action, body) =>
+  act(`routine/${routine.id}`, async () => {
+    /** @type {{say?: string}} */
+    const run = await call("POST", url`v1/routines/${routine.id}/${action}`, { body });
+    return { tone: "quiet", text: run.say ?? "" };
   });
+
+/** @type {(field: Field, text: string) => Value | undefined} It is undefined if the field does not take the text. */
+function parse({ type, min, max }, text) {
+  if (type === "boolean") return text === "true";
+  if (type === "choice") return text;
+  const size = (/** @type {Value} */ value) => (type === "number" ? Number(value) : toSeconds(String(value)));
+  const isWellFormed = type === "number" ? text !== "" : /^([\d.]+(ms|h|m|s|d))+$/.test(text);
+  const isWithin = (min === undefined || size(text) >= size(min)) && (max === undefined || size(text) <= size(max));
+  if (!isWellFormed || !isWithin) return undefined;
+  return type === "number" ? Number(text) : text;
 }
 
-/** @param {Routine} routine */
-function chip(routine) {
-  const name = localName(routine);
-  if (!routine.running) return button([icon("play"), name], () => choose(routine), { key: routine.id, disabled: !mayStart() });
-  return button([icon("stop"), t("Cancel {0}", name)], () => post(routine, "cancel"), {
-    key: routine.id,
-    class: "running",
-    disabled: !mayWrite(),
-  });
-}
-
-/** @type {(params: State, name: string, param: Param) => VNode} */
-function field(params, name, { type, description, default: preset, choices }) {
-  const label = description || name;
-  /** @param {string} text */
-  const take = (text) => {
-    params[name] = type === "number" ? Number(text) : type === "boolean" ? text === "true" : text;
-  };
+/** @param {Field} field */
+function drawField({ name, label, hint, type, default: preset, choices, min, max }) {
   const options =
     type === "boolean"
       ? [
@@ -54,51 +49,112 @@ function field(params, name, { type, description, default: preset, choices }) {
           ["false", t("No")],
         ]
       : choices?.map((choice) => [choice, choice]);
-  if (options) return select(label, String(preset), options, take);
-  /** @type {Handler} */
-  const oninput = (event) => take(event.currentTarget.value);
-  const input = h("input", { type: type === "number" ? type : "text", step: "any", required: true, value: String(preset), oninput });
-  return h("label.field", {}, h("span", {}, label), input);
+  const isWrong = mistaken === name;
+  const common = { name, "aria-invalid": isWrong, focus: isWrong };
+  const limits = type === "number" ? { type, step: "any", min, max } : { type: "text", autocapitalize: "none" };
+  const isPreset = (/** @type {string} */ value) => value.toLowerCase() === String(preset).toLowerCase();
+  const input = options
+    ? h(
+        "select",
+        common,
+        options.map(([value, text]) => h("option", { value, selected: isPreset(value) }, text)),
+      )
+    : h("input", { ...common, ...limits, value: String(preset) });
+  const help = isWrong
+    ? h("p.line.bad", { role: "alert" }, icon("cross"), t("That does not fit. {0}", hint ?? ""))
+    : hint && h("small", {}, hint);
+  return h("label.field", { key: name }, h("span", {}, label), input, help);
 }
 
-/** @param {{routine: Routine, params: State}} choice */
-function confirmation(choice) {
-  const { routine, params } = choice;
-  const start = () => {
-    if (chosen !== choice) return; // a second tap, before the form has gone
-    choose(undefined);
-    post(routine, "run", { params, wait: false });
+/** @param {Routine} routine */
+function confirmation(routine) {
+  const { id, fields = [] } = routine;
+  /** @param {HTMLFormElement} element */
+  const start = async (element) => {
+    if (isBusy(`routine/${id}`)) return;
+    const shown = new FormData(element);
+    const params = Object.fromEntries(fields.map((field) => [field.name, parse(field, String(shown.get(field.name)).trim())]));
+    mistaken = fields.find(({ name }) => params[name] === undefined)?.name ?? "";
+    if (!mistaken && (await post(routine, "run", { params, wait: false })) && chosen === id) chosen = "";
+    redraw();
   };
   return form(
-    { class: "confirm", key: routine.id },
+    { class: "confirm", key: `form/${id}`, novalidate: true, reveal: true },
     start,
-    h("p", { tabindex: -1, focus: true }, t("Run {0}?", localName(routine))),
+    h("p", { tabindex: -1, focus: true }, t("Run {0}?", routine.name)),
     routine.description && h("small", {}, routine.description),
-    Object.entries(routine.params ?? {}).map(([name, param]) => field(params, name, param)),
+    fields.map(drawField),
     h(
       "div.buttons",
       {},
       h("button.primary", { disabled: !mayStart() }, t("Confirm")),
-      button(t("Cancel"), () => choose(undefined)),
+      button(t("Cancel"), () => choose("")),
     ),
+    refusal(routine),
   );
 }
 
-/** @param {Run} begun */
-function report(begun) {
-  const run = state.routines.find(({ last }) => last?.id === begun.id)?.last ?? begun;
-  return h("p.reply", {}, outcomeBadge(run.outcome === "scheduled" ? "pending" : run.outcome), run.say ?? english(run.report));
+/** The routine's own line tells of an action that was taken. */
+function refusal(/** @type {Routine} */ { id }) {
+  const result = resultAt(`routine/${id}`);
+  return result?.tone === "bad" && resultNote(result);
 }
 
-export function routineBar() {
+/** @type {(routine: Routine, label: string) => Child} */
+function runButton(routine, label) {
+  const { id, name, running, may_run, may_cancel } = routine;
+  if (!running)
+    return may_run && button([icon("play"), label], () => choose(id), { key: id, disabled: !mayStart(), "aria-label": t("Run {0}", name) });
+  const cancel = () => isBusy(`routine/${id}`) || post(routine, "cancel");
   return (
-    state.routines.length > 0 &&
+    may_cancel &&
+    button([icon("stop"), label === name ? t("Cancel {0}", name) : t("Cancel")], cancel, {
+      key: id,
+      class: "running",
+      "aria-label": t("Cancel {0}", name),
+    })
+  );
+}
+
+/** @param {Routine} routine */
+const standing = ({ outcome, say, running, step, steps }) => [
+  h("p.reply", {}, outcome && outcomeBadge(outcome), h("span", {}, say)),
+  running && h("p.budget", {}, h("progress", { max: steps ?? 1, value: (step ?? 1) - 0.5, "aria-hidden": true })),
+];
+
+/** On the house's page: a button for each, and a line for those that run or have just ended. */
+export function routineBar() {
+  const { routines } = state.overview;
+  const news = routines.filter(({ running, recent }) => running || recent);
+  const open = routines.find(({ id }) => id === chosen);
+  return (
+    routines.some(({ may_run, running }) => may_run || running) &&
     h(
       "section.routines",
       { "aria-label": t("Routines") },
-      h("div.buttons", {}, state.routines.map(chip)),
-      h("div", { role: "status" }, watched && report(watched)),
-      chosen && confirmation(chosen),
+      h("div.buttons", {}, routines.map((routine) => runButton(routine, routine.name)).filter(Boolean)),
+      open && confirmation(open),
+      news.map((routine) =>
+        h(
+          "div.routine-news",
+          { key: routine.id },
+          routine.running && h("b", {}, routine.name),
+          standing(routine),
+          routine !== open && refusal(routine),
+        ),
+      ),
     )
+  );
+}
+
+/** @param {Routine} routine */
+export function routineRow(routine) {
+  const next = state.overview.upcoming.find((entry) => entry.routine === routine.id && entry.next);
+  return h(
+    "li.entry",
+    { key: routine.id, "data-routine": routine.id },
+    h("div.entry-body", {}, h("h3", {}, routine.name), standing(routine), next && h("small", {}, next.say)),
+    h("div.buttons", {}, runButton(routine, t("Run"))),
+    chosen === routine.id ? confirmation(routine) : refusal(routine),
   );
 }

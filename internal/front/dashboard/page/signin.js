@@ -4,7 +4,7 @@ import { call, explain, Refusal } from "./api.js";
 import { h } from "./dom.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { attempt, redraw } from "./state.js";
+import { attempt, redraw, state } from "./state.js";
 import { form } from "./widgets.js";
 
 let token = "";
@@ -35,6 +35,13 @@ export function signInForm() {
     { class: "signin panel" },
     async () => (await signIn({ token })) && location.reload(),
     h("h1", {}, t("Sign in")),
+    state.revoked &&
+      h(
+        "p.line.note.warn",
+        { role: "alert" },
+        icon("denied"),
+        t("You were signed out: this sign-in was revoked, or has expired. Ask the owner for a new link."),
+      ),
     h("p", {}, t("For a link or a QR code, run this on the gateway:"), " ", h("code", {}, "gateway open")),
     h(
       "label.field",

@@ -5,31 +5,33 @@ import { explain } from "./api.js";
 export const state = {
   /** @type {"connecting" | "live" | "lost" | "signed-out"} */
   link: "connecting",
+  /** Whether the gateway has refused a sign-in that this browser had. */
+  revoked: false,
   /** When the gateway was last heard, by its clock. */
   heardAt: 0,
   /** How far the gateway's clock is ahead of this one. */
   skew: 0,
   /** @type {Status | undefined} */
   status: undefined,
+  /** @type {Overview} Every fact that is more than one device's state, with its words. */
+  overview: {
+    time: "",
+    offset: 0,
+    tone: "quiet",
+    say: "",
+    cards: [],
+    glance: [],
+    rooms: [],
+    devices: {},
+    upcoming: [],
+    routines: [],
+    may_write: false,
+  },
   /** @type {Map<string, Device>} */
   devices: new Map(),
   /** @type {Map<string, Receipt>} The latest write of each device. */
   lastWrite: new Map(),
-  /** @type {Story[]} */
-  approvals: [],
-  /** @type {Alert[]} */
-  alerts: [],
-  /** @type {Alert[]} Those that come once and have no all-clear. */
-  notices: [],
-  /** @type {Trip[]} */
-  trips: [],
-  /** @type {Hold[]} */
-  holds: [],
-  /** @type {Routine[]} */
-  routines: [],
-  /** @type {Draft[]} */
-  drafts: [],
-  /** Why the last thing that was tried did not work. */
+  /** Why the last thing that was tried did not work, if it has no place of its own. */
   error: "",
   /** What a screen reader is told. */
   spoken: "",
@@ -37,12 +39,11 @@ export const state = {
 
 export const now = () => Date.now() + state.skew;
 
-export const mayWrite = () => !state.status?.rights.read_only;
-
 /** Nothing is started on the strength of a picture that may be old. Stops are always tried. */
-export const mayStart = () => mayWrite() && state.link === "live";
+export const mayStart = () => state.overview.may_write && state.link === "live";
 
-export const mayDecide = () => mayStart() && state.status?.role === "person";
+/** @type {(id: string) => Remarks} */
+export const remarksOn = (id) => (Object.hasOwn(state.overview.devices, id) ? state.overview.devices[id] : {});
 
 let draw = () => {};
 let scheduled = false;

@@ -58,14 +58,15 @@ export const storyView = {
     refresh();
   },
   news: refresh,
-  tick: () => story?.receipt.outcome === "pending" && refresh(),
+  tick: () => ["pending", "awaiting_approval"].includes(story?.receipt.outcome ?? "") && refresh(),
   draw() {
     if (story?.receipt.id !== id) return [heading(t("A write's story")), h("p.empty", {}, problem || t("Loading…"))];
     const { receipt } = story;
     const device = state.devices.has(receipt.device) && h("a", { href: linkTo("device", receipt.device) }, nameOf(receipt.device));
     return [
       heading(writeText(receipt.device, receipt), outcomeBadge(receipt.outcome)),
-      h("p.lead", {}, device, device && " · ", `${asker(story)} · ${clock(receipt.time)}`),
+      h("p.lead", {}, device, device && " · ", `${asker(receipt.by, story.role, story.via)} · ${clock(receipt.time)}`),
+      receipt.say && h("p", {}, receipt.say),
       timeline(story),
     ];
   },

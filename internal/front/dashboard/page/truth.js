@@ -4,11 +4,11 @@ import { call, get, url } from "./api.js";
 import { askBox } from "./ask.js";
 import { confirmation, controls, powerOf } from "./controls.js";
 import { h } from "./dom.js";
+import { foundDevices, isHuge, searchField } from "./find.js";
 import { nameOf, valueText } from "./format.js";
-import { foundDevices, searchField } from "./house.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { attempt, coalesced, mayStart, redraw, state } from "./state.js";
+import { attempt, coalesced, mayStart, redraw, remarksOn, state } from "./state.js";
 import { emblem, progress, reading, writeNote } from "./tile.js";
 import { badge, button, evidence, heading, linkTo, toggle } from "./widgets.js";
 
@@ -79,7 +79,8 @@ function pair(device) {
   const truth = truths.get(id);
   if (!truth) return undefined;
   const same = agrees(device, truth.truth);
-  const last = state.lastWrite.get(id);
+  const latest = state.lastWrite.get(id);
+  const last = remarksOn(id).note ?? (latest?.outcome === "verified" ? latest : undefined);
   const fold = () => {
     unfolded = unfolded === id ? "" : id;
     redraw();
@@ -110,11 +111,12 @@ function pair(device) {
       "footer",
       {},
       h("div.buttons.grow", {}, active),
-      button([icon("bolt"), t("Faults")], fold, {
-        class: "plain",
-        "aria-expanded": unfolded === id,
-        "aria-label": t("{0}: {1}", t("Faults"), nameOf(id)),
-      }),
+      state.overview.may_write &&
+        button([icon("bolt"), t("Faults")], fold, {
+          class: "plain",
+          "aria-expanded": unfolded === id,
+          "aria-label": t("{0}: {1}", t("Faults"), nameOf(id)),
+        }),
     ),
     unfolded === id && faultSwitches(device, truth),
   );
@@ -130,6 +132,6 @@ export const truthView = {
     h("p.lead", {}, t("These devices are simulated, so you can see what is really so. Give one a fault, then ask it to do something.")),
     askBox(),
     searchField(),
-    h("div.pairs", {}, foundDevices().map(pair).filter(Boolean)),
+    h("div.pairs", { class: isHuge() ? "large" : undefined }, foundDevices().map(pair).filter(Boolean)),
   ],
 };

@@ -16,7 +16,7 @@ export const outcomes = {
   denied: ["warn", "denied", "Denied"],
   awaiting_approval: ["warn", "person", "Awaiting approval"],
   pending: ["quiet", "clock", "Under way"],
-  running: ["quiet", "clock", "Under way"],
+  running: ["quiet", "play", "Running"],
   superseded: ["quiet", "arrow", "Superseded"],
   planned: ["quiet", "eye", "Planned"],
   done: ["good", "check", "Done"],
@@ -64,12 +64,19 @@ export const english = (text) => h("span", { lang: "en" }, text);
 /** @type {(label: Child, onclick: Handler, props?: Props) => VNode} */
 export const button = (label, onclick, props = {}) => h("button", { type: "button", onclick, ...props }, label);
 
-/** @type {(props: Props, submit: () => unknown, ...children: Child[]) => VNode} */
+/** @param {Handler} dismiss */
+export const dismissButton = (dismiss) => button(icon("cross"), dismiss, { class: "plain", "aria-label": t("Dismiss") });
+
+/** It is drawn, since the page's policy allows no inline style. */
+export const swatch = (/** @type {string} */ fill) =>
+  h("svg.swatch", { viewBox: "0 0 20 20", role: "img", "aria-label": fill }, h("rect", { x: 1, y: 1, width: 18, height: 18, rx: 9, fill }));
+
+/** @type {(props: Props, submit: (form: HTMLFormElement) => unknown, ...children: Child[]) => VNode} */
 export function form(props, submit, ...children) {
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    submit();
+    submit(/** @type {HTMLFormElement} */ (event.currentTarget));
   };
   return h("form", { ...props, onsubmit }, children);
 }
@@ -78,7 +85,9 @@ export function form(props, submit, ...children) {
 export function select(label, value, options, choose) {
   /** @type {Handler} */
   const onchange = (event) => choose(event.currentTarget.value);
-  const choices = options.map(([value, text]) => h("option", { value }, text));
+  // The value that counts is always on show, even if the options have changed under it.
+  const all = options.some(([each]) => each === value) ? options : [...options, [value, value]];
+  const choices = all.map(([value, text]) => h("option", { key: value, value }, text));
   return h("label.field", {}, h("span", {}, label), h("select", { value, onchange }, choices));
 }
 
