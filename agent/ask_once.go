@@ -158,7 +158,9 @@ func (c *choice) carryOut(plan grammar.Plan) Result {
 	case refusal.Reason == grammar.Unsure:
 		return c.confirm(plan.Steps)
 	case refusal.Reason == grammar.Choose && plan.Steps != nil:
-		return c.result(Question, c.voice.Refusal(*refusal, nil))
+		result := c.result(Question, c.voice.Refusal(*refusal, nil))
+		result.Choices = c.voice.Choices(refusal.Devices)
+		return result
 	default:
 		return c.decline(*refusal)
 	}
@@ -182,7 +184,9 @@ func (c *choice) confirm(steps []grammar.Step) Result {
 		c.agent.grammar.keep(speaker{c.caller.Name, c.id}, grammar.Memory{})
 		return c.result(Declined, dry.Reply)
 	}
-	return c.result(Question, c.voice.Say("unsure", dry.Reply))
+	result := c.result(Question, c.voice.Say("unsure", dry.Reply))
+	result.Choices = c.voice.YesOrNo()
+	return result
 }
 
 func (j *job) mayNotify() bool {
