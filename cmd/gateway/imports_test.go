@@ -24,8 +24,14 @@ var mayImport = map[string][]string{
 // knowDrivers are the packages that make or check drivers' configs. No front end is among them.
 var knowDrivers = []string{"internal/catalog", "internal/config", "internal/setup/discover", "internal/lab/eval", "internal/setup/doctor", "internal/front/panel", "internal/stophook"}
 
+// ownConnections has the connection layers of drivers, which discovery shares.
+var ownConnections = map[string][]string{
+	"drivers/esphome": {"internal/transport/espconn", "internal/transport/redial"},
+	"drivers/matter":  {"internal/transport/matterconn", "internal/transport/redial"},
+}
+
 // plumbing are the small packages that any other may use. They import none of ours but devices.
-var plumbing = []string{"internal/clock", "internal/logqueue", "internal/parallel", "internal/share", "internal/strictjson", "internal/plaintext", "internal/words"}
+var plumbing = []string{"internal/clock", "internal/colorspace", "internal/logqueue", "internal/parallel", "internal/share", "internal/strictjson", "internal/plaintext", "internal/words"}
 
 // forbidden says why a package may not import another, if it may not.
 func forbidden(pkg, imported string) string {
@@ -44,6 +50,7 @@ func forbidden(pkg, imported string) string {
 	case slices.Contains(plumbing, target) && top != "devices" && top != "safety":
 	case pkg == "drivers/drivertest", top == "simulators" && target == "drivers": // the interfaces, and no driver's code
 	case pkg == "drivers/homekit" && target == "internal/transport/hapconn": // the connection layer, which the bridge shares
+	case slices.Contains(ownConnections[pkg], target):
 	case core && targetTop != top && !slices.Contains(allowed, targetTop):
 		return "the core's imports point one way"
 	case isDriver && !core && !slices.Contains(knowDrivers, pkg):

@@ -7,6 +7,7 @@ import (
 
 	"readback/devices"
 	"readback/drivers/internal/talk"
+	"readback/internal/colorspace"
 )
 
 // fullLevel is a brightness of 100%.
@@ -183,35 +184,10 @@ func kelvinAt(fields talk.Object, key string) (devices.Value, bool) {
 	return devices.Number(math.Round(1e6 / max(mireds, 1))), ok
 }
 
-// toXY gives an sRGB colour's CIE 1931 chromaticity.
+// toXY has the four decimals that Zigbee2MQTT keeps.
 func toXY(rgb devices.RGB) (x, y float64) {
-	var c [3]float64
-	for i, channel := range rgb.Full() {
-		if c[i] = float64(channel) / 255; c[i] > 0.04045 {
-			c[i] = math.Pow((c[i]+0.055)/1.055, 2.4)
-		} else {
-			c[i] /= 12.92
-		}
-	}
-	x = 0.4124*c[0] + 0.3576*c[1] + 0.1805*c[2]
-	y = 0.2126*c[0] + 0.7152*c[1] + 0.0722*c[2]
-	sum := max(x+y+0.0193*c[0]+0.1192*c[1]+0.9505*c[2], 1e-9)
-	return math.Round(x/sum*1e4) / 1e4, math.Round(y/sum*1e4) / 1e4
+	x, y = colorspace.ToXY(rgb.Full())
+	return math.Round(x*1e4) / 1e4, math.Round(y*1e4) / 1e4
 }
 
-// fromXY gives the nearest sRGB colour at full brightness.
-func fromXY(x, y float64) devices.Value {
-	z := 1 - x - y
-	c := [3]float64{3.2406*x - 1.5372*y - 0.4986*z, -0.9689*x + 1.8758*y + 0.0415*z, 0.0557*x - 0.2040*y + 1.0570*z}
-	top := max(c[0], c[1], c[2], 1e-9)
-	var rgb devices.RGB
-	for i, linear := range c {
-		linear = max(linear/top, 0)
-		encoded := 12.92 * linear
-		if linear > 0.0031308 {
-			encoded = 1.055*math.Pow(linear, 1/2.4) - 0.055
-		}
-		rgb[i] = uint8(math.Round(255 * encoded))
-	}
-	return devices.Text(rgb.String())
-}
+func fromXY(x, y float64) devices.Value { return devices.Text(colorspace.FromXY(x, y).String()) }
