@@ -31,7 +31,11 @@ type Learnt struct {
 	// Timer names the device's own timer, if it has one. TimerInDoubt is true if the device does not confirm having it.
 	Timer        string
 	TimerInDoubt bool
-	Advice       []Advice
+	// TimerFix may say how to give it one.
+	TimerFix string
+	// Trouble is why a device with a connection of its own could not be reached or found.
+	Trouble error
+	Advice  []Advice
 }
 
 // learner is a wiring whose devices differ in what evidence and what timer they have.
@@ -43,7 +47,7 @@ type learner interface {
 func (env *Env) Learn(ctx context.Context, d devices.Device, encoded string) Learnt {
 	wiring, err := Decode(encoded)
 	l, learns := wiring.(learner)
-	if err == nil && learns && d.Kind != devices.Sensor {
+	if err == nil && learns && (d.Kind != devices.Sensor || IsDirect(encoded)) {
 		learnt, told := l.learn(ctx, env, d)
 		if told {
 			return learnt

@@ -15,8 +15,10 @@ import (
 	"readback/drivers/tasmota"
 	"readback/drivers/zigbee2mqtt"
 	"readback/simulators"
+	"readback/simulators/esphomesim"
 	"readback/simulators/gpiosim"
 	"readback/simulators/homekitsim"
+	"readback/simulators/mattersim"
 	"readback/simulators/shellysim"
 	"readback/simulators/zigbeesim"
 )
@@ -33,8 +35,10 @@ type Wiring interface {
 }
 
 var types = map[string]func() Wiring{
+	"esphome":     func() Wiring { return &espHomeWiring{} },
 	"gpio":        func() Wiring { return &gpioWiring{} },
 	"homekit":     func() Wiring { return &homeKitWiring{} },
+	"matter":      func() Wiring { return &matterWiring{} },
 	"mqtt":        func() Wiring { return &mqttWiring{} },
 	"shelly":      func() Wiring { return &shellyWiring{} },
 	"tasmota":     func() Wiring { return &tasmotaWiring{} },
@@ -53,12 +57,18 @@ type Env struct {
 
 	tasmota perTopic[tasmota.Loan]
 	homeKit homeKitEnv
+	espHome espHomeEnv
+	matter  matterEnv
+	ring    keyRing
 	zigbee  perTopic[zigbee2mqtt.Bridge]
 }
 
 // SimEnv is what the simulators of one house share. It outlives restarts of the gateway.
 type SimEnv struct {
 	Wire simulators.Wire
+	// ESPHome and Matter are the networks of those drivers.
+	ESPHome esphomesim.Network
+	Matter  mattersim.Server
 
 	gpio    gpiosim.Board
 	homeKit homekitsim.Network
@@ -81,7 +91,7 @@ func New(driverType string) (Wiring, bool) {
 // Encode gives a section the form in which the journal keeps it with an owed shut-off.
 // Released forms must stay readable, and must hold no secret.
 func Encode(driverType string, wiring Wiring) (string, error) {
-	data, err := json.Marshal(wiring)
+	data, err := json.Marshal(storedForm(wiring))
 	return driverType + " " + string(data), err
 }
 
@@ -92,7 +102,15 @@ func Decode(encoded string) (Wiring, error) {
 	if !ok {
 		return nil, fmt.Errorf("there is no driver %q", driverType)
 	}
-	return wiring, json.Unmarshal([]byte(data), wiring)
+	return wiring, json.Unmarshal([]byte(data), storedForm(wiring))
+}
+
+// storedForm is the wiring itself, unless it has more to store than its section of the config.
+func storedForm(wiring Wiring) any {
+	if w, hasMore := wiring.(interface{ stored() any }); hasMore {
+		return w.stored()
+	}
+	return wiring
 }
 
 // Open makes the driver for an encoded section.

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"readback/devices"
+	"readback/internal/catalog"
 	"readback/internal/config/yamlfile"
 	"readback/internal/words"
 	"readback/reconcile"
@@ -33,6 +34,7 @@ type Config struct {
 	HomeAssistant HomeAssistant `json:"home_assistant"`
 	HomeKit       *HomeKit      `json:"homekit"`
 	Wyoming       *Wyoming      `json:"wyoming"`
+	Matter        Matter        `json:"matter"`
 	GPIO          GPIO          `json:"gpio"`
 	Alerts        []Alert       `json:"alerts"`
 	Heartbeat     Heartbeat     `json:"heartbeat"`
@@ -41,6 +43,8 @@ type Config struct {
 	// Path is the file that this came from, and Dir is where its relative paths begin.
 	Path, Dir string          `json:"-"`
 	House     reconcile.House `json:"-"`
+	// Keys are those that the wirings name.
+	Keys catalog.Keys `json:"-"`
 }
 
 // Home says where the house is.
@@ -100,6 +104,8 @@ func Parse(path string, data []byte, opts Options) (*Config, error) {
 	c := &checker{File: file, opts: opts, cfg: &doc.Config, index: map[string]int{}, broken: map[string]bool{}}
 	c.cfg.Path, c.cfg.Dir = path, filepath.Dir(path)
 	c.cfg.DataDir = c.cfg.Resolve(cmp.Or(c.cfg.DataDir, "data"))
+	c.cfg.Keys = catalog.Keys{}
+	c.matter()
 	c.house(doc)
 	c.home()
 	c.http()

@@ -216,6 +216,8 @@ func (c *checker) wire(entry deviceEntry, node *yaml.Node, d *devices.Device, un
 	}
 	err := wiring.Describe(d)
 	if err == nil {
+		c.cfg.Keys.Collect(wiring)
+		c.giveServer(wiring, entry.Driver)
 		unit.Wiring, err = catalog.Encode(string(driverType), wiring)
 	}
 	if err != nil && c.Count() == before {

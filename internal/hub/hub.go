@@ -128,6 +128,7 @@ func (h *Hub) startEngine() (err error) {
 		return err
 	}
 	h.env = &catalog.Env{Bus: h.opts.Bus, DataDir: cfg.DataDir, Sim: h.opts.Sim, PutsBack: true}
+	h.env.UseKeys(cfg.Keys)
 	var store reconcile.Journal = h.Journal
 	if h.opts.WrapJournal != nil {
 		store = h.opts.WrapJournal(store)
@@ -136,7 +137,16 @@ func (h *Hub) startEngine() (err error) {
 		Journal: store, Clock: h.opts.Clock, Open: h.openDriver, Identify: catalog.Identify, Authorize: h.Tokens.Authorize,
 		JournalLost: h.Journal.Lost(), Log: h.Log,
 	})
+	if err == nil {
+		h.saveKeys(cfg, len(h.Engine.Owed()) > 0)
+	}
 	return err
+}
+
+func (h *Hub) saveKeys(cfg *config.Config, keepEarlier bool) {
+	if err := h.env.SaveKeys(cfg.Keys, keepEarlier); err != nil {
+		h.Log.Error("the devices' keys cannot be kept, so a device that leaves the config while it runs could not be shut after a restart", "error", err)
+	}
 }
 
 func (h *Hub) openDriver(d devices.Device, wiring string) (devices.Driver, error) {
@@ -210,9 +220,11 @@ func (h *Hub) Trouble(c devices.Caller) Trouble {
 
 // Reload takes on a new config's devices and rules. With an error, the old ones stay.
 func (h *Hub) Reload(cfg *config.Config) error {
+	h.env.UseKeys(cfg.Keys)
 	if err := h.Engine.Reconfigure(cfg.House); err != nil {
 		return err
 	}
+	h.saveKeys(cfg, true)
 	next := *cfg
 	next.DataDir = h.Config().DataDir
 	h.config.Store(&next)

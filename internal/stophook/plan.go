@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,8 @@ type Plan struct {
 	DataDir string   `json:"data_dir"`
 	Broker  Broker   `json:"broker"`
 	Outputs []Output `json:"outputs"`
+	// Keys are those of the outputs that the config has. The data directory has those of the others.
+	Keys catalog.Keys `json:"keys,omitempty"`
 }
 
 // Broker is the part of the mqtt section that reaches devices. Without a URL it is the embedded one.
@@ -92,6 +95,10 @@ func NewPlan(cfg *config.Config, owed ...reconcile.Unit) Plan {
 	for _, u := range owed {
 		plan.owe(u, dependants[u.Device.ID])
 	}
+	plan.Keys = catalog.Keys{}
+	for _, out := range plan.Outputs {
+		maps.Copy(plan.Keys, cfg.Keys.Of(out.Wiring))
+	}
 	if !slices.ContainsFunc(plan.Outputs, Output.networked) {
 		plan.Broker = Broker{} // its password need not lie here
 	}
@@ -143,9 +150,10 @@ func outputOf(u reconcile.Unit) (out Output, needed bool) {
 	return out, true
 }
 
+// networked reports whether the output may need the broker.
 func (o Output) networked() bool {
 	_, wired := catalog.GPIO(o.Wiring)
-	return !wired
+	return !wired && !catalog.IsDirect(o.Wiring)
 }
 
 func absolute(path string) string {
@@ -165,7 +173,7 @@ func (p Plan) Save(dir string) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
-	// Only its owner may read it, since it may hold the broker's password.
+	// Only its owner may read it, since it may hold the broker's password and keys.
 	return atomicfile.Write(path, data, 0o600)
 }
 

@@ -37,6 +37,7 @@ func (p Plan) AfterCleanExit() Plan {
 
 // Stop stops every output at once, but dependants first. A dead device delays only itself.
 func (p Plan) Stop(ctx context.Context, env *catalog.Env) []Result {
+	env.UseKeys(p.Keys)
 	// stopped ends for a device when it has stopped or its grace is over.
 	stopped, done := map[string]context.Context{}, map[string]context.CancelFunc{}
 	for _, out := range p.Outputs {
@@ -68,7 +69,7 @@ func (o Output) stop(ctx context.Context, env *catalog.Env) (devices.Outcome, st
 	driver, err := env.Open(o.Device, o.Wiring)
 	if err == nil {
 		err = driver.Start(func(obs devices.Observation) {
-			if obs.Evidence.Verifies() {
+			if obs.Evidence.Verifies() && len(obs.State) > 0 {
 				reported.Store(&obs)
 			}
 		})

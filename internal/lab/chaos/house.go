@@ -38,7 +38,7 @@ func drawHouse(seed uint64) []byte {
 			part.add(fmt.Sprint(part.name, i+1))
 		}
 	}
-	text := "home: {timezone: Europe/Berlin}\n"
+	text := "home: {timezone: Europe/Berlin}\nmatter: {url: server}\n"
 	for i, section := range [][]string{h.devices, h.budgets, h.trips} {
 		if len(section) > 0 {
 			text += []string{"devices", "budgets", "trips"}[i] + ":\n  - " + strings.Join(section, "\n  - ") + "\n"
@@ -76,6 +76,9 @@ const (
 	zigbee   = "type: zigbee2mqtt, topic: Room/Device #"
 	shelly   = "type: shelly, topic: shellyplus1pm-0a1b#"
 	homeKit  = `type: homekit, accessory: "1a:2b:3c:4d:5e:#"`
+	espHome  = "type: esphome, host: node#.local, entity: Output"
+	sealed   = espHome + ", key: AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8="
+	matter   = "type: matter, node: 1#"
 	pin      = "type: gpio, pin: PIN"
 	quiet    = "type: mqtt, command_topic: m#/set, state_topic: m#/state"
 	askable  = quiet + ", read: {topic: m#/get}"
@@ -87,13 +90,14 @@ const (
 
 var (
 	dimmers = []string{
-		tasmota, zigbee, shelly, homeKit, tasmota + ", light: channel, relay: 2", tasmota + ", light: white, relay: 2",
+		tasmota, zigbee, shelly, homeKit, espHome, matter, tasmota + ", light: channel, relay: 2", tasmota + ", light: white, relay: 2",
 		zwave + ", values: {true: 255, false: 0}, properties: {brightness: {path: value, range: [0, 99]}}",
 	}
 	lamps = []string{tasmota + ", fence: false", zigbee + ", read: get", "type: shelly, topic: shelly1-0A1B#", askable, quiet, pin, zwave + ", values: {true: true, false: false}"}
 	// answering relays can be asked, with a timer of their own and without.
 	answering = []string{
 		tasmota, tasmota + timeless, zigbee, zigbee + " TS011F", zigbee + timeless, shelly, shelly + timeless, pin + ", active_low: true",
+		sealed + ", timer: true", espHome + ", domain: switch", espHome + timeless, matter, matter + ", endpoint: 2",
 		askable + ", timer: {command_topic: m#/timer/set, state_topic: m#/timer}",
 	}
 )
@@ -101,12 +105,12 @@ var (
 func (h *houseDraft) light(id string) {
 	switch h.IntN(5) {
 	case 2:
-		h.add(id, "kind: fan, properties: [on, speed], %s", h.wire(tasmota+", ifan: true", homeKit+", step: 25",
+		h.add(id, "kind: fan, properties: [on, speed], %s", h.wire(tasmota+", ifan: true", homeKit+", step: 25", espHome+", speeds: 4", matter,
 			askable+", properties: {speed: {command_topic: m#/speed/set, state_topic: m#/speed, range: [0, 3]}}"))
 	case 0:
 		h.add(id, "kind: light, properties: [on, brightness], %s", h.wire(dimmers...))
 	case 1:
-		h.add(id, "kind: light, properties: [on, brightness, %s], %s", pick(h.dice, []string{"color", "color_temp"}), h.wire(tasmota, zigbee))
+		h.add(id, "kind: light, properties: [on, brightness, %s], %s", pick(h.dice, []string{"color", "color_temp"}), h.wire(tasmota, zigbee, sealed, matter))
 	default:
 		h.add(id, "kind: light, %s", h.wire(lamps...))
 	}
@@ -114,7 +118,7 @@ func (h *houseDraft) light(id string) {
 
 func (h *houseDraft) cover(id string) {
 	h.add(id, "kind: cover, verify: {timeout: 10s}, %s", h.wire(
-		tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", zigbee+" TS130F", zigbee+" lumi.curtain"))
+		tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", zigbee+" TS130F", zigbee+" lumi.curtain", espHome, espHome+", stop: true", matter))
 }
 
 func (h *houseDraft) thermostat(id string) {
@@ -125,21 +129,21 @@ func (h *houseDraft) thermostat(id string) {
 	}
 	const inJSON = askable + ", key: target, path: target"
 	h.add(id, "properties: [target, mode, temperature], "+radiator,
-		h.wire(inJSON, inJSON+", format: fahrenheit", homeKit, "type: shelly, topic: shellywalldisplay-0a1b#",
+		h.wire(inJSON, inJSON+", format: fahrenheit", homeKit, espHome, matter, "type: shelly, topic: shellywalldisplay-0a1b#",
 			zigbee, zigbee+" TRVZB", zigbee+", read: get", zigbee+" TS0601, read: reports"))
 }
 
 func (h *houseDraft) button(id string) {
-	h.add(id, "kind: button, %s", h.wire(zigbee, tasmota, "type: shelly, topic: shellyplusi4-0a1b#", "type: mqtt, topic: m#", homeKit, pin+", active_low: true"))
+	h.add(id, "kind: button, %s", h.wire(zigbee, tasmota, "type: shelly, topic: shellyplusi4-0a1b#", "type: mqtt, topic: m#", homeKit, espHome, matter, pin+", active_low: true"))
 }
 
 func (h *houseDraft) slats(id string) {
 	h.add(id, "kind: cover, properties: [position, tilt], verify: {timeout: 10s}, %s",
-		h.wire(tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", homeKit, zigbee, zigbee+" TS130F"))
+		h.wire(tasmota, "type: shelly, topic: shellyplus2pm-0a1b#", homeKit, espHome, matter, zigbee, zigbee+" TS130F"))
 }
 
 func (h *houseDraft) lock(id string) {
-	h.add(id, "kind: lock, safety: {rate: %d/1m}, %s", 4+h.IntN(8), h.wire(tasmota, shelly))
+	h.add(id, "kind: lock, safety: {rate: %d/1m}, %s", 4+h.IntN(8), h.wire(tasmota, shelly, sealed, matter))
 }
 
 func (h *houseDraft) door(id string) {
@@ -154,7 +158,7 @@ func (h *houseDraft) feeder(id string) {
 }
 
 func (h *houseDraft) leakSensor(id string) {
-	h.add(id, "kind: sensor, class: leak, %s", h.wire(zigbee, zigbee, "type: mqtt, state_topic: m#/state", tasmota+", sensor: Switch1", pin))
+	h.add(id, "kind: sensor, class: leak, %s", h.wire(zigbee, zigbee, "type: mqtt, state_topic: m#/state", tasmota+", sensor: Switch1", pin, espHome, matter, matter+", sleepy: true"))
 	h.alarms = append(h.alarms, fmt.Sprintf("{device: %s, is: {value: true}%s}", id, h.maybe(0.5, ", for: %ds", 2+h.IntN(5))))
 }
 
@@ -178,7 +182,7 @@ func (h *houseDraft) valve(id string) {
 }
 
 func (h *houseDraft) heater(id string) {
-	h.add(id+"_power", "kind: sensor, class: power, %s", h.wire(tasmota, zigbee+" INSPELNING", zigbee+" lumi.plug"))
+	h.add(id+"_power", "kind: sensor, class: power, %s", h.wire(tasmota, zigbee+" INSPELNING", zigbee+" lumi.plug", espHome, matter))
 	h.add(id, "kind: switch, verify: {witness: {device: %s_power, above: 100}}, safety: {%s}, %s", id, h.limits(), h.wire(answering...))
 	h.runners = append(h.runners, runner{id, "on"})
 }
@@ -217,7 +221,7 @@ func (h *houseDraft) garden(id string) {
 }
 
 func (h *houseDraft) mainValve(id string) {
-	h.add(id, "preset: main_shutoff, verify: {timeout: 3s}, safety: {rate: 6/2m}, %s", h.wire(zigbee, tasmota, shelly))
+	h.add(id, "preset: main_shutoff, verify: {timeout: 3s}, safety: {rate: 6/2m}, %s", h.wire(zigbee, tasmota, shelly, sealed, matter))
 	h.runners = append(h.runners, runner{id, "open"})
 }
 

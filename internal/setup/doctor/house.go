@@ -31,6 +31,8 @@ func (e *exam) house(ctx context.Context) []Finding {
 		defer bus.Close()
 		env = &catalog.Env{Bus: bus, DataDir: e.Config.DataDir}
 	}
+	direct := &catalog.Env{DataDir: e.Config.DataDir}
+	direct.UseKeys(e.Config.Keys)
 	units := e.Config.House.Units
 	findings := make([][]Finding, len(units))
 	slots := make(chan struct{}, atOnce)
@@ -39,7 +41,14 @@ func (e *exam) house(ctx context.Context) []Finding {
 		slots <- struct{}{}
 		all.Go(func() {
 			defer func() { <-slots }()
-			findings[i] = e.device(ctx, env, u)
+			switch {
+			case !catalog.IsDirect(u.Wiring):
+				findings[i] = e.device(ctx, env, u)
+			case e.isSimulated():
+				findings[i] = e.device(ctx, nil, u)
+			default:
+				findings[i] = e.device(ctx, direct, u)
+			}
 		})
 	}
 	all.Wait()
@@ -94,7 +103,7 @@ func (e *exam) device(ctx context.Context, env *catalog.Env, u reconcile.Unit) [
 		learnt = env.Learn(ctx, u.Device, u.Wiring)
 	}
 	u.Device.Traits = learnt.Traits
-	findings := []Finding{e.answer(ctx, env, u)}
+	findings := []Finding{e.answerOrTrouble(ctx, env, u, learnt.Trouble)}
 	if !u.Device.Kind.ReadOnly() {
 		findings = append(findings, evidence(u, learnt))
 		findings = append(findings, e.withGatewayDead(u, learnt)...)
@@ -221,7 +230,7 @@ func (e *exam) withGatewayDead(u reconcile.Unit, learnt catalog.Learnt) []Findin
 	case d.Traits.Timer:
 		message, fix = hookOnly+", unless it was started for a time", "give it a max_on, which the gateway hands to its timer"
 	default:
-		message, fix = hookOnly+", as it has no timer that the gateway can set", "set an auto-off in the device itself, or use one with a timer"
+		message, fix = hookOnly+", as it has no timer that the gateway can set", cmp.Or(learnt.TimerFix, "set an auto-off in the device itself, or use one with a timer")
 	}
 	return []Finding{{level, d.ID, message, fix}}
 }

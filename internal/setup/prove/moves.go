@@ -71,7 +71,9 @@ func (s *session) invertLine() string {
 		return "driver: swap the words for true and false under values and states"
 	case driver == "gpio" && isCover:
 		return "driver: swap forward_pin with reverse_pin, and open_pin with closed_pin"
-	case driver == "homekit" || driver == "virtual":
+	case driver == "esphome":
+		return "in the node's own YAML, inverted: true on its pin, or its two actions swapped"
+	case driver == "homekit" || driver == "matter" || driver == "virtual":
 		return ""
 	}
 	return "driver: {invert: true}, or remove that if it is there"

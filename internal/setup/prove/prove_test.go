@@ -96,6 +96,16 @@ func TestAHealthyValveIsProvedAndItsProofFollowsIt(t *testing.T) {
 	})
 }
 
+func TestAValveWithoutABrokerIsProved(t *testing.T) {
+	for _, driver := range []string{"type: esphome, host: garden.local, entity: Tap", "type: matter, node: 1"} {
+		Run(t, "matter: {url: server}\n"+strings.Replace(house, "type: tasmota, topic: secret-tap", driver, 1), func(_ *testing.T, h *House) {
+			cutOff := func() string { h.Body("tap").SetFault(simulators.Offline, true); return prove.Done }
+			run(h, "tap", script{"cut its power": cutOff}, "reading=passed, move=passed, move=passed, witness=passed, timer=passed, fresh reads=passed")
+			h.Truly("tap open=false")
+		})
+	}
+}
+
 // forgetsTimer is firmware that takes a timer and never runs it.
 type forgetsTimer struct{ devices.Driver }
 
