@@ -29,6 +29,7 @@ const (
 type scanFlags struct {
 	broker, username, ca string
 	options              discover.Options
+	direct               directFlags
 	// add is discover's own, and makes the arguments ids.
 	add bool
 }
@@ -40,13 +41,14 @@ func (f *scanFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.ca, "ca", "", "a PEM file with the authority that signed the broker's certificate")
 	flags.DurationVar(&f.options.Wait, "wait", 3*time.Second, "how long to listen for devices")
 	flags.StringVar(&f.options.HomeAssistant, "discovery-prefix", "homeassistant", "Home Assistant's discovery prefix")
+	f.direct.addTo(cmd)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if f.add {
 			return nil
 		}
 		return cobra.MaximumNArgs(1)(cmd, args)
 	}
-	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 && !f.add {
 			f.broker = args[0]
 		}
@@ -56,7 +58,7 @@ func (f *scanFlags) addTo(cmd *cobra.Command) {
 		if err := drivers.CheckTopic("--discovery-prefix", f.options.HomeAssistant); err != nil {
 			return devices.Errorf(devices.ErrInvalid, "%s", err)
 		}
-		return nil
+		return f.direct.complete(cmd.Context(), &f.options)
 	}
 }
 
@@ -79,10 +81,10 @@ func (f *scanFlags) mqtt() (config.MQTT, error) {
 func (a *app) discoverCommands() []*cobra.Command {
 	var flags scanFlags
 	cmd := &cobra.Command{
-		Use: "discover [BROKER]", Short: "Find devices on a broker, and print config for them",
-		Long: "Find Zigbee2MQTT, Tasmota and Shelly devices and those announced to Home Assistant, and print config for them.\n" +
-			"It moves nothing. Without a broker it uses the config's, and leaves out the devices that the config has.",
-		Example: "  gateway discover\n  gateway discover --add porch_light",
+		Use: "discover [BROKER]", Short: "Find devices, and print config for them",
+		Long: "Find Zigbee2MQTT, Tasmota, Shelly, ESPHome and Matter devices and those announced to Home Assistant, and print config for them.\n" +
+			"It moves nothing. Without a broker it uses the config's, with its ESPHome nodes and its Matter server, and leaves out the devices that the config has.",
+		Example: "  gateway discover\n  gateway discover --add porch_light\n  gateway discover --esphome garden.local --matter 192.168.1.10",
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			if flags.add {
 				return a.addDevices(cmd.Context(), flags, ids)
@@ -99,7 +101,7 @@ func (a *app) discoverCommands() []*cobra.Command {
 func (a *app) scanBroker(ctx context.Context, flags scanFlags) (discover.Result, error) {
 	m, err := flags.mqtt()
 	if flags.broker == "" {
-		m, err = a.configuredBroker(&flags.options)
+		m, err = a.configuredBroker(&flags)
 	}
 	if err != nil {
 		return discover.Result{}, err
@@ -118,17 +120,22 @@ func (a *app) discover(ctx context.Context, flags scanFlags) error {
 	})
 }
 
-func (a *app) configuredBroker(options *discover.Options) (config.MQTT, error) {
+func (a *app) configuredBroker(flags *scanFlags) (config.MQTT, error) {
 	cfg, err := a.loadConfig(config.Options{})
-	if errors.Is(err, devices.ErrNotFound) {
+	if errors.Is(err, devices.ErrNotFound) && flags.asksDirectly() {
+		return config.MQTT{}, nil
+	} else if errors.Is(err, devices.ErrNotFound) {
 		err = devices.Errorf(devices.ErrNotFound, "there is no config %s to take the broker from; name one, like: gateway discover 192.168.1.10", a.findConfig())
 	}
 	if err != nil {
 		return config.MQTT{}, err
 	}
 	m := cfg.MQTT
-	options.Known = cfg.House.Units
+	knowConfig(&flags.options, cfg)
 	if m.URL == "" && m.Listen == "" {
+		if flags.asksDirectly() {
+			return m, nil
+		}
 		return m, devices.Errorf(devices.ErrInvalid, "the config has no broker that devices can reach; set mqtt.url or mqtt.listen, or name one, like: gateway discover 192.168.1.10")
 	}
 	if m.URL == "" {
@@ -139,6 +146,9 @@ func (a *app) configuredBroker(options *discover.Options) (config.MQTT, error) {
 }
 
 func scan(ctx context.Context, m config.MQTT, options discover.Options) (discover.Result, error) {
+	if m.URL == "" {
+		return discover.Scan(ctx, nil, options)
+	}
 	tls, err := m.TLS.Load()
 	if err != nil {
 		return discover.Result{}, err

@@ -26,7 +26,7 @@ func (a *app) addDevices(ctx context.Context, flags scanFlags, ids []string) err
 	if err != nil {
 		return err
 	}
-	flags.options.Known = cfg.House.Units
+	knowConfig(&flags.options, cfg)
 	found, err := a.scanBroker(ctx, flags)
 	if err != nil {
 		return err

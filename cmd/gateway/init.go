@@ -32,8 +32,8 @@ type setup struct {
 func (a *app) initCommand() *cobra.Command {
 	var s setup
 	cmd := &cobra.Command{
-		Use: "init [BROKER]", Short: "Write a first config, with the devices found on a broker",
-		Long: "Write a commented config with the devices found on a broker, to ./gateway.yaml or the file named by --config.\n" +
+		Use: "init [BROKER]", Short: "Write a first config, with the devices found",
+		Long: "Write a commented config with the devices found on a broker, on ESPHome nodes and on a Matter server, to ./gateway.yaml or the file named by --config.\n" +
 			"It never overwrites a file, and moves nothing. On a terminal it asks for what the flags leave open.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s.lanGiven = cmd.Flags().Changed("lan")
@@ -57,7 +57,7 @@ func (a *app) initialize(ctx context.Context, s setup) error {
 	}
 	var found discover.Result
 	m, err := s.mqtt()
-	if m.Password = cmp.Or(s.password, m.Password); err == nil && m.URL != "" {
+	if m.Password = cmp.Or(s.password, m.Password); err == nil && (m.URL != "" || s.asksDirectly()) {
 		found, err = scan(ctx, m, s.options)
 	}
 	if err == nil && m.TLS.CA != "" {
@@ -69,7 +69,7 @@ func (a *app) initialize(ctx context.Context, s setup) error {
 	if m.URL == "" && s.lan {
 		m.Listen, m.Username, m.Password = ":1883", "devices", rand.Text()
 	}
-	text := firstConfig(m, s.lan, found)
+	text := firstConfig(m, s.options.Matter, s.lan, found)
 	cfg, err := config.Parse(path, []byte(text), config.Options{})
 	if err != nil || cfg.MQTT.Password != m.Password {
 		return cmp.Or(err, devices.Errorf(devices.ErrInvalid, "a config cannot hold this password; put it in $%s", passwordVariable))
@@ -162,7 +162,7 @@ func (a *app) printNextSteps(path string, lan bool, found discover.Result) {
 	}
 }
 
-func firstConfig(m config.MQTT, lan bool, found discover.Result) string {
+func firstConfig(m config.MQTT, matterURL string, lan bool, found discover.Result) string {
 	var out strings.Builder
 	out.WriteString(`# Readback's config. "gateway check" reports each mistake, and "gateway discover --add" adds new devices.
 
@@ -187,6 +187,9 @@ http:
 # llm: {base_url: "http://127.0.0.1:11434/v1", model: qwen3}
 
 `)
+	if matterURL != "" {
+		out.WriteString("matter: {url: " + strconv.Quote(matterURL) + "}\n\n")
+	}
 	if len(found.Devices) == 0 {
 		out.WriteString("# No device was found, so here is one that exists only in memory. A real one looks like this:\n" +
 			"#   - {id: porch_light, kind: light, area: Porch, driver: {type: tasmota, topic: porch}}\n")

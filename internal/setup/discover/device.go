@@ -45,6 +45,8 @@ type Device struct {
 	unnamed      bool
 	// reading is what to call a sensor whose class says too little.
 	reading string
+	// server is that of a Matter device. The entry reads the key of keyName from keyVariable, if that is set.
+	server, keyName, keyVariable string
 
 	doubt    *doubt
 	unit     reconcile.Unit
@@ -121,6 +123,9 @@ func (s *scan) finish(known []reconcile.Unit) Result {
 		}
 		d.markDoubt(d.unit.Device.Traits.OneWay)
 		taken.enter(&d)
+		if d.keyVariable != "" {
+			d.Driver = bytes.Replace(d.Driver, []byte(d.keyName), []byte("${"+d.keyVariable+"}"), 1)
+		}
 		result.Devices = append(result.Devices, d)
 	}
 	slices.SortStableFunc(result.Devices, func(a, b Device) int { return cmp.Compare(a.Area, b.Area) })
@@ -140,7 +145,7 @@ func (d Device) check() (reconcile.Unit, error) {
 		return reconcile.Unit{}, errors.New("a topic or a payload of it would be read as an environment variable")
 	}
 	// Without a path the config has no routines beside it, which would name devices that this one lacks.
-	cfg, err := config.Parse("", []byte("devices:\n"+d.yaml()), config.Options{Simulated: true})
+	cfg, err := config.Parse("", fmt.Appendf(nil, "matter: {url: %q}\ndevices:\n%s", d.server, d.yaml()), config.Options{Simulated: true})
 	var problems yamlfile.Problems
 	if errors.As(err, &problems) {
 		return reconcile.Unit{}, errors.New(problems[0].Message)

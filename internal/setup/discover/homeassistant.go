@@ -45,13 +45,13 @@ func (s *scan) homeAssistant(prefix string) {
 		s.skip(device, "these are its settings or diagnostics: "+strings.Join(left.settings[device], ", "))
 	}
 	if left.repeats > 0 {
-		s.skip(fmt.Sprint("Home Assistant entities: ", left.repeats), "they are the gateway's own, or repeat a Zigbee, Tasmota or Shelly device")
+		s.skip(fmt.Sprint("Home Assistant entities: ", left.repeats), "they are the gateway's own, or repeat a Zigbee, Tasmota, Shelly or ESPHome device")
 	}
 }
 
 func (s *scan) entity(platform, id string, e entity, left *housekeeping) {
 	ours := strings.EqualFold(parseEntity(e["origin"]).text("name"), "readback") || strings.HasPrefix(e.text("unique_id"), "readback_")
-	if ours || slices.ContainsFunc(e.topics(), s.isNative) {
+	if ours || slices.ContainsFunc(e.topics(), s.isNative) || slices.ContainsFunc(s.macs, e.hasMAC) {
 		left.repeats++
 		return
 	}

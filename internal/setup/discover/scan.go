@@ -1,4 +1,4 @@
-// Package discover finds the devices that announce themselves on a broker, and writes config for them.
+// Package discover finds the devices on a broker, on ESPHome nodes and on a Matter server, and writes config for them.
 // It only listens and asks, and sends no command.
 package discover
 
@@ -17,6 +17,7 @@ import (
 
 	"readback/drivers"
 	"readback/internal/clock"
+	"readback/internal/transport/matterconn"
 	"readback/reconcile"
 )
 
@@ -36,6 +37,7 @@ type Options struct {
 	HomeAssistant string
 	// Known are the devices of the config, which are left out and whose ids are not used again.
 	Known []reconcile.Unit
+	Direct
 }
 
 // scan is the last message on each topic of interest.
@@ -57,29 +59,39 @@ type scan struct {
 	askedTasmota map[string]bool
 	cancels      []func()
 
-	// native are the topics of devices with a driver of their own family, which are not imported a second time.
-	native  []string
-	found   []Device
-	skipped []Skipped
+	// nodes, matterNodes and matterErr are what was asked without the broker.
+	nodes       []answer
+	matterNodes []matterconn.Node
+	matterErr   error
+
+	// native are the topics, and macs the addresses, of devices with a driver of their own family, which are not imported a second time.
+	native, macs []string
+	found        []Device
+	skipped      []Skipped
 }
 
-// Scan listens for opts.Wait, and returns what it has found.
+// Scan listens for opts.Wait, and returns what it has found. The bus may be nil.
 func Scan(ctx context.Context, bus drivers.Bus, opts Options) (Result, error) {
 	s := &scan{
 		bus: bus, source: "readback-" + strings.ToLower(rand.Text()[:10]), messages: map[string][]byte{}, replies: map[int][]byte{},
 		settings: map[string]map[string]json.RawMessage{}, askedTasmota: map[string]bool{},
 	}
 	prefix := cmp.Or(opts.HomeAssistant, "homeassistant")
-	if err := s.listen(ctx, prefix, opts.Wait); err != nil {
-		return Result{}, err
+	if bus != nil {
+		if err := s.listen(ctx, prefix, opts.Wait); err != nil {
+			return Result{}, err
+		}
 	}
+	s.askDirectly(ctx, opts)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.zigbee()
 	s.tasmota()
 	s.shellyGen2()
 	s.shellyGen1()
+	s.espHome(opts.Known, prefix)
 	s.homeAssistant(prefix)
+	s.matter(opts)
 	if s.dropped > 0 {
 		s.skip(fmt.Sprint(s.dropped, " messages"), "they were too large or too many")
 	}

@@ -663,6 +663,6 @@ devices:
 #   homeassistant/switch/broken/config: it is not a discovery message
 #   Tank: it is a water_heater entity, and discovery has no mapping for a set point
 #   Signal: these are its settings or diagnostics: Signal
-#   Home Assistant entities: 4: they are the gateway's own, or repeat a Zigbee, Tasmota or Shelly device
+#   Home Assistant entities: 4: they are the gateway's own, or repeat a Zigbee, Tasmota, Shelly or ESPHome device
 #   $ {HOME} risk: x smoke: a topic or a payload of it would be read as an environment variable
 #   Shed lock: shed_lock is irreversible and can give no evidence; add a sensor to its driver, or accept that with unverified: true
