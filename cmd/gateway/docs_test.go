@@ -96,7 +96,7 @@ func asConfig(block string) string {
 	key, _, _ := strings.Cut(strings.TrimSpace(block), ":")
 	entry := "\n    " + strings.ReplaceAll(block, "\n", "\n    ")
 	switch {
-	case slices.Contains([]string{"scrape_configs", "- run", "- say", "{device"}, key), strings.Contains(block, "\nconfig:"):
+	case slices.Contains([]string{"scrape_configs", "number", "- run", "- say", "{device"}, key), strings.Contains(block, "\nconfig:"):
 		return ""
 	case key == "- id" || key == "- {id":
 		return "devices:" + entry
