@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -35,14 +33,7 @@ func (a *app) adminCommands() []*cobra.Command {
 			return a.done("The token is revoked.")(client.Delete[api.OK](ctx, c, "/v1/tokens/"+segment(args[0])))
 		}),
 	})
-	backup := &cobra.Command{
-		Use: "backup [FILE]", Short: "Save a consistent copy of the running gateway's journal", Args: cobra.MaximumNArgs(1),
-		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
-			path := cmp.Or(strings.Join(args, ""), "readback-"+time.Now().Format("20060102-150405")+".db")
-			return a.done("Saved "+path)(api.OK{OK: true}, backUp(ctx, c, path))
-		}),
-	}
-	return []*cobra.Command{token, backup}
+	return []*cobra.Command{token, a.backupCommand(), a.restoreCommand()}
 }
 
 func tokenRow(t tokens.Token) []string {
@@ -95,16 +86,4 @@ func (a *app) createTokenCommand() *cobra.Command {
 	flags.StringVar((*string)(&token.Mode), "mode", "", "plan, ask, auto or unattended")
 	flags.TextVar(&lasts, "expires", devices.Duration(0), "the `duration` that it lasts, like 48h; 0s is for ever")
 	return cmd
-}
-
-// backUp never overwrites a file, and leaves none if it fails.
-func backUp(ctx context.Context, c *client.Client, path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(c.Download(ctx, "/v1/backup", file), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
 }

@@ -20,7 +20,7 @@ import (
 	"readback/internal/store/tokens"
 )
 
-const installedConfig = "/etc/readback/gateway.yaml"
+const installedConfig = config.Installed
 
 // app is what every command shares.
 type app struct {

@@ -7,32 +7,26 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strings"
+
+	"readback/internal/config"
+	"readback/internal/config/yamlfile"
 )
 
-// installedEnv has the secrets of a packaged install. systemd gives them to the service.
-const installedEnv = "/etc/readback/env"
-
-// adoptServiceEnv lets a command read the installed config as the service does.
+// adoptServiceEnv lets a command read a config as the service does, with the secrets in the env file beside it.
 func (a *app) adoptServiceEnv() {
-	if a.findConfig() == installedConfig {
-		text, _ := os.ReadFile(installedEnv) // without it, the config says which variable is missing
+	path := a.findConfig()
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		text, _ := yamlfile.ReadAll(config.EnvPath(path)) // without it, the config says which variable is missing
 		adoptEnv(string(text))
 	}
 }
 
 // adoptEnv sets the variables of NAME=value lines that are not set yet.
 func adoptEnv(text string) {
-	for line := range strings.Lines(text) {
-		name, value, found := strings.Cut(line, "=")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if _, isSet := os.LookupEnv(name); !found || isSet || strings.ContainsAny(name, "#; ") {
-			continue
+	for name, value := range config.ParseEnv(text) {
+		if _, isSet := os.LookupEnv(name); !isSet {
+			_ = os.Setenv(name, value) // a name that is refused stays unset
 		}
-		if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
-			value = value[1 : n-1]
-		}
-		_ = os.Setenv(name, value) // a name that is refused stays unset
 	}
 }
 

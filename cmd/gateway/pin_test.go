@@ -40,6 +40,7 @@ func TestPinRelease(t *testing.T) {
 	out := filepath.Join(releasesDir, filepath.Base(*release))
 	for name, pin := range map[string]func(releasedBinary){
 		"data": releasedBinary.pinData, "surface": releasedBinary.pinSurface, "wirings": releasedBinary.pinWirings,
+		"backup": releasedBinary.pinBackup,
 	} {
 		t.Run(name, func(t *testing.T) { pin(releasedBinary{newReleaseSite(t), out}) })
 	}
@@ -87,6 +88,14 @@ func (r releasedBinary) pinWirings() {
 	plan, err := stophook.Load(r.cfg.DataDir)
 	r.must(err)
 	r.keep("wirings.txt", wiringsOf(plan))
+}
+
+func (r releasedBinary) pinBackup() {
+	r.serve()
+	r.cli("set", "lamp", "on=true")
+	r.cli("hold", "tap")
+	r.cli("backup", "backup.db")
+	r.keep("backup.db", r.read(filepath.Join(r.dir, "backup.db")))
 }
 
 func (r releasedBinary) pinData() {

@@ -30,6 +30,7 @@ type Config struct {
 	HTTP          HTTP          `json:"http"`
 	MQTT          MQTT          `json:"mqtt"`
 	Journal       Journal       `json:"journal"`
+	Backup        *Backup       `json:"backup"`
 	LLM           LLM           `json:"llm"`
 	HomeAssistant HomeAssistant `json:"home_assistant"`
 	HomeKit       *HomeKit      `json:"homekit"`
@@ -116,6 +117,7 @@ func Parse(path string, data []byte, opts Options) (*Config, error) {
 	c.wyoming()
 	c.gpio()
 	c.alerts()
+	c.backup()
 	c.automation()
 	if err := file.Err(); err != nil {
 		return nil, err

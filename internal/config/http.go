@@ -96,23 +96,32 @@ func Locate(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	return LocateIn(path, data, os.Getenv), nil
+}
+
+// LocateIn is Locate for a file's contents. It also reads which other files a backup needs, and how long history is kept.
+func LocateIn(path string, data []byte, getenv func(string) string) *Config {
 	cfg := &Config{Path: path, Dir: filepath.Dir(path)}
 	read := func(text []byte) bool {
 		file := yamlfile.Skim(path, text)
 		if file != nil {
-			file.Env = func(name string) (string, bool) { return os.Getenv(name), true }
+			file.Env = func(name string) (string, bool) { return getenv(name), true }
 			yamlfile.Decode(file, yamlfile.Child(file.Root, "data_dir"), &cfg.DataDir)
 			yamlfile.Decode(file, yamlfile.Child(file.Root, "http"), &cfg.HTTP)
+			yamlfile.Decode(file, yamlfile.Child(yamlfile.Child(file.Root, "mqtt"), "tls"), &cfg.MQTT.TLS)
+			yamlfile.Decode(file, yamlfile.Child(file.Root, "automation_dir"), &cfg.AutomationDir)
+			yamlfile.Decode(file, yamlfile.Child(file.Root, "backup"), &cfg.Backup)
+			yamlfile.Decode(file, yamlfile.Child(file.Root, "journal"), &cfg.Journal)
 		}
 		return file != nil
 	}
 	if !read(data) {
-		// The file is no YAML as a whole, but these two sections may each still be.
-		for _, section := range regexp.MustCompile(`(?m)^(data_dir|http):.*(\n([ \t#].*|\r?$))*`).FindAll(data, 2) {
+		// The file is no YAML as a whole, but these sections may each still be.
+		for _, section := range regexp.MustCompile(`(?m)^(data_dir|http|mqtt|automation_dir|backup|journal):.*(\n([ \t#].*|\r?$))*`).FindAll(data, 6) {
 			read(section)
 		}
 	}
 	cfg.resolveTLS()
 	cfg.DataDir, cfg.HTTP.Listen = cfg.Resolve(cmp.Or(cfg.DataDir, "data")), cmp.Or(cfg.HTTP.Listen, DefaultListen)
-	return cfg, nil
+	return cfg
 }

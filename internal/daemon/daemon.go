@@ -120,7 +120,7 @@ func (d *Daemon) start() error {
 		d.API.Simulate(d.House)
 	}
 	for _, start := range []func() error{
-		d.startMQTT, d.startRoutines, d.startMCP, d.startHomeKit, d.startVoice, d.startAlerts, d.startDashboard, d.startOperations,
+		d.startMQTT, d.startRoutines, d.startMCP, d.startHomeKit, d.startVoice, d.startAlerts, d.startDashboard, d.startBackups, d.startOperations,
 	} {
 		if err := start(); err != nil {
 			return err

@@ -247,6 +247,7 @@ func (d *described) tryAdministration() {
 	d.try("GET /healthz", "", 200)
 	d.try("GET /metrics", "", 200)
 	d.try("GET /v1/backup", "", 200)
+	d.try("GET /v1/backup/all", "", 400) // a simulation has none
 	d.try("GET /v1/voice", "", 200)
 	d.try("POST /v1/homekit/code", "", 200)
 	d.try("POST /v1/homekit/reset", "", 200)

@@ -61,7 +61,7 @@ func Examine(ctx context.Context, p Patient) Report {
 	e := &exam{Patient: p}
 	findings := slices.Concat(e.config(), e.gateway(ctx), e.clock())
 	if e.Config != nil {
-		findings = slices.Concat(findings, e.disk(), e.certificate(), e.networks(), e.voice(ctx), e.models(ctx), e.pins(), e.house(ctx), e.decisions(ctx))
+		findings = slices.Concat(findings, e.disk(), e.backups(), e.certificate(), e.networks(), e.voice(ctx), e.models(ctx), e.pins(), e.house(ctx), e.decisions(ctx))
 	}
 	failed := slices.ContainsFunc(findings, func(f Finding) bool { return f.Level == Fail })
 	return Report{OK: !failed, Findings: findings}
