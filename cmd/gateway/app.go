@@ -52,7 +52,7 @@ func (a *app) loadConfig(opts config.Options) (*config.Config, error) {
 	a.adoptServiceEnv()
 	cfg, err := config.Load(a.findConfig(), opts)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = devices.Errorf(devices.ErrNotFound, "there is no config %s; name one with --config, or make one with: gateway init", a.findConfig())
+		err = devices.Errorf(devices.ErrNotFound, "there is no config %s; name one with --config, or make one with: gateway setup", a.findConfig())
 	}
 	return cfg, err
 }

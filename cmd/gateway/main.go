@@ -95,7 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Set up and run:", slices.Concat(a.serveCommands(), a.demoCommands(), a.discoverCommands(), a.operationCommands())},
+		{"Set up and run:", slices.Concat([]*cobra.Command{a.setupCommand()}, a.serveCommands(), a.demoCommands(), a.discoverCommands(), a.operationCommands())},
 		{"Use the house:", slices.Concat(a.askCommands(), a.deviceCommands(), a.historyCommands(), a.routineCommands(), a.dashboardCommands())},
 		{"Safety and access:", slices.Concat(a.safetyCommands(), a.adminCommands())},
 		{"Connect and test:", slices.Concat(a.mcpCommands(), a.homeKitCommands(), a.simCommands(), a.evalCommands())},

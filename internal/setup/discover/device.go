@@ -77,6 +77,7 @@ type Entry struct {
 	Area       string             `json:"area,omitempty"`
 	Floor      string             `json:"floor,omitempty"`
 	Risk       devices.Risk       `json:"risk,omitempty"`
+	Essential  bool               `json:"essential,omitempty"`
 	Undecided  bool               `json:"undecided,omitempty"`
 	Properties []devices.Property `json:"properties,omitempty"`
 	Step       float64            `json:"step,omitempty"`
