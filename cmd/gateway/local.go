@@ -14,11 +14,15 @@ import (
 
 // adoptServiceEnv lets a command read a config as the service does, with the secrets in the env file beside it.
 func (a *app) adoptServiceEnv() {
-	path := a.findConfig()
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+	if path := a.findConfig(); isFile(path) && isFile(config.EnvPath(path)) {
 		text, _ := yamlfile.ReadAll(config.EnvPath(path)) // without it, the config says which variable is missing
 		adoptEnv(string(text))
 	}
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // adoptEnv sets the variables of NAME=value lines that are not set yet.
