@@ -1,7 +1,7 @@
 # Release builds, and the proofs that run them under emulation. Each installs the Debian packages that it needs.
 .PHONY: dist prove-binaries prove-pi FORCE
 
-VERSION ?= $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null | sed 's/^v//' | grep . \
+VERSION ?= $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null | sed 's/^v//; s/-/~/' | grep . \
 	|| TZ=UTC git log -1 --date=format-local:%Y%m%d%H%M --format=0~git%cd.%h 2>/dev/null || echo 0)
 DIST_ARCHES := arm64 armv6 amd64
 
@@ -34,9 +34,16 @@ dist: dist/readback_arm64.deb dist/readback_armhf.deb dist/readback_amd64.deb
 prove-binaries: dist
 	$(GO) test -tags slow -count=1 -v -run 'TestBinaries|TestUnit|TestSource' -timeout 20m ./interop/pi
 
+# The package of a released commit, built by that commit's own rules.
+bin/releases/%/dist/readback_arm64.deb: | bin/nfpm
+	mkdir -p bin/releases/$*/bin
+	git archive $* | tar -x -C bin/releases/$*
+	cp bin/nfpm bin/releases/$*/bin/
+	$(MAKE) -C bin/releases/$* dist/readback_arm64.deb VERSION=0~git0.$*
+
 # The arm64 package on a real kernel and systemd, under qemu-system, with its pins watched from outside.
-prove-pi: dist/readback_arm64.deb
-	$(GO) test -tags slow -count=1 -v -run TestGuest -timeout 30m ./interop/pi
+prove-pi: dist/readback_arm64.deb bin/releases/783c836/dist/readback_arm64.deb
+	$(GO) test -tags slow -count=1 -v -run TestGuest -timeout 45m ./interop/pi
 
 lint::
 	packaging/need shellcheck shellcheck

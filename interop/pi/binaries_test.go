@@ -83,12 +83,18 @@ func TestUnit(t *testing.T) {
 	t.Log(report[strings.LastIndexByte(report, '\n')+1:])
 }
 
+// TestSource builds what is committed, as a newcomer would, and runs it with the source gone.
 func TestSource(t *testing.T) {
-	bin := t.TempDir()
+	bin, clone := t.TempDir(), t.TempDir()
 	t.Setenv("GOBIN", bin)
-	peer.Run(t, peer.Root(t), "go", "install", "./cmd/gateway")
+	peer.Run(t, "", "git", "clone", "--quiet", "--depth", "1", "file://"+peer.Root(t), clone)
+	peer.Run(t, clone, "go", "install", "./cmd/gateway")
+	peer.Must(t, os.RemoveAll(clone))
 	sayInDemo(t, filepath.Join(bin, "gateway"))
+}
 
+func TestSourceNeedsCgo(t *testing.T) {
+	t.Setenv("GOBIN", t.TempDir())
 	t.Setenv("CGO_ENABLED", "0")
 	install := exec.Command("go", "install", "./cmd/gateway")
 	install.Dir = peer.Root(t)

@@ -51,7 +51,7 @@ type board struct {
 	resetTrace int
 }
 
-func bootVirt(t *testing.T) *board {
+func bootVirt(t *testing.T, files map[string]string) *board {
 	qemu, dir := peer.Apt(t, "qemu-system-aarch64", "qemu-system-arm"), t.TempDir()
 	fdtput, tree := peer.Apt(t, "fdtput", "device-tree-compiler"), filepath.Join(dir, "virt.dtb")
 	machine := []string{"-M", "virt", "-cpu", "cortex-a53", "-m", "1024", "-nic", "none", "-display", "none"}
@@ -68,10 +68,13 @@ func bootVirt(t *testing.T) *board {
 		t.Fatalf("no PL061 in:\n%s", objects)
 	}
 	b := &board{device: "/machine/unattached" + string(device[1]), trace: filepath.Join(dir, "trace")}
-	b.guest = boot(t, map[string]string{"proof/gateway.yaml": house}, "systemd.unit=multi-user.target", append(machine[:6], "-dtb", tree, "-trace", "pl061_set_output", "-D", b.trace)...)
+	b.guest = boot(t, files, "systemd.unit=multi-user.target", append(machine[:6], "-dtb", tree, "-trace", "pl061_set_output", "-D", b.trace)...)
 	trace, err := os.ReadFile(b.trace)
 	peer.Must(t, err)
 	b.resetTrace = len(trace)
+	for _, pulledUp := range []int{valve, doorButton, doorOpen, stopButton} {
+		b.drive(pulledUp, 1)
+	}
 	return b
 }
 
@@ -133,10 +136,8 @@ func (b *board) wantSafe() {
 }
 
 func TestGuest(t *testing.T) {
-	b := bootVirt(t)
-	for _, pulledUp := range []int{valve, doorButton, doorOpen, stopButton} {
-		b.drive(pulledUp, 1)
-	}
+	t.Parallel()
+	b := bootVirt(t, map[string]string{"proof/gateway.yaml": house})
 	b.step("the package installs and starts a service that moves nothing", func(t *testing.T) {
 		b.install()
 		contains(t, b.run("stat -c %U /proc/$(systemctl show -P MainPID readback); systemctl is-enabled readback"), "readback\nenabled")
@@ -199,7 +200,7 @@ func TestGuest(t *testing.T) {
 		b.await(`[ "$(systemctl show -P NRestarts readback)" = 1 ] && systemctl -q is-active readback`)
 		b.wantSafe()
 	})
-	b.step("an upgrade keeps config and data", func(t *testing.T) {
+	b.step("installing again keeps config and data", func(t *testing.T) {
 		before := b.run("cat /etc/readback/* /var/lib/readback/token | sha256sum")
 		b.install()
 		contains(t, b.run("cat /etc/readback/* /var/lib/readback/token | sha256sum"), before)
