@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -75,4 +76,11 @@ func knowConfig(options *discover.Options, cfg *config.Config) {
 func (f *scanFlags) asksDirectly() bool {
 	isDirect := func(u reconcile.Unit) bool { return catalog.IsDirect(u.Wiring) }
 	return f.direct.browse || f.options.Matter != "" || len(f.options.Nodes) > 0 || slices.ContainsFunc(f.options.Known, isDirect)
+}
+
+func matterSection(url string) string {
+	if url == "" {
+		return ""
+	}
+	return "matter: {url: " + strconv.Quote(url) + "}\n\n"
 }

@@ -187,9 +187,7 @@ http:
 # llm: {base_url: "http://127.0.0.1:11434/v1", model: qwen3}
 
 `)
-	if matterURL != "" {
-		out.WriteString("matter: {url: " + strconv.Quote(matterURL) + "}\n\n")
-	}
+	out.WriteString(matterSection(matterURL))
 	if len(found.Devices) == 0 {
 		out.WriteString("# No device was found, so here is one that exists only in memory. A real one looks like this:\n" +
 			"#   - {id: porch_light, kind: light, area: Porch, driver: {type: tasmota, topic: porch}}\n")

@@ -168,7 +168,11 @@ func (g *guide) findDevices(ctx context.Context) (err error) {
 		if g.lan {
 			m.Listen, m.Username, m.Password = ":1883", "devices", cmp.Or(os.Getenv(passwordVariable), rand.Text())
 		}
-		return nil
+		if g.asksDirectly() {
+			g.found, err = scan(ctx, *m, g.options)
+			g.note("%s", summary(g.found))
+		}
+		return err
 	}
 	for try := 1; ; try++ {
 		g.note("Listening for devices on %s.", m.URL)

@@ -63,7 +63,7 @@ data_dir: ` + dataDir + `
 # Save all that a new card needs, best on another disk.
 # backup: {dir: /mnt/usb/readback, every: 24h, keep: 5}
 
-` + g.httpSection() + "\n" + brokerSection(m) + "\n" + discover.Result{Devices: found, Skipped: g.found.Skipped}.YAML()
+` + g.httpSection() + "\n" + brokerSection(m) + "\n" + matterSection(g.options.Matter) + discover.Result{Devices: found, Skipped: g.found.Skipped}.YAML()
 }
 
 func (g *guide) httpSection() string {
