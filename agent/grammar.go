@@ -168,8 +168,8 @@ func (a *Agent) useRoutines(ctx context.Context, t *task, v reply.Voice, plan gr
 	if name == "" && plan.Request != nil && plan.Request.Intent == grammar.Bedtime {
 		name, bare = grammar.BedtimeRoutine(slices.Sorted(maps.Keys(names))), true
 	}
-	if name == "" || (!bare && plan.Refusal == nil) {
-		return result, false // "turn on the porch light" is the light, even if a routine has its name
+	if name == "" || (!bare && grammar.MeansADevice(t.ask.Text, name, plan.Refusal)) {
+		return result, false
 	}
 	return a.runRoutine(ctx, t, v, spokenName(v, names, name), names[name]), true
 }

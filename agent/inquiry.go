@@ -209,7 +209,7 @@ func (q *inquiry) ailment(s devices.Status) (trouble string, known bool) {
 		return v.Say("silent", v.Name(s.Device)), true
 	case low && (anything || q.Intent == grammar.Batteries):
 		return v.Say("battery_low", v.Name(s.Device), strconv.Itoa(int(*s.Battery))), true
-	case wet && anything:
+	case (wet || s.CutOff()) && anything:
 		return v.Clauses(v.Readings([]devices.Status{s}, "")), true
 	case q.Intent == grammar.Batteries:
 		return "", evidence.Proves(s) || s.Kind == devices.Button || (s.Battery == nil && !s.Traits.Sleepy)

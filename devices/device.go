@@ -40,6 +40,8 @@ type Device struct {
 	Risk       Risk     `json:"risk"`
 	Properties []Spec   `json:"properties"`
 	Actions    []Action `json:"actions,omitempty"`
+	// Namesake is true if another device has its name, so that sentences add its area.
+	Namesake bool `json:"namesake,omitempty"`
 	// Essential devices are left alone by the emergency stop, shutdown, lockouts and "all".
 	Essential bool `json:"essential,omitempty"`
 	// Undecided devices may be a pump, a door or a freezer, and no person has said which. They are left

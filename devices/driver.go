@@ -150,3 +150,9 @@ type BudgetLeft struct {
 	Left   float64  `json:"left"`
 	Window Duration `json:"window"`
 }
+
+// CutOff reports whether an essential device is off by its last word, like a water main that is shut.
+func (s Status) CutOff() bool {
+	running, known := s.Running(s.State)
+	return s.Essential && known && !running
+}

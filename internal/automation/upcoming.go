@@ -10,6 +10,7 @@ import (
 	"readback/devices"
 	"readback/internal/automation/routine"
 	"readback/internal/words"
+	"readback/reconcile"
 )
 
 // Upcoming is a Trigger in plain words, with what the caller may do about it.
@@ -32,13 +33,13 @@ type Upcoming struct {
 
 // Upcoming lists what the caller sees of all that may set work off: first what has a time, soonest first.
 func (m *Manager) Upcoming(c devices.Caller) []Upcoming {
-	s := m.speaker(c)
+	s, holds := m.speaker(c), m.Engine.Holds(c)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	list := []Upcoming{}
 	for _, d := range m.delays {
 		if m.sees(c, d.devices()) {
-			list = append(list, m.upcomingDelay(c, s, d))
+			list = append(list, m.upcomingDelay(c, s, d).despite(holds, s, d.devices()))
 		}
 	}
 	for _, l := range m.lookouts {
@@ -50,13 +51,31 @@ func (m *Manager) Upcoming(c devices.Caller) []Upcoming {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.watchers)) {
-		list = append(list, m.watchers[id].upcoming(c, s)...)
+		for _, entry := range m.watchers[id].upcoming(c, s) {
+			if r := m.library.Routine(entry.Routine); r != nil {
+				entry = entry.despite(holds, s, r.Mentions)
+			}
+			list = append(list, entry)
+		}
 	}
 	never := s.Now.AddDate(100, 0, 0)
 	slices.SortStableFunc(list, func(a, b Upcoming) int {
 		return cmp.Or(cmp.Or(a.Next, never).Compare(cmp.Or(b.Next, never)), cmp.Compare(a.ID, b.ID))
 	})
 	return list
+}
+
+// despite adds which of an entry's devices will still be on hold at its next run.
+func (u Upcoming) despite(holds []reconcile.Hold, s words.Speaker, ids []string) Upcoming {
+	held := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		return !slices.ContainsFunc(holds, func(h reconcile.Hold) bool {
+			return slices.Contains(h.Devices, id) && (h.Until.IsZero() || h.Until.After(u.Next))
+		})
+	})
+	if len(held) > 0 && !u.Next.IsZero() {
+		u.Say = s.Join(u.Say, s.Say("On hold then, and will not start: {1}.", "届时仍在暂停，不会启动：{1}。", s.Names(held)))
+	}
+	return u
 }
 
 func administers(c devices.Caller) bool { return c.Role == devices.Person && c.Rights.Full() }

@@ -116,6 +116,7 @@ func Parse(path string, data []byte, opts Options) (*Config, error) {
 	c.homeKit()
 	c.wyoming()
 	c.gpio()
+	c.markNamesakes()
 	c.alerts()
 	c.backup()
 	c.automation()

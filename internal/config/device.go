@@ -234,3 +234,20 @@ func (c *checker) wire(entry deviceEntry, node *yaml.Node, d *devices.Device, un
 	unit.Volatile = driverType == "virtual"
 	return true
 }
+
+// markNamesakes marks the devices whose name another area has too.
+func (c *checker) markNamesakes() {
+	units := c.cfg.House.Units
+	firstArea, shared := map[string]string{}, map[string]bool{}
+	for _, u := range units {
+		name := strings.ToLower(u.Device.Name)
+		if area, seen := firstArea[name]; !seen {
+			firstArea[name] = u.Device.Area
+		} else if area != u.Device.Area {
+			shared[name] = true
+		}
+	}
+	for i := range units {
+		units[i].Device.Namesake = shared[strings.ToLower(units[i].Device.Name)]
+	}
+}

@@ -100,6 +100,8 @@ func (s survey) verdict(o Overview) (Tone, string) {
 		return Warn, s.say.Counted(silent, "1 device is not answering.", "{1} devices are not answering.", "有{1}个设备没有回应。")
 	case slices.ContainsFunc(o.Glance, func(g Group) bool { return g.Kind != "lit" && g.Kind != "running" }):
 		return Quiet, s.say.Say("There are no alerts.", "没有警报。")
+	case len(s.list) < len(s.Config().House.Units):
+		return Good, s.say.Say("All that you can see is well.", "你能看到的设备一切正常。")
 	}
 	return Good, s.say.Say("All is well.", "一切正常。")
 }

@@ -42,7 +42,7 @@ type Card struct {
 	Actions []Action `json:"actions,omitempty"`
 }
 
-// Action is approve, deny, resume, reset_trip, reset_device, acknowledge, release, restore, save or discard.
+// Action is approve, deny, resume, reset_trip, write_off, reset_device, acknowledge, release, restore, save or discard.
 type Action string
 
 // urgency lists the kinds of card in the order in which they are shown. Up to the first approval they are Bad.
@@ -77,7 +77,7 @@ func (s survey) cards(ctx context.Context) []Card {
 	for _, alert := range s.alerts {
 		cards = append(cards, s.alertCard(ctx, alert, trips))
 	}
-	cards = slices.Concat(cards, s.troubleCards(), s.shutCards(ctx), s.planCards(), s.noticeCards(ctx))
+	cards = slices.Concat(cards, s.hiddenTripCards(trips), s.troubleCards(), s.shutCards(ctx), s.planCards(), s.noticeCards(ctx))
 	slices.SortStableFunc(cards, func(a, b Card) int { return cmp.Compare(rank(a), rank(b)) })
 	return append([]Card{}, cards...)
 }
@@ -103,13 +103,37 @@ func (s survey) alertCard(ctx context.Context, alert devices.Alert, trips []reco
 		card.Actions = onlyIf(s.mayLift(alert.Device), "reset_device")
 	case devices.AlertTrip:
 		i := slices.IndexFunc(trips, func(trip reconcile.TripStatus) bool { return trip.ID == subject })
-		card.Actions = onlyIf(i >= 0 && facts.Over && s.mayLift(trips[i].Stop...), "reset_trip")
+		card.Actions = slices.Concat(
+			onlyIf(i >= 0 && facts.Over && s.mayLift(trips[i].Stop...), "reset_trip"),
+			onlyIf(onlySensorsAreOwed(facts) && s.administers(), "write_off"))
 	case devices.AlertApproval:
 		record, _ := s.Engine.Explain(ctx, s.caller, alert.Write) // it may have been decided just now
 		card.By, card.Role, card.Expires = facts.By, record.Caller.Role, record.Receipt.Expires
 		card.Actions = slices.Concat(onlyIf(s.mayLift(alert.Device), "approve"), onlyIf(s.mayLift(), "deny"))
 	}
 	return card
+}
+
+// onlySensorsAreOwed is true of a trip whose sensors have all died, and which has shut everything, so that no debt is dropped with it.
+func onlySensorsAreOwed(facts *devices.Facts) bool {
+	answers := slices.ContainsFunc(facts.Readings, func(w devices.Word) bool { return !w.Old })
+	unshut := slices.ContainsFunc(facts.Halts, func(h devices.Halt) bool { return !h.Confirmed })
+	return !facts.Over && len(facts.Readings) > 0 && !answers && !unshut
+}
+
+// hiddenTripCards tell a caller who may not see a trip that it holds some of their devices.
+func (s survey) hiddenTripCards(seen []reconcile.TripStatus) []Card {
+	var held []string
+	for _, trip := range s.Engine.Trips(devices.Caller{}) {
+		if trip.Latched != nil && !slices.ContainsFunc(seen, func(other reconcile.TripStatus) bool { return other.ID == trip.ID }) {
+			held = append(held, trip.Stop...)
+		}
+	}
+	ids := idsWhere(s.list, func(status devices.Status) bool { return slices.Contains(held, status.ID) })
+	if len(ids) == 0 {
+		return nil
+	}
+	return []Card{newCard(string(devices.AlertTrip), "", Warn, s.say.HeldByTrip(ids))}
 }
 
 func (s survey) troubleCards() (cards []Card) {
@@ -136,8 +160,7 @@ func (s survey) troubleCards() (cards []Card) {
 // shutCards are for the essential devices that a trip has left off, once it is reset.
 func (s survey) shutCards(ctx context.Context) (cards []Card) {
 	for _, status := range s.list {
-		running, known := status.Running(status.State)
-		if !status.Essential || running || !known {
+		if !status.CutOff() {
 			continue
 		}
 		on := devices.Receipt{Device: status.ID, Set: devices.State{status.Kind.Power(): devices.Bool(true)}, Rule: safety.RuleTrip}

@@ -16,7 +16,7 @@ const noteLasts, briefNoteLasts, leastNoteLasts = 10 * time.Minute, 30 * time.Se
 
 // Group is the devices that are in one state that matters.
 type Group struct {
-	// Kind is danger, unreachable, unpowered, unconfirmed, unlocked, open, running or lit.
+	// Kind is danger, unreachable, unpowered, unconfirmed, off, unlocked, open, running or lit.
 	Kind    string   `json:"kind"`
 	Tone    Tone     `json:"tone"`
 	Label   string   `json:"label"`
@@ -66,6 +66,7 @@ var groupings = []grouping{
 	{"unconfirmed", Quiet, "not confirmed", "状态未确认", func(s devices.Status) bool {
 		return s.Available && !s.Evidence.Verifies() && s.Kind != devices.Button && !s.Traits.OneWay
 	}},
+	{"off", Quiet, "essential but off", "必需但关着", devices.Status.CutOff},
 	{"unlocked", Quiet, "unlocked", "没锁", func(s devices.Status) bool { return s.State[devices.Locked] == devices.Bool(false) }},
 	{"open", Quiet, "open", "开着", isOpen},
 	{"running", Quiet, "running", "在运行", func(s devices.Status) bool {

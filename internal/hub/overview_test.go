@@ -260,3 +260,51 @@ func TestAClimateShowsNothingWhileTheGatewayWasDown(t *testing.T) {
 		shows(h, climate.Points[180], "!target", "!temperature")
 	})
 }
+
+func TestWhatAFamilyMustNotBeKeptFrom(t *testing.T) {
+	Run(t, home, func(t *testing.T, h *House) {
+		ask := func(text string) agent.Result {
+			result, err := h.Hub.Agent.Ask(t.Context(), Owner, agent.Ask{Text: text})
+			h.Must(err)
+			return result
+		}
+		guest := devices.Caller{Name: "guest", Role: devices.Person, Rights: devices.Rights{Areas: []string{"Garden"}}}
+		shows(h, overview(h, guest), "All that you can see is well.")
+		h.Body("leak").Press(State("value=true"))
+		h.Pass(time.Minute)
+		shows(h, overview(h, guest), "until the owner resets it: Lawn.", "!Cellar", "!is well")
+		shows(h, overview(h, Owner).Cards, "!write_off")
+		h.Body("leak").SetFault(simulators.Offline, true)
+		h.Pass(5 * time.Minute)
+		shows(h, overview(h, Owner).Cards, "write_off", "!reset_trip")
+		h.Body("leak").SetFault(simulators.Offline, false)
+		h.Body("leak").Press(State("value=false"))
+		h.Pass(time.Minute)
+		h.Must(h.Hub.Engine.Reset(Owner, "flood"))
+		shows(h, overview(h, Owner), "Essential but off: Main.")
+		shows(h, ask("is everything ok?"), `"answer":"no"`, "Main is closed")
+		for _, text := range []string{"turn the water back on", "turn on the water", "water back on", "open the water"} {
+			if result := ask(text); h.Body("lawn").Starts() > 0 {
+				t.Fatalf("%q ran the routine: %s", text, result.Reply)
+			}
+		}
+		_, err := h.Hub.Engine.Hold(Owner, reconcile.HoldRequest{Group: devices.Group{Area: "Garden"}})
+		h.Must(err)
+		shows(h, overview(h, Owner).Upcoming, "On hold then, and will not start: Lawn.")
+		shows(h, ask("run water"), "paused")
+	})
+}
+
+func TestNamesakesAreToldWithTheirRooms(t *testing.T) {
+	const twins = `devices:
+  - {id: a, name: Ceiling, kind: light, area: Hall, driver: {type: tasmota, topic: a}}
+  - {id: b, name: Ceiling, kind: light, area: Study, driver: {type: tasmota, topic: b}}
+`
+	Run(t, twins, func(t *testing.T, h *House) {
+		h.Body("b").SetFault(simulators.Stuck, true)
+		result, err := h.Hub.Agent.Ask(t.Context(), Owner, agent.Ask{Text: "turn on all the lights"})
+		h.Must(err)
+		shows(h, result.Reply, "Ceiling (Study) is still off")
+		shows(h, overview(h, Owner).Glance, "Ceiling (Hall)")
+	})
+}

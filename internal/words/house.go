@@ -95,6 +95,11 @@ func (s Speaker) StillShut(id string) Line {
 		s.Say("The safety cut-off is reset, and {1} stays off until a person brings it back.", "安全保护已复位，但{1}要等有人重新打开。", s.Name(id))}
 }
 
+// HeldByTrip tells of a trip without its cause.
+func (s Speaker) HeldByTrip(ids []string) Line {
+	return Line{s.Say("Safety cut-off", "安全保护已动作"), s.Say("Not to be started until the owner resets it: {1}.", "在主人复位之前不能启动：{1}。", s.Names(ids))}
+}
+
 // Hold tells of a pause. A zero time is until it is released.
 func (s Speaker) Hold(ids []string, by string, until time.Time) Line {
 	say := s.Say("Held by {1} until it is released.", "由{1}暂停，直到解除。", by)

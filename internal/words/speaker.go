@@ -73,7 +73,15 @@ func (s Speaker) Name(id string) string {
 	if i := slices.IndexFunc(d.Aliases, fits); i >= 0 && !fits(d.Name) {
 		return d.Aliases[i]
 	}
-	return cmp.Or(d.Name, s.Say("another device", "另一个设备"))
+	return cmp.Or(FullName(d), s.Say("another device", "另一个设备"))
+}
+
+// FullName tells a device from its namesakes.
+func FullName(d devices.Device) string {
+	if d.Namesake && d.Area != "" {
+		return d.Name + " (" + d.Area + ")"
+	}
+	return d.Name
 }
 
 // maxListed is how many devices a sentence names.

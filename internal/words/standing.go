@@ -55,6 +55,9 @@ func (s Speaker) standingTrip(facts devices.Facts) string {
 	if facts.Over || unheard {
 		cause = s.Say("A safety cut-off has acted.", "安全保护已经动作。")
 	}
+	if unheard {
+		next = s.Say("Go and look. A sensor that is dead can be written off, and then guards nothing.", "请去看一下。传感器如果坏了，可以不等它直接复位，之后它就不再起保护作用。")
+	}
 	if facts.Over {
 		next = s.Say("Reset it once you have seen to the cause.", "处理好之后请复位。")
 	}

@@ -28,6 +28,18 @@ func Routine(text string, names []string) (name string, bare bool) {
 	return name, bare
 }
 
+// MeansADevice reports whether a sentence that has a routine's name and a verb is about a device all the same.
+// "Turn the water back on" is no wish to run the routine "water", which "run water" is.
+func MeansADevice(text, name string, refusal *Refusal) bool {
+	if refusal == nil {
+		return true // "turn on the porch light" is the light, even if a routine has its name
+	}
+	switches := slices.ContainsFunc(tokenize(text), func(word string) bool { return among(word, "on open restore 开") })
+	items, _ := (&House{lex: loadLexicon()}).tag(tokenize(name))
+	isThing := len(tokenize(name)) == 1 && has(items, roleThing, roleWord, roleVerb)
+	return switches && (refusal.Reason == Choose || isThing)
+}
+
 func indexOf(tokens, words []string) int {
 	for at := 0; at+len(words) <= len(tokens); at++ {
 		if slices.Equal(tokens[at:at+len(words)], words) {

@@ -116,7 +116,7 @@ func (v Voice) Name(d devices.Device) string {
 	if at := slices.IndexFunc(d.Aliases, v.Writes); at >= 0 && !v.Writes(d.Name) {
 		return d.Aliases[at]
 	}
-	return cmp.Or(d.Name, d.ID)
+	return cmp.Or(words.FullName(d), d.ID)
 }
 
 // labels are the devices' names, with the room where two are alike.

@@ -39,6 +39,7 @@ interface Device {
   properties: Spec[];
   actions?: string[];
   essential?: boolean;
+  namesake?: boolean;
   traits: { pulsed?: boolean };
   state: State;
   evidence: Evidence;

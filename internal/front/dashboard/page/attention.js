@@ -3,7 +3,7 @@
 import { call, randomKey, url } from "./api.js";
 import { powerOf } from "./controls.js";
 import { h } from "./dom.js";
-import { asker, clock, countdown, nameOf, stateText } from "./format.js";
+import { asker, clock, countdown, shortNameOf, stateText } from "./format.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { keptSet } from "./kept.js";
@@ -48,6 +48,7 @@ const actions = {
   discard: ["Deny", (id) => lift(url`v1/drafts/${id}`, "The draft is discarded.", { approve: false })],
   resume: ["Resume", () => lift("v1/resume", "Resumed. Nothing was started.")],
   reset_trip: ["Reset", (id) => lift(url`v1/trips/${id}/reset`, "It is reset. Nothing was started.")],
+  write_off: ["Reset without the sensor", (id) => lift(url`v1/trips/${id}/reset`, "It is reset. Nothing was started.", { write_off: true })],
   reset_device: ["Reset", (id) => lift(url`v1/devices/${id}/reset`, "It is reset. Nothing was started.")],
   acknowledge: ["Acknowledge", (id) => lift("v1/alarms/acknowledge", "Acknowledged. That does not mean that the danger is over.", { id })],
   release: ["Release", (id) => lift(url`v1/holds/${id}`, "The hold is lifted.", undefined, "DELETE")],
@@ -84,7 +85,7 @@ function particulars(card) {
   const isNow = device && t(device.available ? "now: {0}" : "last heard: {0}", stateText(device, device.state));
   /** @type {[Phrase, Child][]} */
   const facts = [
-    ["Device", [device && nameOf(device.id), device?.area, isNow].filter(Boolean).join(" · ")],
+    ["Device", [device && shortNameOf(device.id), device?.area, isNow].filter(Boolean).join(" · ")],
     ["Asked by", asker(card.by ?? "", card.role)],
     ["Expires in", card.expires && countdown(card.expires)],
   ];
@@ -174,7 +175,13 @@ export function attention(first) {
   const unread = state.overview.cards.filter((card) => !read.has(card.id));
   const weight = (/** @type {Card} */ card) => (card.tone === "bad" ? 2 : Number(card.subject === first));
   const { shown, more } = fold(unread.sort((a, b) => weight(b) - weight(a)));
-  for (const id of acted.keys()) if (!resultAt(id)) acted.delete(id);
+  const fresh = shown.filter(({ id }) => !places.has(id));
+  for (const [id, { card }] of acted) {
+    // "The hold is lifted" must not stand beside the next hold, nor the water's return beside the next leak.
+    const isOvertaken = fresh.some(({ tone, kind }) => tone === "bad" || kind === card.kind);
+    if (isOvertaken && resultAt(id)?.tone === "good") forget(id);
+    if (!resultAt(id)) acted.delete(id);
+  }
   const gone = [...acted.values()].filter(({ card }) => !shown.some(({ id }) => id === card.id)).sort((a, b) => a.index - b.index);
   const all = [...shown];
   // No result goes above an alarm.

@@ -87,7 +87,13 @@ const han = /\p{Script=Han}/u;
 const localName = ({ name, aliases = [] }) => (language !== "en" && [name, ...aliases].find((word) => han.test(word))) || name;
 
 /** @param {string} id */
-export const nameOf = (id) => localName(state.devices.get(id) ?? { name: id });
+export const shortNameOf = (id) => localName(state.devices.get(id) ?? { name: id });
+
+/** Away from its room, a device that shares its name needs its area. */
+export function nameOf(/** @type {string} */ id) {
+  const device = state.devices.get(id);
+  return device?.namesake && device.area ? `${shortNameOf(id)} (${device.area})` : shortNameOf(id);
+}
 
 /** @type {Record<string, Phrase>} */
 const propertyNames = {

@@ -17,7 +17,7 @@ import { button } from "./widgets.js";
 const folded = keptSet("folded");
 
 /** @type {Record<string, IconName>} */
-const groupShapes = { danger: "warning", unconfirmed: "question", unlocked: "unlocked", open: "door", running: "play", lit: "light" };
+const groupShapes = { danger: "warning", off: "power", unconfirmed: "question", unlocked: "unlocked", open: "door", running: "play", lit: "light" };
 
 /** @param {string} selector */
 const jumpTo = (selector) => requestAnimationFrame(() => settleOn(() => document.querySelector(selector)?.scrollIntoView()));
@@ -41,6 +41,7 @@ function glance() {
   const { tone, say, glance: groups } = state.overview;
   if (filter.text) return undefined;
   const isLive = state.link === "live";
+  const isCalm = isLive && tone === "good" && groups.length === 0;
   return h(
     "section.glance",
     { class: isLive ? tone : "quiet", "aria-label": t("At a glance") },
@@ -50,7 +51,7 @@ function glance() {
       h("span.dot", {}, icon(!isLive ? "offline" : tone === "good" || tone === "quiet" ? "check" : "warning")),
       isLive ? say : t("Not up to date"),
     ),
-    h("div.buttons", {}, groups.length ? groups.map(chip) : h("small", {}, t("Nothing is open, unlocked or running."))),
+    h("div.buttons", {}, groups.map(chip), isCalm && h("small", {}, t("Nothing is open, unlocked or running."))),
   );
 }
 

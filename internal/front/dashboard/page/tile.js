@@ -2,7 +2,7 @@
 
 import { confirmation, controls, isConfirming, stepper } from "./controls.js";
 import { h } from "./dom.js";
-import { ageStep, clock, countdown, nameOf, propertyName, span, stateParts, stateText, toSeconds, valueText, verb } from "./format.js";
+import { ageStep, clock, countdown, nameOf, propertyName, shortNameOf, span, stateParts, stateText, toSeconds, valueText, verb } from "./format.js";
 import { language, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { favourites } from "./kept.js";
@@ -97,6 +97,7 @@ function footing(/** @type {Device} */ device, /** @type {Shown | undefined} */ 
 function drawTile(device, place) {
   const { note, held, doubt } = remarksOn(device.id);
   const own = resultAt(`device/${device.id}`);
+  const title = place.startsWith("favourite/") ? nameOf(device.id) : shortNameOf(device.id);
   const slats = stepper(device, "tilt", place);
   return h(
     "article.tile",
@@ -105,7 +106,7 @@ function drawTile(device, place) {
       "div.tile-head",
       {},
       emblem(device, device.state),
-      h("div.grow", {}, h("h3", {}, h("a", { href: linkTo("device", device.id) }, nameOf(device.id))), reading(device, device.state)),
+      h("div.grow", {}, h("h3", {}, h("a", { href: linkTo("device", device.id) }, title)), reading(device, device.state)),
       star(device.id),
     ),
     h("div.tile-foot", {}, footing(device, own), controls(device, place)),

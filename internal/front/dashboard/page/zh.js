@@ -142,6 +142,7 @@ export const zh = {
   "Things may still be running. Try again, or cut the power or water by hand.": "设备可能仍在运行。请重试，或手动切断电源或水源。",
   Resume: "恢复",
   Reset: "复位",
+  "Reset without the sensor": "不等传感器，直接复位",
   Release: "解除",
   Approve: "批准",
   Deny: "拒绝",
