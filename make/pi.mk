@@ -34,12 +34,15 @@ dist: dist/readback_arm64.deb dist/readback_armhf.deb dist/readback_amd64.deb
 prove-binaries: dist
 	$(GO) test -tags slow -count=1 -v -run 'TestBinaries|TestUnit|TestSource' -timeout 20m ./interop/pi
 
-# The package of a released commit, built by that commit's own rules.
+# The package of a released commit, built by that commit's own rules. Its source must not stay, or the tests would read it.
+bin/releases/%/dist/readback_arm64.deb: SOURCE = bin/releases/$*/source
 bin/releases/%/dist/readback_arm64.deb: | bin/nfpm
-	mkdir -p bin/releases/$*/bin
-	git archive $* | tar -x -C bin/releases/$*
-	cp bin/nfpm bin/releases/$*/bin/
-	$(MAKE) -C bin/releases/$* dist/readback_arm64.deb VERSION=0~git0.$*
+	mkdir -p $(SOURCE)/bin $(@D)
+	git archive $* | tar -x -C $(SOURCE)
+	cp bin/nfpm $(SOURCE)/bin/
+	$(MAKE) -C $(SOURCE) dist/readback_arm64.deb VERSION=0~git0.$*
+	mv $(SOURCE)/dist/readback_arm64.deb $@
+	rm -r $(SOURCE)
 
 # The arm64 package on a real kernel and systemd, under qemu-system, with its pins watched from outside.
 prove-pi: dist/readback_arm64.deb bin/releases/783c836/dist/readback_arm64.deb
