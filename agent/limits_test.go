@@ -197,3 +197,18 @@ func TestARunThatFellIntoAnOutageSaysSo(t *testing.T) {
 		c.answers("why didn't the sprinkler run", "", `"Morning watering" was due at 06:00, but I was not running`)
 	})
 }
+
+func TestASensorCalledLeakDoesNotSpeakForTheOthers(t *testing.T) {
+	for class, questions := range map[string][]string{"leak": {"is there a leak", "any leak?", "漏水了吗"}, "smoke": {"is there smoke"}, "motion": {"is there any motion"}} {
+		house := strings.ReplaceAll(`devices:
+  - {id: CLASS, aliases: [漏水], kind: sensor, class: CLASS, area: Shed, driver: {type: tasmota, topic: a, sensor: Switch1}}
+  - {id: other, kind: sensor, class: CLASS, area: Cellar, driver: {type: tasmota, topic: b, sensor: Switch1}}
+`, "CLASS", class)
+		converse(t, house, func(c *talk) {
+			c.Body("other").Press(rigtest.State("value=true"))
+			for _, question := range questions {
+				c.answers(question, agent.Yes, "")
+			}
+		})
+	}
+}

@@ -26,7 +26,9 @@ type Driver interface {
 // Errors that drivers return.
 var (
 	ErrNotSent = errors.New("not sent")
-	ErrNoRead  = errors.New("the device cannot be asked")
+	// ErrUnfit goes with it for a command that the device is known not to take.
+	ErrUnfit  = errors.New("it cannot do that")
+	ErrNoRead = errors.New("the device cannot be asked")
 )
 
 // Command is one write as a driver gets it. A command with neither Set nor Action only

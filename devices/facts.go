@@ -85,6 +85,8 @@ const (
 	CaseSupply  Case = "supply"
 	// CaseInterrupted means that the gateway stopped, or the config changed, during the write.
 	CaseInterrupted Case = "interrupted"
+	// CaseUnfit means that the device cannot do what its entry allows.
+	CaseUnfit Case = "unfit"
 	// CaseLost is a journal that lacks something, and not one that cannot be written.
 	CaseLost Case = "lost"
 )

@@ -45,6 +45,9 @@ func (t *tx) finish(w *write, res result) {
 	}
 	t.conclude(w, res.outcome, res.reason)
 	t.noteCoverStop(w)
+	if last {
+		t.oweHalt(w)
+	}
 	switch {
 	case w.Move == safety.Stop && last && !settled:
 		t.afterFailedStop(w)

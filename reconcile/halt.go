@@ -18,7 +18,14 @@ const stillAfter = 5 * time.Second
 type travel struct {
 	// until is when the last movement that was sent or seen must be over.
 	until steady.Instant
+	// haltOwedUntil is set while a stop waits for a cover that was out of reach.
+	haltOwedUntil steady.Instant
+	// isBack is true once that cover has been heard of again.
+	isBack bool
 }
+
+// haltOwedFor bounds that wait. Whatever moves a cover later than this is somebody's new wish.
+const haltOwedFor = 10 * time.Minute
 
 func (tr *travel) lastsUntil(end steady.Instant) { tr.until = steady.Later(tr.until, end) }
 
@@ -36,6 +43,29 @@ func (t *tx) notePosition(u *unit, before, now devices.Value) {
 		}
 	default:
 		u.travel.lastsUntil(t.now().Add(stillAfter))
+	}
+}
+
+// oweHalt follows a stop that cannot have reached its cover. A command that waited in it may yet set it moving.
+func (t *tx) oweHalt(w *write) {
+	u := w.unit
+	if w.Receipt.Action == devices.Stop && w.Receipt.Outcome == devices.Unknown && !u.readings.Available() {
+		u.travel.haltOwedUntil, u.travel.isBack = t.now().Add(haltOwedFor), false
+	}
+}
+
+// pursueHalt sends the owed stop when the cover is back. One whose stop may start it must first seem to move, and soon.
+func (t *tx) pursueHalt(u *unit) {
+	tr := &u.travel
+	if !t.now().Before(tr.haltOwedUntil) || !u.readings.Available() || u.active != nil {
+		return
+	}
+	if !tr.isBack {
+		tr.haltOwedUntil, tr.isBack = t.now().Add(stillAfter), true
+	}
+	if !u.Device.Traits.StopMayStart || t.mayBeMoving(u) {
+		tr.haltOwedUntil = steady.Instant{}
+		t.stopForSafety(u, safetyCaller, "an earlier stop could not reach it")
 	}
 }
 

@@ -85,7 +85,7 @@ func (t *tx) emergencyStop(c devices.Caller) (visible []*write) {
 		switch {
 		case u.leftAlone() && (u.Device.Essential || u.switches() || u.Device.Can(devices.Stop)):
 		case (u.switches() && (u.guarded() || u.Device.Undecided)) || u.Device.Can(devices.Stop):
-			wasIdle := u.seenIdle()
+			wasIdle := u.seenIdle() && (u.switches() || !t.mayBeMoving(u))
 			t.noteHalt(u, wasIdle)
 			if u.hasRun() {
 				u.ledger.RequireShutoff(pressed)

@@ -80,6 +80,7 @@ func (t *tx) noteLink(u *unit, link devices.Link) {
 			t.announceIf(u, u.readings.Regain())
 		}
 		t.pursueNow(u)
+		t.pursueHalt(u)
 		t.pollInTurn(u)
 	}
 }

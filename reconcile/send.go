@@ -23,7 +23,9 @@ func (e *Engine) send(w *write) *result {
 	w.deadline = time.Now().Add(w.cfg.timeout())
 	ctx, cancel := context.WithDeadline(w.ctx, w.deadline)
 	defer cancel()
-	if err := e.attempt(ctx, w); err != nil {
+	if err := e.attempt(ctx, w); errors.Is(err, devices.ErrUnfit) {
+		return &result{outcome: devices.Unknown, reason: err.Error(), facts: &devices.Facts{Case: devices.CaseUnfit}}
+	} else if err != nil {
 		return &result{outcome: devices.Unknown, reason: err.Error()}
 	}
 	if w.cfg.givesNoEvidence() {

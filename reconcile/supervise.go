@@ -86,6 +86,7 @@ func (t *tx) react(u *unit) {
 		t.syncTimer(other)
 	}
 	t.syncTimer(u)
+	t.pursueHalt(u)
 }
 
 // mayRun reports whether what a device depends on allows it to run.

@@ -178,11 +178,30 @@ func envelope(w Write, s Situation) *Denial {
 			return Deny(RuleRange, "%s %g is outside %g to %g; ask for a value within it", name, want, r[0], r[1]).
 				With(devices.Facts{Property: name, Least: r[0], Limit: r[1]})
 		}
+		if denial := rounded(w, name, want); denial != nil {
+			return denial
+		}
 		if denial := step(w, s, name, want); denial != nil {
 			return denial
 		}
 	}
 	return unstatedLevel(w, s)
+}
+
+// rounded holds the range against the level that a device with a few steps would really take.
+func rounded(w Write, name devices.Property, want float64) *Denial {
+	const slack = 0.5 // a range is written in whole numbers
+	r, ranged := w.Limits.Range[name]
+	spec, _ := w.Device.Spec(name)
+	if !ranged || spec.Step <= 1 || name != w.Device.Kind.Level() {
+		return nil
+	}
+	held := spec.Steps(want) * spec.Step
+	if held >= r[0]-slack && held <= r[1]+slack {
+		return nil
+	}
+	return Deny(RuleRange, "%s %g would be its step of %.0f, which is outside %g to %g; ask for a step within it", name, want, held, r[0], r[1]).
+		With(devices.Facts{Property: name, Least: r[0], Limit: r[1]})
 }
 
 func step(w Write, s Situation, name devices.Property, want float64) *Denial {

@@ -128,7 +128,9 @@ func (a *app) printStop(stop api.Stop, r devices.Receipt) {
 		api.Stopped: "stopped", api.WasNotRunning: "was not running", api.NotConfirmed: "NOT YET CONFIRMED",
 	}[stop.Status])
 	a.printf(" %s\n", receiptLine(r))
-	if stop.Status == api.NotConfirmed {
+	if stop.Status == api.NotConfirmed && r.Action == devices.Stop {
+		a.printf("  go and look; if it is out of reach, it is stopped when it comes back; more: gateway why %s\n", r.ID)
+	} else if stop.Status == api.NotConfirmed {
 		a.printf("  the gateway goes on trying; more: gateway why %s\n", r.ID)
 	}
 }

@@ -229,6 +229,7 @@ func lockCodec(e *espconn.Entity) codec {
 // conversions turn a sensor's own unit into that of its entry.
 var conversions = map[[2]string]func(float64) float64{
 	{"°F", "°C"}:      talk.Celsius,
+	{"°C", "°F"}:      func(n float64) float64 { return n*9/5 + 32 },
 	{"kW", "W"}:       func(n float64) float64 { return n * 1000 },
 	{"Wh", "kWh"}:     func(n float64) float64 { return n / 1000 },
 	{"m³", "L"}:       func(n float64) float64 { return n * 1000 },

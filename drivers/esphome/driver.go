@@ -112,7 +112,10 @@ func (d *driver) Write(ctx context.Context, cmd devices.Command) error {
 		return talk.NotSent(err)
 	}
 	requests, err := d.encode(b, cmd)
-	if err == nil && mayStart(d.device, cmd) {
+	if err != nil {
+		return talk.Unfit(err)
+	}
+	if mayStart(d.device, cmd) {
 		err = d.checkStart(ctx, b)
 	}
 	if err == nil {

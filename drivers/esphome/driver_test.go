@@ -287,3 +287,35 @@ func TestABadSectionIsRefusedWithoutItsKey(t *testing.T) {
 		}
 	}
 }
+
+func TestACoverThatComesBackMovingGetsTheStopThatItMissed(t *testing.T) {
+	for _, options := range []string{"", ", stop: true", ", echo: true", ", echo: true, stop: true"} {
+		Run(t, house(`{id: awning, kind: cover, driver: {`+node+`, entity: Awning`+options+`}}`), func(t *testing.T, h *House) {
+			body := h.Body("awning")
+			body.SetFault(simulators.Offline, true)
+			h.Pass(2 * time.Minute)
+			_, err := h.Hub.Engine.EmergencyStop(t.Context(), Owner)
+			h.Must(err)
+			h.Pass(2 * time.Minute)
+			body.SetTravel(time.Minute)
+			body.Apply(State("position=100")) // a command that had waited in it
+			body.SetFault(simulators.Offline, false)
+			h.Pass(2 * time.Minute)
+			if body.Truth()[devices.Position].Number() == 100 {
+				t.Errorf("%q: it ran its whole travel", options)
+			}
+			body.Apply(State("position=100"))
+			h.Pass(2 * time.Minute)
+			h.Truly("awning position=100") // a later hand is not fought
+		})
+	}
+}
+
+func TestARangeHoldsForTheStepThatAFanTakes(t *testing.T) {
+	fan := `{id: fan, kind: fan, properties: [speed], safety: {range: {speed: [20, 50]}}, driver: {` + node + `, entity: Fan, speeds: 3}}`
+	Run(t, house(fan), func(_ *testing.T, h *House) {
+		h.Denied("fan speed=50", "range")
+		h.Write("fan speed=45", devices.Verified)
+		h.Truly("fan speed=33")
+	})
+}

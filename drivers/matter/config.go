@@ -3,6 +3,7 @@
 package matter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -61,6 +62,8 @@ func (c Config) check(d devices.Device) error {
 		return errors.New("endpoint is a number from 1 to 65534")
 	case d.Kind == devices.Dispenser:
 		return errors.New("a Matter device cannot be a dispenser")
+	case d.Kind == devices.Sensor && units[d.Class] != "" && cmp.Or(d.Properties[0].Unit, units[d.Class]) != units[d.Class]:
+		return fmt.Errorf("a Matter sensor tells %s in %s, and unit would only relabel that; remove it", d.Class, units[d.Class])
 	case d.Has(devices.Total):
 		return errors.New("a Matter sensor has no total")
 	case c.Sleepy && d.Kind != devices.Sensor:

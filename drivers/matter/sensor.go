@@ -52,6 +52,9 @@ var readings = []reading{
 	{[]string{"battery"}, mc.PowerSource, 12, over(2)},
 }
 
+// units has those of the classes that are commonly told in others.
+var units = map[string]string{"temperature": "°C", "flow": "L/min", "pressure": "hPa", "power": "W", "voltage": "V", "current": "A"}
+
 func sensorCodec(e endpoint) (codec, bool) {
 	isFlag := e.device.Properties[0].Type == devices.TypeBool
 	fitting := slices.DeleteFunc(slices.Clone(readings), func(r reading) bool { return !slices.Contains(r.classes, e.device.Class) })

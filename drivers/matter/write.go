@@ -24,7 +24,10 @@ func (d *driver) Write(ctx context.Context, cmd devices.Command) error {
 		return d.rearm(ctx, conn, b, cmd.Timer)
 	}
 	commands, err := d.encode(b, cmd)
-	if err == nil && d.mayStart(cmd) {
+	if err != nil {
+		return talk.Unfit(err)
+	}
+	if d.mayStart(cmd) {
 		err = d.checkStart(ctx, conn, b)
 	}
 	if err != nil {

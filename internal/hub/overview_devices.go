@@ -108,6 +108,10 @@ func (s survey) groups(list []devices.Status) []Group {
 		if ids := idsWhere(list, g.has); len(ids) > 0 {
 			label := s.say.Counted(len(ids), "1 "+strings.Replace(g.english, "lights", "light", 1), "{1} "+g.english, "{1}个"+g.chinese)
 			say := s.say.Join(s.say.Say(g.english+": {1}.", g.chinese+"：{1}。", s.say.Names(ids)))
+			unproven := idsWhere(list, func(status devices.Status) bool { return g.has(status) && !isProven(status) })
+			if len(unproven) > 0 && slices.Contains([]string{"danger", "off", "unlocked", "open", "running", "lit"}, g.kind) {
+				say = s.say.Join(say, s.say.Say("Only by its last word: {1}.", "仅凭上次的报告：{1}。", s.say.Names(unproven)))
+			}
 			groups = append(groups, Group{g.kind, g.tone, label, say, ids})
 		}
 	}
@@ -140,12 +144,14 @@ func (s survey) rooms() []Room {
 	return rooms
 }
 
+func isProven(status devices.Status) bool { return status.Available && status.Evidence.Verifies() }
+
 func runs(status devices.Status) bool { return status.State[status.Kind.Power()].Bool() }
 
 // goesOff reports whether switching its room off writes to the device, which it does unless that is proven off.
 func (s survey) goesOff(status devices.Status) bool {
 	inGroups := status.Kind.Power() != "" && devices.Group{Kind: status.Kind}.Includes(status.Device)
-	provenOff := status.Available && status.Evidence.Verifies() && !runs(status)
+	provenOff := isProven(status) && !runs(status)
 	return inGroups && !provenOff && s.mayStop()
 }
 

@@ -113,6 +113,8 @@ func (s Speaker) unknown(r devices.Receipt, facts devices.Facts) string {
 		return s.Say("Nothing says that {1} is moving, so I left it alone.", "{1}看起来没有在动，所以我没有动它。", name)
 	case r.Already:
 		return s.Join(s.Say("{1} last said that it was {2} already, and did not confirm it again.", "{1}上次报告的就是{2}，这次没有再确认。", name, s.State(r.Device, r.Set)))
+	case facts.Case == devices.CaseUnfit:
+		return s.Join(s.Say("{1} cannot do that, so nothing was sent.", "{1}做不到，所以没有发出指令。", name))
 	case !r.Sent:
 		return s.Say("I could not reach {1}, so nothing was sent. Check its power and its network, and ask again.", "联系不上{1}，指令没有发出去。请检查它的电源和网络后再试。", name)
 	case d.Traits.OneWay:

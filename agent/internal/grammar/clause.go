@@ -52,6 +52,9 @@ func (p *phrase) take(it item) {
 	}
 	p.places = addOnce(p.places, it.name.places...)
 	for i, d := range it.name.devices {
+		if it.role == roleWord && d.detects() {
+			continue // "is there a leak" asks of every such sensor, though one is called just "Leak"
+		}
 		if !it.plural || it.name.plural[i] {
 			p.named, p.common = addOnce(p.named, d), len(it.name.terms) == 0 && it.role == roleThing
 		}

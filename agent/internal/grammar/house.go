@@ -240,6 +240,11 @@ func (d *device) classify(types map[string]deviceType) {
 
 func (d *device) is(deviceType string) bool { return slices.Contains(d.types, deviceType) }
 
+func (d *device) detects() bool {
+	spec, isSensor := d.Spec(devices.Measured)
+	return isSensor && spec.Type == devices.TypeBool
+}
+
 // delicate devices are moved only when there is no doubt that they are meant.
 func (d *device) delicate() bool { return d.Risk != devices.Reversible || d.aloof() }
 

@@ -1,6 +1,7 @@
 package talk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -107,7 +108,15 @@ func NotSent(err error) error {
 	if err == nil || errors.Is(err, devices.ErrNotSent) {
 		return err
 	}
+	if err == context.DeadlineExceeded { //nolint:errorlint // one that is wrapped has words of its own
+		err = errors.New("it could not be reached in time")
+	}
 	return fmt.Errorf("%w: %w", devices.ErrNotSent, err)
+}
+
+// Unfit is NotSent for a command that the device is known not to take.
+func Unfit(err error) error {
+	return fmt.Errorf("%w, since %w: %w", devices.ErrNotSent, devices.ErrUnfit, err)
 }
 
 // Partly keeps a write of several messages from claiming that nothing was sent.

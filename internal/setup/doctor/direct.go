@@ -24,5 +24,5 @@ func (e *exam) answerOrTrouble(ctx context.Context, env *catalog.Env, u reconcil
 	if u.Device.OftenUnpowered {
 		return Finding{Note, u.Device.ID, "it does not answer, and is often unpowered: " + trouble.Error(), ""}
 	}
-	return Finding{Fail, u.Device.ID, trouble.Error(), "check its power and its network, and compare its driver section with: gateway discover"}
+	return Finding{Fail, u.Device.ID, trouble.Error(), "compare its driver section with what this finds: gateway discover"}
 }

@@ -108,7 +108,8 @@ func (j *Journal) append(entry reconcile.Entry, fold bool) *batch {
 	for _, notice := range entry.Notices {
 		item := Item{Notice: notice}
 		b.items = append(b.items, item)
-		b.prompt = b.prompt || (item.Stored() && !(notice.Measurement && notice.Event != nil))
+		measured := notice.Measurement && notice.Event != nil
+		b.prompt = b.prompt || (item.Stored() && !measured)
 	}
 	for _, save := range entry.Saves {
 		b.saves[save.Key] = save.Value

@@ -48,7 +48,10 @@ const actions = {
   discard: ["Deny", (id) => lift(url`v1/drafts/${id}`, "The draft is discarded.", { approve: false })],
   resume: ["Resume", () => lift("v1/resume", "Resumed. Nothing was started.")],
   reset_trip: ["Reset", (id) => lift(url`v1/trips/${id}/reset`, "It is reset. Nothing was started.")],
-  write_off: ["Reset without the sensor", (id) => lift(url`v1/trips/${id}/reset`, "It is reset. Nothing was started.", { write_off: true })],
+  write_off: [
+    "Reset without the sensor",
+    (id) => lift(url`v1/trips/${id}/reset`, "It is reset. Nothing was started.", { write_off: true }),
+  ],
   reset_device: ["Reset", (id) => lift(url`v1/devices/${id}/reset`, "It is reset. Nothing was started.")],
   acknowledge: ["Acknowledge", (id) => lift("v1/alarms/acknowledge", "Acknowledged. That does not mean that the danger is over.", { id })],
   release: ["Release", (id) => lift(url`v1/holds/${id}`, "The hold is lifted.", undefined, "DELETE")],

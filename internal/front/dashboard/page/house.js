@@ -17,7 +17,15 @@ import { button } from "./widgets.js";
 const folded = keptSet("folded");
 
 /** @type {Record<string, IconName>} */
-const groupShapes = { danger: "warning", off: "power", unconfirmed: "question", unlocked: "unlocked", open: "door", running: "play", lit: "light" };
+const groupShapes = {
+  danger: "warning",
+  off: "power",
+  unconfirmed: "question",
+  unlocked: "unlocked",
+  open: "door",
+  running: "play",
+  lit: "light",
+};
 
 /** @param {string} selector */
 const jumpTo = (selector) => requestAnimationFrame(() => settleOn(() => document.querySelector(selector)?.scrollIntoView()));

@@ -2,7 +2,20 @@
 
 import { confirmation, controls, isConfirming, stepper } from "./controls.js";
 import { h } from "./dom.js";
-import { ageStep, clock, countdown, nameOf, propertyName, shortNameOf, span, stateParts, stateText, toSeconds, valueText, verb } from "./format.js";
+import {
+  ageStep,
+  clock,
+  countdown,
+  nameOf,
+  propertyName,
+  shortNameOf,
+  span,
+  stateParts,
+  stateText,
+  toSeconds,
+  valueText,
+  verb,
+} from "./format.js";
 import { language, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { favourites } from "./kept.js";
