@@ -26,6 +26,7 @@ contents:
     type: config|noreplace
     file_info: {mode: 0640, group: readback}
   - {src: docs/*.md, dst: /usr/share/doc/readback/, file_info: {mode: 0644}}
+  - {src: docs/guides/*.md, dst: /usr/share/doc/readback/guides/, file_info: {mode: 0644}}
   - {src: LICENSE, dst: /usr/share/doc/readback/copyright, file_info: {mode: 0644}}
 scripts:
   preinstall: packaging/debian/preinst
