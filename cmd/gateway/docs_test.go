@@ -14,17 +14,20 @@ import (
 	"readback/internal/config"
 )
 
+const guidesDir = "../../docs/guides"
+
 var fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 
 // manual returns each page's text by its path.
 func manual(t *testing.T) map[string]string {
 	t.Helper()
 	paths, _ := filepath.Glob("../../docs/*.md")
-	if len(paths) == 0 {
+	guides, _ := filepath.Glob(guidesDir + "/*.md")
+	if len(paths) == 0 || len(guides) == 0 {
 		t.Fatal("there are no docs")
 	}
 	pages := map[string]string{}
-	for _, path := range append(paths, "../../README.md") {
+	for _, path := range slices.Concat(paths, guides, []string{"../../README.md"}) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -58,11 +61,15 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 	t.Parallel()
-	inline, inBlock := regexp.MustCompile("`(?:sudo )?gateway ([^`]+)`"), regexp.MustCompile(`(?m)^(?:- run: |\w+=\S+ )?gateway ([^#\n]+)`)
+	inline := regexp.MustCompile("`(?:sudo |bin/)?gateway ([^`]+)`")
+	inBlock := regexp.MustCompile(`(?m)^(?: *- run: |\$ |\w+=\S+ )?(?:sudo |bin/)?gateway ([^#\n]+)`)
 	flag := regexp.MustCompile(`--([a-z-]+)`)
 	root := (&app{}).rootCommand()
 	root.InitDefaultCompletionCmd()
 	for path, text := range manual(t) {
+		if path == commandsPage {
+			continue
+		}
 		lines := inline.FindAllStringSubmatch(text, -1)
 		for _, block := range fenced.FindAllString(text, -1) {
 			lines = append(lines, inBlock.FindAllStringSubmatch(block, -1)...)
@@ -96,7 +103,7 @@ func asConfig(block string) string {
 	key, _, _ := strings.Cut(strings.TrimSpace(block), ":")
 	entry := "\n    " + strings.ReplaceAll(block, "\n", "\n    ")
 	switch {
-	case slices.Contains([]string{"scrape_configs", "number", "- run", "- say", "{device"}, key), strings.Contains(block, "\nconfig:"):
+	case slices.Contains([]string{"scrape_configs", "number", "- run", "- say", "{device"}, key), isScenario(block):
 		return ""
 	case key == "- id" || key == "- {id":
 		return "devices:" + entry
@@ -112,6 +119,8 @@ func asConfig(block string) string {
 	return block
 }
 
+func isScenario(block string) bool { return strings.Contains(block, "\nconfig:") }
+
 func TestTheManualsConfigsLoad(t *testing.T) {
 	t.Parallel()
 	for path, text := range manual(t) {
@@ -119,6 +128,9 @@ func TestTheManualsConfigsLoad(t *testing.T) {
 			example := asConfig(block[2])
 			if block[1] != "yaml" || example == "" || filepath.Base(path) == "everyday.md" {
 				continue
+			}
+			if fileName.MatchString(block[2]) {
+				continue // a guide's whole file, which is run as it stands
 			}
 			if err := loadWithNeighbours(filepath.Join(t.TempDir(), "gateway.yaml"), example); err != nil {
 				t.Errorf("%s:\n%s%v", path, block[2], err)
