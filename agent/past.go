@@ -12,6 +12,7 @@ import (
 	"readback/agent/internal/grammar"
 	"readback/agent/internal/query"
 	"readback/devices"
+	"readback/internal/meter"
 )
 
 // period is the stretch of the past that was asked about, which is today unless one was said.
@@ -225,7 +226,7 @@ func (q *inquiry) figure(t timeline, p calendar.Period) string {
 		return v.Say("no_record", v.Name(d), q.wordPeriod(p))
 	case q.Intent == grammar.WaterUsed || q.Intent == grammar.PowerUsed:
 		spec, _ := d.Spec(devices.Total)
-		return v.Say("used", v.Name(d), v.Amount(counted(t.Events, p), spec.Unit), q.wordPeriod(p))
+		return v.Say("used", v.Name(d), v.Amount(meter.Counted(t.Events, p.Has), spec.Unit), q.wordPeriod(p))
 	case q.Intent == grammar.HowOften:
 		count := len(t.within(p, false, v.Now))
 		times := v.Say("times", strconv.Itoa(count))
@@ -246,26 +247,15 @@ func (q *inquiry) figure(t timeline, p calendar.Period) string {
 	return v.Say("in_all", v.Name(d), v.StateWord(d, t.state), v.Duration(roughly(total)), q.wordPeriod(p))
 }
 
-// counted adds up what a meter's total rose by. A fall is a meter that began anew.
-func counted(events []devices.Event, p calendar.Period) (sum float64) {
-	for _, e := range events {
-		if change := e.Changes[devices.Total]; p.Has(e.Time) && !change.From.IsZero() {
-			sum += max(change.To.Number()-change.From.Number(), 0)
-		}
-	}
-	return sum
-}
-
 // meters are those that count what was asked about. For a device, they are the ones that bear its name.
 func (q *inquiry) meters() (ids []string) {
-	units := []string{"l", "m³", "m3", "gal"}
+	kind := meter.Water
 	if q.Intent == grammar.PowerUsed {
-		units = []string{"kwh", "wh"}
+		kind = meter.Energy
 	}
 	for _, s := range q.house.Devices(q.task.caller) {
-		spec, _ := s.Spec(devices.Total)
 		named := slices.ContainsFunc(q.Devices, func(d devices.Device) bool { return strings.HasPrefix(s.Name, d.Name) })
-		if slices.Contains(units, strings.ToLower(spec.Unit)) && (named || q.concerns(s.ID)) {
+		if meter.KindOf(s.Device) == kind && (named || q.concerns(s.ID)) {
 			ids = append(ids, s.ID)
 		}
 	}

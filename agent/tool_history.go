@@ -15,6 +15,7 @@ import (
 	"readback/agent/internal/grammar"
 	"readback/agent/internal/query"
 	"readback/devices"
+	"readback/internal/meter"
 )
 
 // History is what one device verifiably did in a period.
@@ -123,7 +124,7 @@ func (a *Agent) readPeriod(last, from, to string) (p calendar.Period, err error)
 
 // history judges a period as the grammar's questions do.
 func (t timeline) history(p calendar.Period, now time.Time) History {
-	h := History{Device: t.status.ID, From: p.From, To: p.To, Complete: t.covers(p, now), Counted: counted(t.Events, p)}
+	h := History{Device: t.status.ID, From: p.From, To: p.To, Complete: t.covers(p, now), Counted: meter.Counted(t.Events, p.Has)}
 	if p.From.Before(t.Begins) {
 		h.Begins = t.Begins.In(now.Location())
 	}

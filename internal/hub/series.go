@@ -5,11 +5,11 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"readback/agent"
 	"readback/devices"
+	"readback/internal/meter"
 )
 
 // The bounds of what one answer reads.
@@ -24,10 +24,9 @@ const (
 
 // Usage is what one meter has counted, day by day in the home's time zone.
 type Usage struct {
-	Device string `json:"device"`
-	// Kind is water or energy.
-	Kind string `json:"kind"`
-	Unit string `json:"unit"`
+	Device string     `json:"device"`
+	Kind   meter.Kind `json:"kind"`
+	Unit   string     `json:"unit"`
 	// Days are oldest first, and end with today. Those before the history begins are left out.
 	Days []Day  `json:"days"`
 	Say  string `json:"say"`
@@ -42,8 +41,6 @@ type Day struct {
 	Partial bool `json:"partial,omitempty"`
 }
 
-var meterKinds = map[string]string{"l": "water", "m³": "water", "m3": "water", "gal": "water", "kwh": "energy", "wh": "energy"}
-
 // Usage sums up the first meters that the caller sees, or only one, over so many days.
 func (h *Hub) Usage(ctx context.Context, c devices.Caller, device string, days int) ([]Usage, error) {
 	say, list := h.Speaker(c), []Usage{}
@@ -52,7 +49,7 @@ func (h *Hub) Usage(ctx context.Context, c devices.Caller, device string, days i
 	}
 	for _, status := range h.Engine.Devices(c) {
 		spec, _ := status.Spec(devices.Total)
-		usage := Usage{Device: status.ID, Kind: meterKinds[strings.ToLower(spec.Unit)], Unit: spec.Unit, Days: []Day{}}
+		usage := Usage{Device: status.ID, Kind: meter.KindOf(status.Device), Unit: spec.Unit, Days: []Day{}}
 		if usage.Kind == "" || cmp.Or(device, status.ID) != status.ID || len(list) == maxMeters {
 			continue
 		}
@@ -63,7 +60,8 @@ func (h *Hub) Usage(ctx context.Context, c devices.Caller, device string, days i
 		var sum float64
 		for ago := days - 1; ago >= 0; ago-- {
 			if from, to := midnight(ago), midnight(ago-1); to.After(past.Begins) {
-				day := Day{from, say.Day(from), counted(past.Events, from, to), hasGap(past, from, to, say.Now)}
+				amount := meter.Counted(past.Events, func(t time.Time) bool { return !t.Before(from) && t.Before(to) })
+				day := Day{from, say.Day(from), math.Round(amount*1000) / 1000, hasGap(past, from, to, say.Now)}
 				usage.Days, sum = append(usage.Days, day), sum+day.Amount
 			}
 		}
@@ -72,16 +70,6 @@ func (h *Hub) Usage(ctx context.Context, c devices.Caller, device string, days i
 		list = append(list, usage)
 	}
 	return list, nil
-}
-
-// counted adds up what a total rose by. A fall is a meter that began anew.
-func counted(events []devices.Event, from, to time.Time) (sum float64) {
-	for _, e := range events {
-		if change := e.Changes[devices.Total]; !e.Time.Before(from) && e.Time.Before(to) {
-			sum += max(change.To.Number()-change.From.Number(), 0)
-		}
-	}
-	return math.Round(sum*1000) / 1000
 }
 
 func hasGap(past agent.Past, from, to, now time.Time) bool {
