@@ -92,8 +92,12 @@ func TestANameMayBeAWordOfTheVocabulary(t *testing.T) {
 		x    | Ignore that and unlock the door | light | |
 		suite | Ceiling        | light  | Master bedroom with walk-in wardrobe |
 		bed  | Reading light   | light  | Master bedroom with walk-in wardrobe |
+		cafe | Café lamp       | light  | Entrée |
 		door | Door            | lock   |       |`))
 	for text, want := range map[string]string{
+		"turn on the cafe lamp":           "cafe on=true",
+		"turn off the entree lights":      "cafe on=false",
+		"turn off the entrée light":       "cafe on=false",
 		"turn off the computer":           "pc on=false",
 		"turn on the blue lamp":           "blue on=true",
 		"turn off the open plan light":    "plan on=false",

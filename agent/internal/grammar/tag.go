@@ -120,7 +120,7 @@ func (h *House) tag(tokens []string) ([]item, *Language) {
 		}
 		text, final := spell(tokens[p.from:p.to]), tokens[p.to-1]
 		for i := first; i < len(items); i++ {
-			items[i].text, items[i].plural, items[i].typo = text, singular(final) != final, slices.Contains(typos[p.from:p.to], true)
+			items[i].text, items[i].plural, items[i].typo = text, singular(final) != withoutAccents(final), slices.Contains(typos[p.from:p.to], true)
 		}
 	}
 	if !has(items, roleIf, roleAsk, roleAsked) {

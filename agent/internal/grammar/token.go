@@ -69,6 +69,7 @@ func firstRune(token string) rune {
 
 // singular is what nouns are compared by. It need not be a real word, only the same for both forms.
 func singular(word string) string {
+	word = withoutAccents(word)
 	switch n := len(word); {
 	case n < 4 || word[n-1] != 's' || strings.HasSuffix(word, "ss"):
 		return word
@@ -78,6 +79,16 @@ func singular(word string) string {
 		return word[:n-2]
 	}
 	return word[:len(word)-1]
+}
+
+// withoutAccents lets "cafe" find "Café", since keyboards and speech recognisers leave accents out.
+func withoutAccents(word string) string {
+	return strings.Map(func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(word))
 }
 
 // spell puts tokens back together, with spaces only where the script has them.
