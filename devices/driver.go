@@ -29,6 +29,8 @@ var (
 	// ErrUnfit goes with it for a command that the device is known not to take.
 	ErrUnfit  = errors.New("it cannot do that")
 	ErrNoRead = errors.New("the device cannot be asked")
+	// ErrJammed is a read's error if the device answers that it is stuck between its states.
+	ErrJammed = errors.New("it is jammed")
 )
 
 // Command is one write as a driver gets it. A command with neither Set nor Action only

@@ -87,6 +87,8 @@ const (
 	CaseInterrupted Case = "interrupted"
 	// CaseUnfit means that the device cannot do what its entry allows.
 	CaseUnfit Case = "unfit"
+	// CaseJammed means that the device itself says so.
+	CaseJammed Case = "jammed"
 	// CaseLost is a journal that lacks something, and not one that cannot be written.
 	CaseLost Case = "lost"
 )

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -188,6 +189,9 @@ func (e *Engine) timeIsUp(s *search) *result {
 		})
 	}
 	reason := fmt.Sprintf("not confirmed within %s: %s; it may have happened", devices.Duration(timeout), why)
+	if errors.Is(s.problem, devices.ErrJammed) {
+		return &result{outcome: devices.Unknown, reason: reason, facts: &devices.Facts{Case: devices.CaseJammed}}
+	}
 	return &result{outcome: devices.Unknown, reason: reason, facts: s.last.facts}
 }
 

@@ -216,7 +216,7 @@ func lockCodec(e *espconn.Entity) codec {
 			case locking, unlocking, opening:
 				return devices.Observation{State: devices.State{devices.Locked: devices.Bool(false)}, Moving: true}, nil
 			case jammed:
-				return devices.Observation{}, errors.New("the lock is jammed")
+				return devices.Observation{}, devices.ErrJammed
 			}
 			return devices.Observation{}, errNoState
 		},

@@ -202,7 +202,7 @@ func TestAReadOfItsNeighbourDoesNotRenewASample(t *testing.T) {
 func TestAJammedLockIsNamed(t *testing.T) {
 	Run(t, house(`{id: door, kind: lock, driver: {`+node+`, entity: Door}}`), func(t *testing.T, h *House) {
 		h.Body("door").SetFault(simulators.Jammed, true)
-		says(t, h.Write("door locked=false", devices.Unknown).Reason, "jammed")
+		says(t, h.Write("door locked=false", devices.Unknown).Say, "says that it is jammed")
 	})
 }
 

@@ -2,7 +2,6 @@ package matter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -147,7 +146,7 @@ func (d *driver) observe(b *binding, values mc.Values) (devices.Observation, err
 	case d.unboltedSince.IsZero():
 		d.unboltedSince = time.Now()
 	case time.Since(d.unboltedSince) > boltTime:
-		err = errors.New("the lock is jammed: it is neither locked nor unlocked")
+		err = fmt.Errorf("%w: neither locked nor unlocked", devices.ErrJammed)
 	}
 	return obs, err
 }

@@ -159,7 +159,7 @@ func TestATrustedBridgeGivesNoEvidenceOfADeviceThatItHasLost(t *testing.T) {
 func TestEachCauseIsNamed(t *testing.T) {
 	Run(t, house(lamp, door), func(t *testing.T, h *House) {
 		h.Body("door").SetFault(simulators.Jammed, true)
-		says(t, h.Write("door locked=false", devices.Unknown).Reason, "jammed")
+		says(t, h.Write("door locked=false", devices.Unknown).Say, "says that it is jammed")
 		h.Body("lamp").SetFault(simulators.Offline, true)
 		says(t, h.Write("lamp on=true", devices.Unknown).Reason, "cannot reach the node")
 		for section, cause := range map[string]string{"node: 9": "has no node 9", "node: 3, endpoint: 2": "has no endpoint 2", "node: 3": "is no switch"} {

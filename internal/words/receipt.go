@@ -119,6 +119,8 @@ func (s Speaker) unknown(r devices.Receipt, facts devices.Facts) string {
 		return s.Say("I could not reach {1}, so nothing was sent. Check its power and its network, and ask again.", "联系不上{1}，指令没有发出去。请检查它的电源和网络后再试。", name)
 	case d.Traits.OneWay:
 		return s.Join(s.Say("I sent the command, but {1} cannot say whether it worked.", "指令已经发出，但{1}无法回报结果。", name), look)
+	case facts.Case == devices.CaseJammed:
+		return s.Join(s.Say("{1} says that it is jammed.", "{1}报告说卡住了。", name), look)
 	case facts.Case == devices.CaseInterrupted:
 		return s.Join(s.Say("I was interrupted, and cannot tell what {1} did.", "我被打断了，不知道{1}有没有执行。", name), look)
 	case facts.Case == devices.CaseSupply:

@@ -184,7 +184,7 @@ func (v Voice) saying(f evidence.Finding) saying {
 		return saying{reply: "unverifiable"}
 	case f.Excused:
 		return saying{reply: "silent_excused"}
-	case len(r.Observed) > 0:
+	case len(r.Observed) > 0, r.Facts != nil && r.Facts.Case != "": // more is known than that it was silent
 		return saying{whole, v.Receipt(r)}
 	case r.Sent && d.Risk != devices.Reversible:
 		return saying{reply: "silent_risky"}
