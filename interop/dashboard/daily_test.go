@@ -132,6 +132,11 @@ func (g gateway) askTwice(t *testing.T, b browser) {
 func (g gateway) useControls(t *testing.T, b browser) {
 	b.doubleTap(tile("heating")+" button", "+")
 	b.sees(tile("heating")+" .reading", "Target 20\u00a0°C")
+	write(t, g.owner, "heating", `{"set": {"target": 22}, "for": "1h"}`)
+	b.sees(tile("heating")+" [role=timer]", "then 20\u00a0°C")
+	b.click(tile("heating")+" button", "+")
+	b.sees(tile("heating")+" .reading", "Target 22.5\u00a0°C")
+	b.sees(tile("heating")+" [role=timer]", "then 20\u00a0°C")
 	post[api.Truth](t, g.owner, "/v1/sim/devices/bell", api.Meddle{Click: "double"})
 	b.sees(tile("bell"), "Pressed twice")
 	b.click(tile("slats")+" button", "+")

@@ -2,7 +2,7 @@
 
 import { call, randomKey, url } from "./api.js";
 import { h } from "./dom.js";
-import { nameOf, span, toSeconds, valueText, verb, writeText } from "./format.js";
+import { nameOf, secondsLeft, span, toSeconds, valueText, verb, writeText } from "./format.js";
 import { t } from "./i18n.js";
 import { act, resultAt } from "./results.js";
 import { mayStart, redraw, remarksOn, state } from "./state.js";
@@ -105,9 +105,11 @@ export function stepper(device, name, place) {
     const size = valueText(device, name, from + by) === valueText(device, name, from) ? 2 * by : by;
     return Math.min(Math.max(from + size, low), high);
   };
+  // A step during a boost keeps the boost's end, or the higher target would stay for good.
+  const restOfBoost = () => (name === "target" && device.until ? `${Math.max(1, secondsLeft(device.until))}s` : undefined);
   /** @type {(sign: string, label: Phrase, by: number) => VNode} */
   const nudge = (sign, label, by) =>
-    button(sign, () => request(device, { set: { [name]: next(by) } }, place), {
+    button(sign, () => request(device, { set: { [name]: next(by) }, for: restOfBoost() }, place), {
       "aria-label": t("{0} {1}", t(label), nameOf(device.id)),
       "data-repeats": true,
       disabled: !mayStart() || Number.isNaN(next(by)) || next(by) === intended(device, name),

@@ -41,8 +41,13 @@ export function ageStep(time) {
 }
 
 /** @param {string} until */
+export function secondsLeft(until) {
+  return Math.max(0, Math.ceil(-secondsSince(until)));
+}
+
+/** @param {string} until */
 export function countdown(until) {
-  const left = Math.max(0, Math.ceil(-secondsSince(until)));
+  const left = secondsLeft(until);
   const parts = [Math.floor(left / 3600), Math.floor(left / 60) % 60, left % 60].slice(left < 3600 ? 1 : 0);
   return parts.map((part, i) => String(part).padStart(i ? 2 : 1, "0")).join(":");
 }
