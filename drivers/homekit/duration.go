@@ -18,6 +18,8 @@ type ownersDuration struct {
 	mu              sync.Mutex
 	seconds         float64
 	known, borrowed bool
+	// ran is true once the valve was seen in use under the latest timer.
+	ran bool
 	// timers counts the beginnings and ends of writes with a timer.
 	timers int
 }
@@ -28,7 +30,7 @@ func (o *ownersDuration) borrow() (done func()) {
 	count := func() {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		o.borrowed = true
+		o.borrowed, o.ran = true, false
 		o.timers++
 	}
 	count()
@@ -51,19 +53,28 @@ func (o *ownersDuration) value() (seconds float64, known bool) {
 	return o.seconds, o.known
 }
 
-// see takes the Set Duration from a read that began at the mark, and reports whether the owner's must be put back.
-func (o *ownersDuration) see(seconds float64, mark int) (due bool) {
+// valveRead is what one read told of a valve.
+type valveRead struct {
+	seconds       float64
+	active, inUse bool
+}
+
+// see takes a read that began at the mark, and reports whether the owner's Set Duration must be put back.
+func (o *ownersDuration) see(read valveRead, mark int) (due bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
 	case o.timers != mark:
 		return false
 	case !o.borrowed:
-		o.seconds, o.known = seconds, true
-	case o.known && seconds == o.seconds:
+		o.seconds, o.known = read.seconds, true
+	case o.known && read.seconds == o.seconds:
 		o.borrowed = false
 	}
-	return o.borrowed && o.known
+	o.ran = o.ran || read.inUse
+	// An active valve that has not run may be about to open. One that has may stay active after its timer.
+	isOver := !read.inUse && (!read.active || o.ran)
+	return o.borrowed && o.known && isOver
 }
 
 // keepDuration learns the owner's Set Duration from a read, or puts it back on a valve that is shut.
@@ -73,12 +84,9 @@ func (d *Driver) keepDuration(ctx context.Context, l *link, b *binding, values [
 		return
 	}
 	defer d.owners.writing.Unlock()
-	isZero := func(typ string) bool {
-		n, err := b.number(values, typ)
-		return err == nil && n == 0
-	}
-	isShut := isZero(characteristic.TypeInUse) && isZero(characteristic.TypeActive) // an active one may be about to open
-	if !d.owners.see(seconds, mark) || !isShut {
+	inUse, err := b.number(values, characteristic.TypeInUse)
+	active, activeErr := b.number(values, characteristic.TypeActive)
+	if err != nil || !d.owners.see(valveRead{seconds, active != 0 || activeErr != nil, inUse != 0}, mark) {
 		return
 	}
 	owners, _ := d.owners.value()
