@@ -24,6 +24,8 @@ type tap struct {
 	// seconds is set if a valve's run time was chosen.
 	seconds *float64
 	invalid bool
+	// begun is true once the device's status has shown the tap as wanted. From then on the status alone tells.
+	begun bool
 	points  []*point
 	// indexes are the places of its values in the request.
 	indexes []int

@@ -111,6 +111,9 @@ func (t *tile) show(c *characteristic.C, read func() float64) *point {
 
 func (t *tile) observe(status devices.Status, now time.Time) {
 	t.status, t.now = status, now
+	if t.asked != nil && len(status.Wanted) > 0 && t.device.Matches(t.asked.request.Set, status.Wanted) {
+		t.asked.begun = true
+	}
 	if !status.Evidence.Verifies() {
 		return
 	}
@@ -148,7 +151,7 @@ func (t *tile) isRunning() bool { return t.shown[t.device.Kind.Power()].Bool() }
 // wanted is the value that a write under way aims at, if there is one.
 func (t *tile) wanted(name devices.Property) (float64, bool) {
 	value := t.status.Wanted[name]
-	if value.IsZero() && t.asked != nil {
+	if value.IsZero() && t.asked != nil && !t.asked.begun {
 		value = t.asked.request.Set[name]
 	}
 	return value.Number(), !value.IsZero()
