@@ -40,7 +40,7 @@ func (a *app) backUp(ctx context.Context, path string, all bool) error {
 	if !all {
 		path = cmp.Or(path, backup.DefaultName(".db"))
 		err := atomicfile.Create(path, func(to io.Writer) error { return a.download(ctx, "/v1/backup", to) })
-		return a.done("Saved "+path)(api.OK{OK: true}, err)
+		return a.done("Saved "+path+"\nIt holds only the journal. For all that a new card needs, add --all.")(api.OK{OK: true}, err)
 	}
 	path = cmp.Or(path, backup.DefaultName(".tar.gz"))
 	if err := atomicfile.Create(path, func(to io.Writer) error { return a.writeWholeBackup(ctx, to) }); err != nil {

@@ -128,6 +128,9 @@ func TestARestoreSaysWhatIsWrongWithItsFile(t *testing.T) {
 	s := newSite(t)
 	s.write("letter", "Dear all")
 	s.run(exitInvalid, "not a backup", "restore", filepath.Join(s.dir, "letter"))
+	slip := s
+	slip.path = s.dir
+	slip.run(exitInvalid, "is a directory", "restore", filepath.Join(releasesDir, "783c836", "backup.db"))
 	s.run(exitInvalid, "no such file", "restore", filepath.Join(s.dir, "nothing"))
 	s.run(exitInvalid, "a config must say", "restore", filepath.Join(releasesDir, "783c836", "backup.db"))
 	s.write("gateway.yaml", "devices: []")

@@ -43,11 +43,13 @@ func read(ctx context.Context, path, scratch string) (*contents, error) {
 	defer func() { _ = source.Close() }() // it was only read
 	c := &contents{journalPath: filepath.Join(scratch, journal.FileName)}
 	stream := bufio.NewReader(untilDone{ctx, source})
-	switch head, _ := stream.Peek(16); {
+	switch head, _ := stream.Peek(64); {
 	case bytes.HasPrefix(head, []byte("SQLite format 3")):
 		err = c.unpackJournal(stream)
 	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
 		err = c.unpack(stream)
+	case bytes.HasPrefix(head, []byte(manifestName)):
+		err = errors.New("it has been unzipped, as some browsers do, and has lost its checksum; use the original, or gzip it again")
 	default:
 		err = errForeign
 	}

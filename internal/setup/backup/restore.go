@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"readback/devices"
 	"readback/internal/config"
 	"readback/internal/store/journal"
 )
@@ -42,6 +43,10 @@ type Report struct {
 func Restore(ctx context.Context, path string, target Target) (report Report, err error) {
 	if target.Config, err = filepath.Abs(target.Config); err != nil {
 		return report, err
+	}
+	if info, err := os.Stat(target.Config); err == nil && info.IsDir() {
+		return report, unchanged(devices.Errorf(devices.ErrInvalid, "%s is a directory; name the config's file, like %s",
+			target.Config, filepath.Join(target.Config, "gateway.yaml")))
 	}
 	scratch, err := os.MkdirTemp("", "readback-restore-")
 	if err != nil {

@@ -15,7 +15,7 @@ func Create(path string, fill func(io.Writer) error) error {
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
-		return err
+		return &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)} // the temporary name would mean nothing
 	}
 	if err = errors.Join(fill(temp), temp.Sync(), temp.Close()); err == nil {
 		err = renameNew(temp.Name(), path)
