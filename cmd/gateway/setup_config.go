@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"readback/devices"
 	"readback/internal/config"
@@ -192,6 +193,8 @@ func (g *guide) keepSecrets(configText string) error {
 		return nil
 	case errors.Is(readErr, fs.ErrNotExist):
 		return g.create(path, []byte(added))
+	case !utf8.Valid(before):
+		return devices.Errorf(devices.ErrInvalid, "nothing can be added to %s, since it is not UTF-8; save it as that", path)
 	case readErr != nil:
 		return readErr
 	case len(before) > 0 && before[len(before)-1] != '\n':

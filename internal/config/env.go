@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Installed is the config of a packaged install.
@@ -20,11 +23,12 @@ var (
 	unescapeEnv = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, "$", "\\`", "`")
 )
 
-// ParseEnv reads NAME=value lines. Of two with one name the last counts, as it does for systemd.
-func ParseEnv(text string) map[string]string {
+// ParseEnv reads NAME=value lines, also after a shell's export. Of two with one name the last counts, as it does for systemd.
+func ParseEnv(data string) map[string]string {
+	text, _, _ := transform.String(textunicode.BOMOverride(transform.Nop), data) // neither decoder fails
 	values := map[string]string{}
 	for line := range strings.Lines(text) {
-		name, value, found := strings.Cut(line, "=")
+		name, value, found := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if found && !strings.ContainsAny(name, "#; ") {
 			values[name] = unquote(value)

@@ -18,6 +18,14 @@ func TestAnEnvLineReadsBackAsItsValue(t *testing.T) {
 	}
 }
 
+func TestAnEnvFileAsPeopleSaveIt(t *testing.T) {
+	for _, text := range []string{"\ufeffA=b\r\n", "export A='b'", "  A = b \n", "\xff\xfeA\x00=\x00b\x00\n\x00", "\xfe\xff\x00A\x00=\x00b"} {
+		if got := ParseEnv(text); len(got) != 1 || got["A"] != "b" {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
 func TestTheBackupSection(t *testing.T) {
 	cfg, err := Parse("/home/gateway.yaml", []byte("{devices: [], backup: {}}"), Options{})
 	if err != nil || cfg.Backup.Every.Std() != 24*time.Hour || cfg.Backup.Keep != 5 || cfg.BackupDir() != "/home/data/backups" {

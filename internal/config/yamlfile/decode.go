@@ -167,7 +167,7 @@ func (f *File) text(node *yaml.Node) (text string, ok bool) {
 		name := match[2 : len(match)-1]
 		value, set := f.Env(name)
 		if !set {
-			f.Errorf(node, "the environment variable %s is not set; set it, or write the value here", name)
+			f.Errorf(node, "the environment variable %s is not set; set it, or put it into the file env beside the config", name)
 			ok = false
 		}
 		return value

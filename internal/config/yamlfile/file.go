@@ -147,6 +147,8 @@ func syntaxProblem(name, text string, err error) Problem {
 			return Problem{name, i + 1, "this line is indented with a tab; YAML needs spaces"}
 		case strings.ContainsAny(lines[i], "：，"):
 			return Problem{name, i + 1, message + "; write the full-width ： and ， as : and ,"}
+		case strings.Contains(lines[i], "“${") || strings.Contains(lines[i], "‘${"):
+			return Problem{name, i + 1, message + `; write the curly quotes as plain ones: "`}
 		case strings.Contains(lines[i], "${") && strings.ContainsAny(strings.Split(lines[i], "${")[0], "{["):
 			return Problem{name, i + 1, message + `; inside { } or [ ], put "${NAME}" in quotes`}
 		}
