@@ -23,6 +23,9 @@ func Add(path string, text []byte, added []Device) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if bytes.ContainsRune(text, 0) {
+		return nil, errors.New("devices cannot be added to a file in UTF-16; save it as UTF-8")
+	}
 	lines := strings.SplitAfter(string(text), "\n")
 	at := slices.IndexFunc(file.Root.Content, func(n *yaml.Node) bool { return n.Value == "devices" })
 	if at < 0 || at%2 != 0 || file.Root.Content[len(file.Root.Content)-1].Line > len(lines) {

@@ -104,6 +104,17 @@ func TestAnnouncementsBecomeConfig(t *testing.T) {
 	}
 }
 
+func TestATasmotaThatDoesNotAnnounceItselfIsNamed(t *testing.T) {
+	var messages []drivers.Message
+	for _, topic := range []string{"shed", "Porch"} {
+		messages = append(messages, drivers.Message{Topic: "tele/" + topic + "/LWT", Payload: []byte("Online"), Retained: true})
+	}
+	known := parse(t, "devices: [{id: porch, kind: light, driver: {type: tasmota, topic: Porch}}]").House.Units
+	if left := scan(t, messages, discover.Options{Known: known}).Skipped; len(left) != 1 || left[0].What != "shed" {
+		t.Errorf("left out: %+v", left)
+	}
+}
+
 func TestTheFoundConfigMovesNothingThatItFindsRunning(t *testing.T) {
 	rigtest.RunStopped(t, readFile(t, "testdata/found.yaml"), func(t *testing.T, h *rigtest.House) {
 		moments := map[string]int{}

@@ -91,6 +91,7 @@ func Scan(ctx context.Context, bus drivers.Bus, opts Options) (Result, error) {
 	s.shellyGen1()
 	s.espHome(opts.Known, prefix)
 	s.homeAssistant(prefix)
+	s.unannouncedTasmotas(opts.Known)
 	s.matter(opts)
 	if s.dropped > 0 {
 		s.skip(fmt.Sprint(s.dropped, " messages"), "they were too large or too many")
@@ -99,7 +100,7 @@ func Scan(ctx context.Context, bus drivers.Bus, opts Options) (Result, error) {
 }
 
 func (s *scan) listen(ctx context.Context, prefix string, wait time.Duration) error {
-	filters := []string{"tasmota/discovery/+/+", "shellies/#", prefix + "/+/+/config", prefix + "/+/+/+/config"}
+	filters := []string{"tasmota/discovery/+/+", "tele/+/LWT", "shellies/#", prefix + "/+/+/config", prefix + "/+/+/+/config"}
 	for _, levels := range []string{"+/", "+/+/", "+/+/+/"} {
 		filters = append(filters, levels+"bridge/devices", levels+"online", levels+"announce", levels+"events/rpc")
 	}

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"readback/devices"
 	"readback/drivers/tasmota"
+	"readback/internal/catalog"
+	"readback/reconcile"
 )
 
 // tasmotaConfig is the firmware's own discovery message.
@@ -58,6 +61,19 @@ func (s *scan) tasmota() {
 		s.tasmotaSensors(s.messages[strings.TrimSuffix(topic, "config")+"sensors"], t, template)
 		if len(s.found)+len(s.skipped) == before {
 			s.skip(template.Name, "it has no relay, light, shutter or known sensor")
+		}
+	}
+}
+
+// unannouncedTasmotas lists those that are online, and that neither an announcement nor the config accounts for.
+func (s *scan) unannouncedTasmotas(known []reconcile.Unit) {
+	for _, topic := range s.topics("tele/", "/LWT") {
+		name := strings.Split(topic, "/")[1]
+		commands := "cmnd/" + name + "/"
+		configured := slices.ContainsFunc(known, func(u reconcile.Unit) bool { return strings.Contains(catalog.Identify(u.Device, u.Wiring), commands) })
+		imported := slices.ContainsFunc(s.found, func(d Device) bool { return bytes.Contains(d.Driver, []byte(commands)) })
+		if string(s.messages[topic]) == "Online" && !s.isNative(topic) && !configured && !imported {
+			s.skip(name, "it looks like a Tasmota that does not announce itself; type SetOption19 0 in its console, or write its entry by hand")
 		}
 	}
 }
