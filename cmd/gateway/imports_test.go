@@ -31,7 +31,7 @@ var ownConnections = map[string][]string{
 }
 
 // plumbing are the small packages that any other may use. They import none of ours but devices.
-var plumbing = []string{"internal/clock", "internal/colorspace", "internal/logqueue", "internal/parallel", "internal/share", "internal/strictjson", "internal/plaintext", "internal/words"}
+var plumbing = []string{"internal/clock", "internal/colorspace", "internal/logqueue", "internal/meter", "internal/parallel", "internal/share", "internal/strictjson", "internal/plaintext", "internal/words"}
 
 // forbidden says why a package may not import another, if it may not.
 func forbidden(pkg, imported string) string {

@@ -170,6 +170,9 @@ func (a *app) printAlert(mark string, alert devices.Alert) {
 
 // remedy is the command with which a person ends an alert, if there is one.
 func remedy(alert devices.Alert) string {
+	if alert.Facts != nil && alert.Facts.Case == devices.CaseLost {
+		return "resume"
+	}
 	_, subject, _ := strings.Cut(alert.ID, "/")
 	return map[devices.AlertKind]string{
 		devices.AlertAlarm: "acknowledge", devices.AlertEStop: "resume", devices.AlertApproval: "approve " + alert.Write,

@@ -168,6 +168,8 @@ func (a *app) listTriggers(ctx context.Context, c *client.Client, _ []string) er
 		next := clockTime(t.Next)
 		if t.Cancelled {
 			next = "cancelled"
+		} else if !t.Next.IsZero() {
+			next += t.Next.Local().Format(" MST") // WHEN is in the home's zone, which may be another
 		}
 		return []string{t.ID, t.Kind, t.When, next, t.Does}
 	})

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -155,7 +156,7 @@ func (g *guide) chooseBroker(ctx context.Context) error {
 	return nil
 }
 
-// findDevices lets a person try other credentials a few times.
+// findDevices lets a person try another address or other credentials a few times.
 func (g *guide) findDevices(ctx context.Context) (err error) {
 	const tries = 4
 	if g.section, err = g.mqtt(); err != nil {
@@ -181,7 +182,7 @@ func (g *guide) findDevices(ctx context.Context) (err error) {
 			break
 		}
 		g.note("There is no connection: %s.", cmp.Or(errors.Unwrap(err), err))
-		if m.Username, m.Password = g.person.credentials(); m.Username == "" || g.person.err != nil {
+		if !g.askAgain(err) {
 			break
 		}
 	}
@@ -189,6 +190,22 @@ func (g *guide) findDevices(ctx context.Context) (err error) {
 		g.note("%s", summary(g.found))
 	}
 	return err
+}
+
+// askAgain asks for what the failure blames, and reports whether the person has given it.
+func (g *guide) askAgain(failure error) bool {
+	m := &g.section
+	if unreachable := new(net.OpError); !errors.As(failure, &unreachable) || unreachable.Op != "dial" {
+		m.Username, m.Password = g.person.credentials()
+		return m.Username != "" && g.person.err == nil
+	}
+	g.person.ask("The broker's address (Enter gives up):", func(answer string) (err error) {
+		if g.broker = answer; answer != "" {
+			*m, err = g.mqtt()
+		}
+		return err
+	})
+	return g.broker != "" && g.person.err == nil
 }
 
 func (g *guide) undecided() []discover.Device {

@@ -133,6 +133,8 @@ func (g *guide) printAdvice() {
 	if g.section.Listen != "" {
 		g.printf("Give each device this machine as its MQTT broker, with the user %s and the %s in %s.\n", g.section.Username, passwordVariable, config.EnvPath(g.path))
 		g.printf("Then add them with: %sgateway discover --add\n", sudo)
+	} else if len(g.found.Devices) == 0 {
+		g.printf("No device was found. Check that yours use this broker, wake those on batteries, and run: %sgateway discover --add --wait 30s\n", sudo)
 	}
 	if open := len(g.undecided()); open > 0 {
 		g.printf("Still undecided: %d. Each has a DECIDE in the config, and is left out of \"all\" until you settle that.\n", open)

@@ -191,6 +191,15 @@ func TestASetupThatIsBrokenOffLeavesAllAsItWas(t *testing.T) {
 	}
 }
 
+func TestAWrongAddressIsAskedForAgain(t *testing.T) {
+	h := buildHome(t)
+	g := h.guide(io.Discard, h.broker, "home", awkwardPassword)
+	g.broker = h.listen // nothing listens there yet
+	if err := g.findDevices(t.Context()); err != nil || len(g.found.Devices) == 0 {
+		t.Errorf("found %d: %v", len(g.found.Devices), err)
+	}
+}
+
 func TestAScriptIsNeverGivenABrokerByChance(t *testing.T) {
 	h := buildHome(t)
 	g := h.guide(io.Discard)

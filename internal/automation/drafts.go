@@ -132,7 +132,7 @@ func (m *Manager) Decide(c devices.Caller, id string, approve bool) error {
 	draft, found := m.drafts[id]
 	m.mu.Unlock()
 	if !found {
-		return devices.Errorf(devices.ErrNotFound, "there is no draft %.40q", id)
+		return devices.Errorf(devices.ErrNotFound, "there is no draft with the id %.40q; gateway routine drafts prints the ids", id)
 	}
 	if approve {
 		if err := m.check(c, draft); err != nil {

@@ -46,7 +46,7 @@ func (s Speaker) latch(r devices.Receipt, facts devices.Facts, name string) stri
 
 func (s Speaker) storage(facts devices.Facts) string {
 	if facts.Case == devices.CaseLost {
-		return s.Say("Part of my records is lost. Look over the house, and then resume.", "我的记录丢失了一部分。请检查一下家里的情况，再恢复。")
+		return s.Say("My records have a gap, from a restore or from damage. Look over the house, and then resume.", "我的记录不完整，原因是恢复了备份或存储损坏。请检查一下家里的情况，再恢复。")
 	}
 	return s.Say("I cannot save my records. Free some space on the card, or replace it.", "记录存不进去。请清理或更换存储卡。")
 }

@@ -94,7 +94,7 @@ func (e *exam) gateway(ctx context.Context) []Finding {
 		findings = append(findings, Finding{Warn, "gateway", "it is a simulation, so the readings below say nothing of real devices", "to check those, end it and unset READBACK_URL and READBACK_TOKEN"})
 	}
 	if status.Storage != "" {
-		findings = append(findings, Finding{Fail, "journal", status.Storage, "free or replace the card; if the journal was lost, look at the house and run: gateway resume"})
+		findings = append(findings, Finding{Fail, "journal", status.Storage, "after a restore or a loss, look at the house and run: gateway resume; if it cannot be written, free or replace the card"})
 	}
 	findings = append(findings, unreadable(status)...)
 	if status.EmergencyStop != nil {
