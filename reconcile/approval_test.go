@@ -17,6 +17,9 @@ func TestAnApprovalWorksOnceSurvivesARestartAndChecksAgain(t *testing.T) {
 		first := h.WriteAs(Assistant, "valve open=true for=30s", devices.AwaitingApproval)
 		second := h.WriteAs(Assistant, "valve open=true", devices.AwaitingApproval)
 		h.Crash()
+		if alerts := h.Hub.Engine.Alerts(Owner); len(alerts) != 2 || len(alerts[0].Facts.Moves) != 1 {
+			t.Errorf("after a restart, the cards are %+v", alerts)
+		}
 		for _, role := range []devices.Role{devices.Agent, devices.Remote, devices.Routine, ""} {
 			if _, err := h.Hub.Engine.Approve(t.Context(), devices.Caller{Name: "x", Role: role}, first.ID, true); !errors.Is(err, devices.ErrForbidden) {
 				t.Errorf("%q approved: %v", role, err)

@@ -165,6 +165,9 @@ func (t *tx) recoverWrites(records []Record, units map[string]*unit) {
 			u = nil
 		}
 		w := t.track(record, u)
+		if u != nil {
+			w.cfg = u.Unit
+		}
 		close(w.decided)
 		switch {
 		case record.Receipt.Outcome == devices.AwaitingApproval:
@@ -173,7 +176,7 @@ func (t *tx) recoverWrites(records []Record, units map[string]*unit) {
 			w.Receipt.Sent = true
 			t.conclude(w, devices.Unknown, "the gateway stopped during this write, and the device has left the config")
 		default:
-			w.Receipt.Sent, w.Receipt.Attempts, w.cfg = true, max(w.Receipt.Attempts, 1), u.Unit
+			w.Receipt.Sent, w.Receipt.Attempts = true, max(w.Receipt.Attempts, 1)
 			t.expect(w)
 			if w.Move == safety.Ordinary && u.Device.Traits.Sleepy {
 				u.outstanding.Sent(w.Target, t.now())
