@@ -237,11 +237,10 @@ func (q *inquiry) figure(t timeline, p calendar.Period) string {
 	case q.When == nil && len(t.spells) > 0:
 		return q.wordSpell(t, t.spells[len(t.spells)-1])
 	}
-	var total time.Duration
-	for _, s := range t.spells {
-		total += s.shared(p)
-	}
-	if total == 0 {
+	total := t.total(p, v.Now)
+	if spells := t.within(p, true, v.Now); total == 0 && len(spells) > 0 && !t.covers(p, v.Now) {
+		return q.wordSpell(t, spells[len(spells)-1])
+	} else if total == 0 {
 		return q.never(t, p)
 	}
 	return v.Say("in_all", v.Name(d), v.StateWord(d, t.state), v.Duration(roughly(total)), q.wordPeriod(p))

@@ -59,7 +59,7 @@ func newTimeline(past Past, s devices.Status, state query.State, now time.Time) 
 	}
 	in := holds(first)
 	if in {
-		t.spells = []spell{{Period: calendar.Period{From: past.Begins, To: now}, lasts: true}}
+		t.spells = []spell{{Period: calendar.Period{From: t.firstSeen(events), To: now}, lasts: true}}
 	}
 	for _, e := range events {
 		switch change := e.Changes[main]; {
@@ -74,6 +74,37 @@ func newTimeline(past Past, s devices.Status, state query.State, now time.Time) 
 		}
 	}
 	return t
+}
+
+// firstSeen is the end of a gap that the record begins with. A first reading makes no event, and says nothing of earlier times.
+func (t timeline) firstSeen(events []devices.Event) time.Time {
+	seen := t.Begins
+	for _, g := range t.Gaps {
+		if !g.From.After(t.Begins) && g.To.After(seen) {
+			seen = g.To
+		}
+	}
+	if len(events) > 0 && events[0].Time.Before(seen) && seen.After(t.Begins) {
+		return events[0].Time
+	}
+	return seen
+}
+
+// total is how long the device was on record as in the state. What it did in a gap is not known.
+func (t timeline) total(p calendar.Period, now time.Time) (total time.Duration) {
+	gaps := t.gapsIn(p, now)
+	slices.SortFunc(gaps, func(a, b calendar.Period) int { return a.From.Compare(b.From) })
+	known := p
+	for _, gap := range append(gaps, calendar.Period{From: p.To, To: p.To}) {
+		known.To = gap.From
+		for _, s := range t.spells {
+			total += s.shared(known)
+		}
+		if gap.To.After(known.From) {
+			known.From = gap.To
+		}
+	}
+	return total
 }
 
 // gapsIn lists the times within a period in which a change may have been missed, latest last.
@@ -145,7 +176,8 @@ func (t timeline) happened(p calendar.Period, overlap bool, now time.Time) query
 	// The edges of a spell that runs into a gap are not known, so a change or an unbroken record must show it.
 	shown := slices.ContainsFunc(spells, func(s spell) bool {
 		ended := !s.lasts && p.Has(s.To) && t.covers(calendar.Period{From: s.To.Add(-10 * time.Second), To: s.To}, now)
-		return complete || t.dated(s, p, now) || ended || (s.lasts && p.Has(now) && evidence.Proves(t.status))
+		seen := overlap && s.began != nil && p.Has(s.From)
+		return complete || t.dated(s, p, now) || seen || ended || (s.lasts && p.Has(now) && evidence.Proves(t.status))
 	})
 	throughout := complete && len(spells) == 1 && spells[0].Has(p.From) && spells[0].Has(p.To)
 	switch {

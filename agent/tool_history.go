@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"readback/agent/internal/calendar"
+	"readback/agent/internal/evidence"
 	"readback/agent/internal/grammar"
 	"readback/agent/internal/query"
 	"readback/devices"
@@ -29,14 +30,14 @@ type History struct {
 	Begins time.Time `json:"begins,omitzero"`
 	Gaps   []Gap     `json:"gaps,omitempty"`
 	// State is the device's active one, such as open. Was says whether it was so at any time,
-	// Times how often it became so, and Total for how long.
+	// Times how often it became so, and Total for how long, without the gaps.
 	State string           `json:"state,omitempty"`
 	Was   Answer           `json:"was,omitempty"`
 	Times int              `json:"times,omitempty"`
 	Total devices.Duration `json:"total,omitempty"`
 	// Start is the state as the period began, if the record since then is whole.
 	Start devices.State `json:"start,omitempty"`
-	// Least and Most are the extremes on record of what a sensor or a thermostat measures.
+	// Least and Most are the extremes on record of what a sensor or a thermostat measures. A peak of under 30 s may be missing.
 	Least *float64 `json:"least,omitempty"`
 	Most  *float64 `json:"most,omitempty"`
 	// Counted is what a meter's total rose by.
@@ -137,14 +138,12 @@ func (t timeline) history(p calendar.Period, now time.Time) History {
 		if t.state == query.Unlocked {
 			h.State = "unlocked"
 		}
-		for _, s := range t.spells {
-			h.Total += devices.Duration(s.shared(p).Round(time.Second))
-		}
+		h.Total = devices.Duration(t.total(p, now).Round(time.Second))
 	}
 	if t.covers(calendar.Period{From: p.From, To: now}, now) {
 		h.Start = t.stateAt(p.From)
 	}
-	if values := t.measured(p, h.Start); len(values) > 0 {
+	if values := t.measured(p, h.Start, now); len(values) > 0 {
 		h.Least, h.Most = new(slices.Min(values)), new(slices.Max(values))
 	}
 	for _, e := range slices.Backward(t.Events) {
@@ -178,7 +177,7 @@ func (t timeline) stateAt(at time.Time) devices.State {
 }
 
 // measured lists the numbers that the device measured in a period.
-func (t timeline) measured(p calendar.Period, start devices.State) (numbers []float64) {
+func (t timeline) measured(p calendar.Period, start devices.State, now time.Time) (numbers []float64) {
 	name := devices.Measured
 	if t.status.Kind == devices.Thermostat {
 		name = devices.Temperature
@@ -188,6 +187,12 @@ func (t timeline) measured(p calendar.Period, start devices.State) (numbers []fl
 		if p.Has(e.Time) {
 			values = append(values, e.Changes[name].To)
 		}
+		if p.Has(e.Time) && !p.From.After(t.Begins) { // the first reading of all is in no event's To
+			values = append(values, e.Changes[name].From)
+		}
+	}
+	if evidence.Proves(t.status) && now.Sub(p.To) < briefGap {
+		values = append(values, t.status.State[name])
 	}
 	for _, value := range values {
 		if value.Type() == devices.TypeNumber {
@@ -216,7 +221,8 @@ func (a *Agent) historyLines(h History, s devices.Status) []string {
 		lines = append(lines, "It began as "+stateText(h.Start)+".")
 	}
 	if h.Least != nil {
-		lines = append(lines, fmt.Sprintf("Of its readings on record, the least is %g and the most %g%s.", *h.Least, *h.Most, unitOf(s)))
+		lines = append(lines, fmt.Sprintf("Of its readings on record, the least is %g and the most %g%s.", *h.Least, *h.Most, unitOf(s)),
+			"A reading is recorded at most every 30 s, so a briefer peak may be missing.")
 	}
 	if spec, metered := s.Spec(devices.Total); metered {
 		lines = append(lines, fmt.Sprintf("Its total rose by %g %s on record.", h.Counted, label(spec.Unit)))

@@ -24,6 +24,7 @@ const (
 )
 
 // gapLog remembers when the history may have missed a change. It writes only when a gap begins or ends.
+// Each list's first gap has no beginning. It ends where the history begins, or where a device was first seen.
 type gapLog struct {
 	journal *journal.Journal
 
@@ -32,7 +33,6 @@ type gapLog struct {
 }
 
 // openGaps notes the time since the last life ended. After a crash, that is all since its last entry.
-// The house's first gap has no beginning, and ends where the history begins.
 func openGaps(j *journal.Journal, now time.Time) *gapLog {
 	saved, err := journal.Load[[]agent.Gap](j, gapsKey)
 	last, lastErr := j.LastEntry(context.Background())
@@ -40,10 +40,8 @@ func openGaps(j *journal.Journal, now time.Time) *gapLog {
 		saved = map[string][]agent.Gap{} // the history then begins now
 	}
 	g := &gapLog{journal: j, gaps: saved}
-	if own := saved[wholeHouse]; len(own) == 0 {
-		last = time.Time{}
-	} else if alive := own[len(own)-1].To; alive.After(last) {
-		last = alive
+	if own := saved[wholeHouse]; len(own) > 0 && own[len(own)-1].To.After(last) {
+		last = own[len(own)-1].To
 	}
 	g.set(wholeHouse, true, last)
 	g.set(wholeHouse, false, now)
@@ -55,8 +53,12 @@ func (g *gapLog) set(id string, missing bool, at time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	list := slices.Clone(g.gaps[id])
-	switch lasts := len(list) > 0 && list[len(list)-1].To.IsZero(); {
-	case lasts == missing:
+	switch {
+	case len(list) == 0 && missing:
+		list = []agent.Gap{{}}
+	case len(list) == 0:
+		list = []agent.Gap{{To: at}}
+	case list[len(list)-1].To.IsZero() == missing:
 		return
 	case missing:
 		list = append(list, agent.Gap{From: at})
@@ -72,11 +74,22 @@ func (g *gapLog) set(id string, missing bool, at time.Time) {
 	g.journal.Append(reconcile.Entry{Saves: []reconcile.Save{{Key: gapsKey + id, Value: data}}})
 }
 
-func (g *gapLog) of(id string) (begins time.Time, gaps []agent.Gap) {
+// of takes a device that was renamed as first seen under its earliest id.
+func (g *gapLog) of(id string, formerIDs []string) (begins time.Time, gaps []agent.Gap) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	own := g.gaps[wholeHouse]
-	return own[0].To, slices.Concat(own[1:], g.gaps[id])
+	house, own := g.gaps[wholeHouse], slices.Clone(g.gaps[id])
+	begins = house[0].To
+	if len(own) == 0 {
+		return begins, slices.Clone(house[1:])
+	}
+	own[0].From = begins
+	for _, former := range formerIDs {
+		if list := g.gaps[former]; len(list) > 0 && !list[0].To.IsZero() && list[0].To.Before(own[0].To) {
+			own[0].To = list[0].To
+		}
+	}
+	return begins, slices.Concat(house[1:], own)
 }
 
 // follow notes when devices go out of reach and come back, until ctx ends.

@@ -25,7 +25,7 @@ func (h records) Past(ctx context.Context, c devices.Caller, device string, sinc
 		return agent.Past{}, devices.ErrNotFound
 	}
 	past := agent.Past{By: map[string]string{}}
-	past.Begins, past.Gaps = h.gaps.of(device)
+	past.Begins, past.Gaps = h.gaps.of(device, h.Engine.FormerIDs(device))
 	ids := h.storedAs(c, device)
 	now, _ := h.Engine.Now()
 	pruned, err := h.Journal.PrunedBefore(ctx, ids)
