@@ -189,10 +189,10 @@ func (q *inquiry) neverMind(ctx context.Context) (Outcome, []string) {
 		return Question, append(q.wordAppointments(q.ownAgenda(q.task)), q.voice.Say("cancel_which"))
 	case !recent:
 		return q.declines("none_to_cancel")
-	case len(last.later) == 0 && last.deed == nil:
+	case len(last.later)+len(last.waiting) == 0 && last.deed == nil:
 		return q.declines("already_done")
 	}
-	said, refusal := q.takeBack(q.task, q.voice, last)
+	said, refusal := q.takeBack(ctx, q.task, q.voice, last)
 	if refusal != "" {
 		return Declined, []string{refusal}
 	}

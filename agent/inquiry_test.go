@@ -132,6 +132,48 @@ func TestAGapInTheHistoryIsNeverANo(t *testing.T) {
 	})
 }
 
+func TestTimeOffTheRecordIsNotCounted(t *testing.T) {
+	converse(t, yard, func(c *talk) {
+		c.until(0, 30)
+		c.until(0, 0)
+		c.Write("lamp on=true", devices.Verified)
+		c.until(1, 0)
+		c.breaks("lamp", "offline")
+		c.until(5, 0)
+		c.Body("lamp").Heal()
+		c.until(6, 0)
+		c.answers("how long was the lamp on today", "", "Lamp was on for 2 hours")
+
+		const added = "devices:\n  - {id: fan, name: Fan, kind: fan, driver: {type: virtual, state: {on: true}}}\n"
+		c.Must(c.Hub.Reload(c.Config(strings.Replace(yard, "devices:\n", added, 1))))
+		c.until(7, 0)
+		c.answers("how long was the fan on today", "", "Fan was on for 1 hour")
+		c.answers("was the fan on at 3 am", agent.Unknown, "I cannot tell.")
+	})
+}
+
+func TestNeverMindWithdrawsWhatWaitsForAPerson(t *testing.T) {
+	converse(t, yard, func(c *talk) {
+		c.until(9, 0)
+		says := func(text string, want agent.Outcome, reply string) {
+			t.Helper()
+			result, err := c.agent.Ask(c.T.Context(), rigtest.Assistant, agent.Ask{Text: text})
+			if err != nil || result.Outcome != want || !strings.HasPrefix(result.Reply, reply) {
+				t.Errorf("%s: %s: %s, %v", text, result.Outcome, result.Reply, err)
+			}
+		}
+		says("turn on the lamp", agent.Done, "")
+		for _, text := range []string{"never mind", "cancel that", "undo"} {
+			says("water the lawn for five minutes", agent.AwaitingApproval, "")
+			says(text, agent.Answered, "I withdrew the request for Lawn, and nothing was sent.")
+			if waiting := c.Hub.Engine.Approvals(rigtest.Owner); len(waiting) > 0 {
+				t.Errorf("after %q, this waits: %+v", text, waiting)
+			}
+		}
+		c.Truly("lamp on=true")
+	})
+}
+
 func TestHealth(t *testing.T) {
 	converse(t, demoHouse, func(c *talk) {
 		c.answers("is anything broken", agent.No, "No. I see nothing wrong.")

@@ -45,8 +45,10 @@ type saying struct {
 	key string
 	// writes are newest first.
 	writes []devices.Receipt
-	later  []Appointment
-	deed   *deed
+	// waiting are the writes that a person has yet to decide.
+	waiting []devices.Receipt
+	later   []Appointment
+	deed    *deed
 }
 
 // lastSaying finds the caller's latest saying that no undo has taken back. Its key is empty if there is none.
@@ -61,8 +63,12 @@ func (a *Agent) lastSaying(ctx context.Context, t *task) (last saying, err error
 	}
 	for _, r := range recent {
 		moved := (r.Sent || r.Outcome == devices.Verified) && !page.spent(r)
-		if key := cmp.Or(r.Task, r.ID); moved && (last.key == "" || key == last.key) {
+		switch key := cmp.Or(r.Task, r.ID); {
+		case last.key != "" && key != last.key:
+		case moved:
 			last.key, last.writes = key, append(last.writes, r)
+		case r.Outcome == devices.AwaitingApproval:
+			last.key, last.waiting = key, append(last.waiting, r)
 		}
 	}
 	if len(recent) == undoReach && len(last.writes) > 1 && last.key == recent[undoReach-1].Task {
@@ -101,7 +107,7 @@ func (a *Agent) undo(ctx context.Context, t *task) (said []string, refusal strin
 	if refusal != "" {
 		return nil, refusal
 	}
-	said, refusal = a.takeBack(t, v, last)
+	said, refusal = a.takeBack(ctx, t, v, last)
 	if refusal != "" {
 		return nil, refusal
 	}
@@ -119,9 +125,30 @@ func (a *Agent) undo(ctx context.Context, t *task) (said []string, refusal strin
 	return said, ""
 }
 
-// takeBack calls off what a saying left for later, and lifts its hold.
-func (a *Agent) takeBack(t *task, v reply.Voice, last saying) (said []string, refusal string) {
+// withdraw takes back writes that wait for approval. A person may have been quicker.
+func (a *Agent) withdraw(ctx context.Context, t *task, v reply.Voice, waiting []devices.Receipt) (said []string) {
+	now, cancel := context.WithCancel(ctx)
+	cancel() // Wait then tells how a write stands
+	for _, r := range waiting {
+		s, _ := findDevice(a.house.Devices(t.caller), r.Device) // one that is gone has no name
+		if t.caller.Mode == devices.ModePlan {
+			said = append(said, v.Say("would_withdraw", v.Name(s.Device)))
+			continue
+		}
+		a.house.Withdraw(t.caller, r.ID)
+		if after, err := a.house.Wait(now, t.caller, r.ID); err != nil || after.Outcome != devices.Denied {
+			said = append(said, v.Say("not_withdrawn", v.Name(s.Device)))
+			continue
+		}
+		said, t.replanned = append(said, v.Say("withdrawn", v.Name(s.Device))), true
+	}
+	return said
+}
+
+// takeBack calls off what a saying left for later or for a person to decide, and lifts its hold.
+func (a *Agent) takeBack(ctx context.Context, t *task, v reply.Voice, last saying) (said []string, refusal string) {
 	said, err := a.callOff(t, v, last.later)
+	said = append(a.withdraw(ctx, t, v, last.waiting), said...)
 	switch {
 	case err != nil:
 		return nil, v.Sentences(append(said, v.Trouble(err))...)
