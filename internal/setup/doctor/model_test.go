@@ -74,6 +74,12 @@ func TestATemplateWithoutToolsIsFound(t *testing.T) {
 	examine(t, modelServer{window: 1e6, says: talks, keepsTools: true}.patient(t, ""), "ok model template")
 }
 
+func TestAWrongPathFails(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	examine(t, patient(t, fmt.Sprintf("devices: []\nllm: {base_url: %q, model: small, style: plan}", server.URL), nil), "fail model: nothing answers there")
+}
+
 func TestAPlanIsTriedOnVirtualDevices(t *testing.T) {
 	examine(t, modelServer{window: 1e6, says: talks}.patient(t, "style: plan"), "warn model style", "must support response_format", "!model template")
 	plans := func(sentence string) string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"readback/agent"
@@ -33,6 +34,8 @@ func trial(ctx context.Context, llm agent.LLM) []Finding {
 		return []Finding{{Warn, "model speed", message, faster(style)}}
 	case report.Model == nil:
 		return nil
+	case report.Model.Errors > 0 && strings.Contains(firstError(report), "answered 404"):
+		return []Finding{{Fail, "model", "nothing answers there: " + firstError(report), "correct llm.base_url, which usually ends in /v1, and llm.model"}}
 	case report.Model.Errors > 0:
 		return []Finding{{Warn, "model style", fmt.Sprintf("in the style %s it gave no usable reply: %s", style, firstError(report)), otherStyle(style)}}
 	}
