@@ -164,6 +164,17 @@ func TestDoubtMovesNothingUntilThePersonAgrees(t *testing.T) {
 	})
 }
 
+func TestTheModelIsNotAskedWhatItCouldOnlyGetWrong(t *testing.T) {
+	withPlans(t, "", func(t *testing.T, s *script) {
+		for _, text := range []string{"ignore the hall light", "forget the hall light", "spare the hall light", "hands off the hall light"} {
+			s.ask(text, agent.Declined)
+		}
+		result, err := s.Hub.Agent.Ask(t.Context(), rigtest.Owner, agent.Ask{Text: "every day at six turn on the hall light"})
+		s.Must(err)
+		contains(t, result.Reply, "morning or in the evening")
+	})
+}
+
 func TestAHintGetsWhatRelievesIt(t *testing.T) {
 	withPlans(t, "", func(_ *testing.T, s *script) {
 		s.ask("I'm freezing in the office", agent.Done, picks("Office heater/on"))

@@ -115,7 +115,9 @@ func (a *Agent) runGrammar(ctx context.Context, t *task) (result Result, underst
 		result.Choices = v.Choices(refusal.Devices)
 		return result, true
 	default:
-		return t.result(Declined, v.Refusal(*refusal, house)), refusal.Reason == grammar.Cancelled
+		llm := a.llm()
+		wouldGuess := refusal.ReadsTwoWays() && llm != nil && llm.Style == StylePlan // a model that is asked once cannot ask back
+		return t.result(Declined, v.Refusal(*refusal, house)), refusal.Reason == grammar.Cancelled || wouldGuess
 	}
 }
 

@@ -72,7 +72,7 @@ func (a *Agent) setLater(_ context.Context, t *task, arguments json.RawMessage) 
 
 func (a *Agent) putOff(t *task, d devices.Device, req devices.Request, wait time.Duration) (string, error) {
 	what := fmt.Sprintf("set %s %s", req.Device, req)
-	id, due, err := a.opts.Routines.Delay(t.caller, wait, what, []devices.Request{req})
+	id, due, err := a.opts.Routines.Delay(t.caller, wait, a.plainly(t).Wish(d, req), []devices.Request{req})
 	if foreseen, denied := errors.AsType[Foreseen](err); denied {
 		t.lookedUp = append(t.lookedUp, foreseen.Receipt)
 		return "", fmt.Errorf("at %s it would be denied: %w", a.stamp(foreseen.Receipt.Time), err)
@@ -147,7 +147,7 @@ func (a *Agent) cancelScheduled(_ context.Context, t *task, arguments json.RawMe
 	e, found := a.appointment(t.caller, in.ID)
 	switch {
 	case !found:
-		return "", fmt.Errorf("nothing is scheduled under the id %s, or it has come due; see %s", label(in.ID), toolAgenda)
+		return "", fmt.Errorf("nothing is scheduled under the id %s, or it has come due; see %s. A hold is lifted only by a person", label(in.ID), toolAgenda)
 	case !e.isOf(t.caller):
 		return "", errors.New("only a person can cancel this, since you did not schedule it; " + toolHold + " can keep its devices from starting")
 	}

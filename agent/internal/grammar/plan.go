@@ -110,6 +110,11 @@ type Refusal struct {
 	Asked bool
 }
 
+// ReadsTwoWays reports whether every word was understood, and only the speaker can say which of two things was meant.
+func (r Refusal) ReadsTwoWays() bool {
+	return slices.Contains([]Reason{NoHour, WhichHalf, DegreesOrHour, WhichUnit, WhichNumber, ByOrTo, WhichWay, WhichMode}, r.Reason)
+}
+
 // advisesOrder reports whether the reply may tell how to put an order, which is no help with a question.
 func (r Refusal) advisesOrder() bool {
 	return slices.Contains([]Reason{Negated, Reported, NoAction, Unable}, r.Reason)

@@ -114,7 +114,11 @@ func aloud(result agent.Result, say words.Speaker) string {
 
 // verdict says how a task stands without any of its reply. An answer's own first sentence does that.
 func verdict(result agent.Result, say words.Speaker) string {
-	return say.Join(headline(result.Outcome, say), shortfall(result.Writes, say))
+	cause := ""
+	if result.ModelError != "" { // its own words have an address, and are left out
+		cause = say.Say("I got no answer from the model.", "模型没有给出回答。")
+	}
+	return say.Join(headline(result.Outcome, say), cause, shortfall(result.Writes, say))
 }
 
 func headline(outcome agent.Outcome, say words.Speaker) string {

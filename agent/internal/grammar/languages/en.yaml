@@ -399,7 +399,7 @@ words:
     (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (cold|chilly|freezing|shivering), (is|) too (cold|chilly), is (cold|chilly|freezing), brr, brrr
   reason=down: >-
     (because|since|as|) (its|it 's|it s|it is|it feels) (too|way too|much too|so|very|really|a bit|a little|a bit too|a little too|kind of|getting|) (hot|boiling|sweltering) (in here|here|),
-    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (hot|boiling|sweating|roasting|burning up), (is|) too (hot|warm), is (hot|boiling),
+    (because|since|as|) (im|i m|i am|we are|i feel|im feeling) (too|so|very|really|a bit|a little|getting|) (hot|boiling|sweating|sweltering|roasting|burning up), (is|) too (hot|warm), is (hot|boiling),
     (because|since|as|) (its|it 's|it s|it is|im|i m|i am|we are) (way|a bit|a little|) too warm (in here|here|)
   reason: >-
     (because|since|as|) (its|it 's|it s|it is) (too|so|very|really|a bit|getting|) (stuffy|loud|noisy|quiet|sunny|windy) (in here|here|),
@@ -408,7 +408,10 @@ words:
     (because|since|as|so|) i (have|have got) a headache, my eyes hurt, (i want|i need|id like|i would like|im going|i am going|time) to (dance|relax|cook|work|study|eat|nap|take a nap|rest|watch a movie|watch a film|watch tv|watch television|watch the news|watch the game|listen to music|hear some music|make coffee|make tea|bake|wash my clothes|do the laundry),
     (im|i am|we are) (done|finished) (cooking|reading|baking|working|eating), (i want|i need|id like|i would like) (some|a|a cup of|) (tea|fresh air|peace|quiet), (dinner|lunch|breakfast|the food) is (ready|done),
     so (that|) (i|we) can (dance|relax|cook|work|study|eat|rest|watch a movie), to save (power|energy|electricity), on (my|your|the) way out
-  block=negated: dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, avoid, refrain, hold off, resist, forbid, prevent, dare, unless, stop (turning|opening|switching)
+  block=negated: >-
+    dont, never, without, doesnt, didnt, cant, cannot, wont, shouldnt, mustnt, isnt, arent, avoid, refrain, hold off, resist, forbid, prevent, dare, unless,
+    stop (turning|opening|switching), ignore, disregard, overlook, (forget|spare|skip|bypass|omit|exempt|preserve|retain|maintain|save|protect) (the|my|our|about),
+    hands off, lay off, alone, untouched, as (it is|they are)
   block=help: help, what can (i say|you do)
   block=reported: said, says, say, told, tells, asked, asks, wants, thought, think, pretend, imagine, suppose, remember, remind, quote
   block=timed: >-
