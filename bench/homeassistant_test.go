@@ -26,7 +26,8 @@ type homeAssistant struct {
 }
 
 const homeAssistantLight = `  - light: {name: l%d, command_topic: cmnd/l%[1]d/Power1, state_topic: stat/l%[1]d/RESULT,
-      state_value_template: "{{ value_json.POWER }}", availability_topic: tele/l%[1]d/LWT, payload_available: Online, payload_not_available: Offline}
+      state_value_template: "{{ value_json.POWER | default('') }}",
+      availability_topic: tele/l%[1]d/LWT, payload_available: Online, payload_not_available: Offline}
 `
 
 // startHomeAssistant returns how long it took until it listened.

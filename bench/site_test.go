@@ -37,7 +37,6 @@ func site(b *testing.B, count int) (*peer.Mosquitto, *peer.Site) {
 	m.Start()
 	s := peer.NewSite(b, m, "readback", lights(count))
 	s.Client.HTTP = keepAlive
-	must(b, s.Wire.AwaitFirstTry(time.Minute))
 	must(b, s.Wire.Flush())
 	return m, s
 }

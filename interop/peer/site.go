@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"readback/devices"
 	"readback/internal/client"
@@ -46,6 +47,8 @@ func NewSite(t testing.TB, m *Mosquitto, prefix, yaml string) *Site {
 	Must(t, err)
 	s.Wire = mqttconn.Dial(s.Broker)
 	t.Cleanup(s.Wire.Close)
+	// A device says only once that it is online. The broker may also be down on purpose.
+	_ = s.Wire.AwaitFirstTry(time.Minute)
 	s.House, err = simhouse.Start(cfg.House, s.Wire, nil)
 	Must(t, err)
 	t.Cleanup(s.House.Close)
