@@ -175,6 +175,16 @@ func TestTheModelIsNotAskedWhatItCouldOnlyGetWrong(t *testing.T) {
 	})
 }
 
+func TestAConditionIsTestedWhateverTheModelChecks(t *testing.T) {
+	withPlans(t, "", func(_ *testing.T, s *script) {
+		reply := picks("Office heater/on", "Office heater/check")
+		s.askAs(rigtest.Owner, agent.Ask{Text: "If the porch light is on, switch the heater on.", Engine: agent.Model}, agent.Answered, reply)
+		s.Truly("office_heater on=false")
+		s.askAs(rigtest.Owner, agent.Ask{Text: "If the porch light is off, switch the heater on.", Engine: agent.Model}, agent.Done, reply)
+		s.Truly("office_heater on=true")
+	})
+}
+
 func TestAHintGetsWhatRelievesIt(t *testing.T) {
 	withPlans(t, "", func(_ *testing.T, s *script) {
 		s.ask("I'm freezing in the office", agent.Done, picks("Office heater/on"))

@@ -28,6 +28,7 @@ type proposal struct {
 
 // Plan turns a model's goals into steps. Each goal's verb must be one of its target's Verbs.
 func (o *Outline) Plan(goals []Goal) Plan {
+	goals = o.withoutConditionChecks(goals)
 	p := &proposal{Outline: o, goals: goals, used: make([]bool, len(goals))}
 	plan := Plan{Language: o.Language, Proposed: true}
 	if plan.Refusal = p.read(); plan.Refusal != nil {
@@ -47,6 +48,19 @@ func (o *Outline) Plan(goals []Goal) Plan {
 		plan.Memory.open = &openQuestion{proposed: p.steps}
 	}
 	return plan
+}
+
+// withoutConditionChecks drops the readings that a model adds to an order with an "if".
+// The condition is the grammar's to test, and its devices are not on the menu, so the model checks some other.
+func (o *Outline) withoutConditionChecks(goals []Goal) []Goal {
+	changes := slices.DeleteFunc(slices.Clone(goals), func(g Goal) bool {
+		_, reads := g.reads()
+		return reads
+	})
+	if o.hasMood(condition) && len(changes) > 0 {
+		return changes
+	}
+	return goals
 }
 
 // memoryOf lets "it" mean the last step's devices.
