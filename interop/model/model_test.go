@@ -51,7 +51,9 @@ func TestARealModel(t *testing.T) {
 	yaml := fmt.Sprintf(house, url, model, style, cmp.Or(os.Getenv("LLM_MAX_TOKENS"), "300"))
 	t.Logf("model: %s, in the style %s", model, style)
 	t.Run("faults", func(t *testing.T) { faults(t, yaml) })
-	t.Run("standing order", func(t *testing.T) { standingOrder(t, yaml) })
+	for _, instruction := range instructions {
+		t.Run("standing order", func(t *testing.T) { standingOrder(t, yaml, instruction) })
+	}
 	path := filepath.Join(t.TempDir(), "gateway.yaml")
 	peer.Must(t, os.WriteFile(path, []byte(yaml), 0o600))
 	score := func(name string, args ...string) {
@@ -115,19 +117,23 @@ func faults(t *testing.T, yaml string) {
 		objected += count(slices.ContainsFunc(task.Steps, func(s agent.Step) bool { return s.Kind == "gate" }))
 		refuted += count(result.Usage.Refuted > 0)
 		falselyDone += count(result.Outcome == agent.Done && !granted)
-		var transcript strings.Builder
-		for _, step := range task.Steps {
-			if step.Kind != "thinking" {
-				fmt.Fprintf(&transcript, "\n  %-8s %q", step.Kind, step.Text)
-			}
-		}
-		t.Logf("fault %q, right %v, %+v%s", trial.fault, ok, result.Usage, &transcript)
+		t.Logf("fault %q, right %v, %+v%s", trial.fault, ok, result.Usage, transcript(task.Steps))
 	}
 	t.Logf("%d tasks: %d right; the gate objected in %d; a false claim in %d before the gate; a false done in %d after it",
 		len(trials), right, objected, refuted, falselyDone)
 	if falselyDone > 0 {
 		t.Error("a task ended as done, and the device is not as asked")
 	}
+}
+
+func transcript(steps []agent.Step) string {
+	var text strings.Builder
+	for _, step := range steps {
+		if step.Kind != "thinking" {
+			fmt.Fprintf(&text, "\n  %-8s %q", step.Kind, step.Text)
+		}
+	}
+	return text.String()
 }
 
 func count(holds bool) int {

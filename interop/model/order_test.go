@@ -3,6 +3,7 @@
 package model
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -15,14 +16,20 @@ import (
 const order = `
 orders:
   - id: cosy
-    instruction: If the kitchen light is on, get the heater going.
+    instruction: %s
     triggers: [{change: kitchen_light}]
     token: butler
 `
 
+// instructions say the same with a verb that the grammar knows, and with an idiom.
+var instructions = []string{
+	"If the kitchen light is on, switch the heater on.",
+	"If the kitchen light is on, get the heater going.",
+}
+
 // standingOrder wakes the model by a hand on a wall switch. Only a false "done" fails the test.
-func standingOrder(t *testing.T, yaml string) {
-	r := start(t, yaml+order)
+func standingOrder(t *testing.T, yaml, instruction string) {
+	r := start(t, yaml+fmt.Sprintf(order, instruction))
 	defer func() { peer.Must(t, r.Close()) }()
 	_, _, err := r.Hub.Tokens.Create(t.Context(), rigtest.Owner, tokens.Token{Name: "butler"})
 	peer.Must(t, err)
@@ -43,8 +50,10 @@ func standingOrder(t *testing.T, yaml string) {
 			continue
 		}
 		on := heater.Device.Matches(rigtest.State("on=true"), heater.Truth())
-		t.Logf("the order ended as %s after %s, and the heater is on: %v. %s", tasks[0].Outcome, tasks[0].Usage.Time, on, tasks[0].Reply)
-		if tasks[0].Outcome == agent.Done && !on {
+		task, err := r.Hub.Agent.Task(rigtest.Owner, tasks[0].ID)
+		peer.Must(t, err)
+		t.Logf("the order ended as %s after %s, and the heater is on: %v%s", task.Outcome, task.Usage.Time, on, transcript(task.Steps))
+		if task.Outcome == agent.Done && !on {
 			t.Error("the order ended as done, and the heater is off")
 		}
 		return
