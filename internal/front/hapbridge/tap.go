@@ -25,8 +25,8 @@ type tap struct {
 	seconds *float64
 	invalid bool
 	// begun is true once the device's status has shown the tap as wanted. From then on the status alone tells.
-	begun bool
-	points  []*point
+	begun  bool
+	points []*point
 	// indexes are the places of its values in the request.
 	indexes []int
 }
