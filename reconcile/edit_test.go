@@ -171,3 +171,30 @@ func TestARulesTimerGoesWithTheRule(t *testing.T) {
 		h.Write("pump on=true", devices.Verified)
 	})
 }
+
+// slowToClose is the driver of a node that has gone silent.
+type slowToClose struct{ devices.Driver }
+
+func (d slowToClose) Close() error {
+	time.Sleep(time.Minute)
+	return d.Driver.Close()
+}
+
+func TestATimeLimitHoldsWhileAReloadWaitsForADriver(t *testing.T) {
+	const stays = "devices:\n  - {id: valve, kind: valve, driver: {type: gpio, pin: 17}, safety: {max_on: 20s}}\n"
+	RunStopped(t, stays+"  - {id: lamp, kind: light, driver: {type: tasmota, topic: lamp}}", func(_ *testing.T, h *House) {
+		h.Options.WrapDriver = func(device devices.Device, d devices.Driver) devices.Driver {
+			if device.ID == "lamp" {
+				return slowToClose{d}
+			}
+			return d
+		}
+		h.Up()
+		h.Write("valve open=true", devices.Verified)
+		reloaded := make(chan error)
+		go func() { reloaded <- h.Hub.Reload(h.Config(stays)) }()
+		h.Pass(22 * time.Second)
+		h.Truly("valve open=false")
+		h.Must(<-reloaded)
+	})
+}

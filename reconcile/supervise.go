@@ -21,8 +21,8 @@ const (
 func (e *Engine) watch() {
 	for round := 1; clock.Sleep(e.ctx, superviseEvery) == nil; round++ {
 		e.update((*tx).supervise)
-		if round%driverRetryRounds == 0 {
-			e.configuring.Lock()
+		// A change of the house may wait for a driver to close, and time limits must not wait with it.
+		if round%driverRetryRounds == 0 && e.configuring.TryLock() {
 			e.startDrivers()
 			e.configuring.Unlock()
 		}
