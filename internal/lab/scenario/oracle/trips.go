@@ -17,7 +17,7 @@ func (j *judge) trips() {
 			// The alert stands if the last one came after the last reset.
 			stands := slices.ContainsFunc(raised, func(at time.Time) bool {
 				reset := j.resetAfter(trip.ID, at)
-				return at.Before(due) && (reset.After(due) || j.lossAfter(reset).Before(due)) // a lost reset leaves it latched
+				return at.Before(due) && (reset.After(due) || j.amnesia(reset).Before(due)) // a lost reset leaves it latched
 			})
 			if !stands {
 				j.breach(TripMissed, trip.When.Devices()[0], due, "has been so for long enough, and the trip %s has not latched", trip.ID)
