@@ -193,12 +193,18 @@ func (t *tx) recoverWrites(records []Record, units map[string]*unit) {
 }
 
 func (t *tx) recoverApproval(w *write) {
-	if w.unit == nil || w.Boot != t.time.Boot() {
+	switch {
+	case t.latches.journalLost != "":
+		// Its approval may be among what was lost, and a second one would repeat a dose.
+		t.clearAlert(devices.AlertApproval, w.Receipt.ID)
+		w.Receipt.Sent = true
+		t.conclude(w, devices.Unknown, "part of the journal was lost, so it may have been approved and carried out")
+	case w.unit == nil || w.Boot != t.time.Boot():
 		t.clearAlert(devices.AlertApproval, w.Receipt.ID)
 		t.refuse(w, safety.Deny(safety.RuleApproval, "a reboot or a config change ended the wait; ask again"))
-		return
+	default:
+		t.approvals.keep(w)
 	}
-	t.approvals.keep(w)
 }
 
 // rereadAfterCrash waits a while, since what was sent just before the crash may still be on its way.
