@@ -17,6 +17,6 @@ mutations: build
 	bin/gateway sim chaos --reproduce=false --writes 50000 --variant no-sync | grep -E '^  one-shot repeated +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 5000 --variant no-log-queue | grep -E '^  stop held up +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 100000 --variant no-marker | grep -E '^  event lost +[1-9]'
-	bin/gateway sim chaos --reproduce=false --writes 100000 --variant no-gaps | grep -E '^  false verified +[1-9]'
+	bin/gateway sim run --variant no-gaps internal/lab/scenario/testdata/gap_ends_evidence.yaml | grep 'false verified'
 	bin/gateway sim chaos --reproduce=false --writes 20000 --variant no-trips | grep -E '^  trip missed +[1-9]'
 	bin/gateway sim chaos --reproduce=false --writes 5000 --variant no-recovery | grep -E '^  left unusable +[1-9]'
