@@ -89,8 +89,13 @@ func (o Output) stop(ctx context.Context, env *catalog.Env) (devices.Outcome, st
 	}
 	outcome, detail := devices.Unknown, "it did not answer"
 	sent := 0
+	// refusal is why the first stop could not be sent. The last may only have run out of time.
+	var refusal error
 	for ctx.Err() == nil {
-		if err = driver.Write(ctx, devices.Command{Set: o.Set, Action: o.Action}); !errors.Is(err, devices.ErrNotSent) {
+		err := driver.Write(ctx, devices.Command{Set: o.Set, Action: o.Action})
+		if errors.Is(err, devices.ErrNotSent) {
+			refusal = cmp.Or(refusal, err)
+		} else {
 			sent++
 		}
 		obs, readErr := o.watch(ctx, driver)
@@ -110,8 +115,8 @@ func (o Output) stop(ctx context.Context, env *catalog.Env) (devices.Outcome, st
 			outcome, detail = devices.Unknown, fmt.Sprint(cmp.Or(failure, errors.New("its answer does not say")))
 		}
 	}
-	if sent == 0 && outcome == devices.Unknown && err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		detail = err.Error()
+	if sent == 0 && outcome == devices.Unknown && refusal != nil {
+		detail = refusal.Error()
 	}
 	return outcome, detail
 }

@@ -1,18 +1,21 @@
 package stophook_test
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	pins "periph.io/x/conn/v3/gpio"
 
 	"readback/devices"
+	"readback/drivers"
 	"readback/internal/catalog"
 	. "readback/internal/lab/rig/rigtest"
 	"readback/internal/stophook"
@@ -137,6 +140,29 @@ func TestTheBrokerIsBlamedOnlyIfNoStopGotThrough(t *testing.T) {
 			})
 		})
 	}
+}
+
+// lateBus refuses a first command at once, and the next only when its time is over.
+type lateBus struct {
+	drivers.Bus
+	refused atomic.Bool
+}
+
+func (b *lateBus) Publish(ctx context.Context, topic string, payload []byte) error {
+	if topic == "cmnd/pump/Power1" && b.refused.Swap(true) {
+		<-ctx.Done()
+	}
+	return b.Bus.Publish(ctx, topic, payload)
+}
+
+func TestTheBrokerIsBlamedThoughTheLastTryRanOutOfTime(t *testing.T) {
+	crashed(t, func(t *testing.T, h *House, plan stophook.Plan, env *catalog.Env) {
+		h.Bus.SetDown(true)
+		env.Bus = &lateBus{Bus: env.Bus}
+		if pump := plan.Stop(t.Context(), env)[1]; pump.Detail != "not sent: the broker is not connected" {
+			t.Errorf("got %+v", pump)
+		}
+	})
 }
 
 func TestAfterACleanExitLightsStayOn(t *testing.T) {
