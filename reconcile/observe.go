@@ -55,6 +55,7 @@ func (t *tx) report(u *unit, obs devices.Observation) {
 		}
 	case obs.Evidence == devices.Assumed:
 		t.assume(u, obs.State)
+		t.trackAssumedRun(u, obs.State)
 		t.poll(u)
 	case obs.Garbled:
 		t.announce(u)

@@ -65,6 +65,23 @@ func (t *tx) trackRun(u *unit, timerArmed bool) {
 		t.endRunIfOff(u)
 		return
 	}
+	if t.noteRunning(u); u.hasRun() {
+		t.noteTimer(u, timerArmed)
+		t.superviseRun(u)
+	}
+}
+
+// trackAssumedRun takes a retained "on" from a device that cannot be asked as reason enough for its limits.
+// It may have been switched on while nobody listened, and may never speak again.
+func (t *tx) trackAssumedRun(u *unit, hint devices.State) {
+	if running, _ := u.Device.Running(hint); running && u.Device.Traits.Sleepy {
+		t.noteRunning(u)
+		t.superviseRun(u)
+	}
+}
+
+// noteRunning begins a run that the gateway did not start, where that matters for safety.
+func (t *tx) noteRunning(u *unit) {
 	if !u.hasRun() && u.tracksRuns() {
 		t.readMeterAtStart(u.actuator)
 		u.ledger.Begin(t.now())
@@ -73,11 +90,7 @@ func (t *tx) trackRun(u *unit, timerArmed bool) {
 			t.requireShutoff(u, "a start that was not verified landed late")
 		}
 	}
-	if u.hasRun() {
-		u.ledger.SeenRunning(t.time.Outage())
-		t.noteTimer(u, timerArmed)
-		t.superviseRun(u)
-	}
+	u.ledger.SeenRunning(t.now(), t.time.Outage())
 }
 
 // endRunIfOff ends a run that stopped without the gateway. An owed one needs a verified stop.

@@ -80,15 +80,12 @@ func (l *Ledger) Reserve(now steady.Instant, claim Claim) Reservation {
 func (l *Ledger) reserveRun(now steady.Instant, claim Claim) (untilBefore steady.Instant) {
 	defer l.changed()
 	run := &l.run
-	switch run.phase {
-	case Idle:
+	switch {
+	case run.since.IsZero(): // it is idle, or only owed a shut-off to be sure
 		l.begin(Reserved, now)
 		run.forZones, run.commanded = claim.ForZones, !claim.FoundRunning
-	case Owed:
+	case l.Owed():
 		run.phase, run.tries = max(run.before, Reserved), 0
-	}
-	if run.since.IsZero() {
-		run.since = now
 	}
 	if claim.Replaces != nil { // that start may never be sent, so it lengthens nothing
 		run.until = steady.Earlier(run.until, claim.Replaces.untilBefore)

@@ -112,8 +112,14 @@ func (l *Ledger) Overran(now steady.Instant, maxOn, grace time.Duration) bool {
 func (l *Ledger) Begin(now steady.Instant) { l.begin(Running, now) }
 
 func (l *Ledger) begin(phase Phase, now steady.Instant) {
-	l.run = run{phase: phase, since: now}
-	if l.keep.Uses > 0 {
+	l.run = run{phase: phase}
+	l.beginCounting(now)
+}
+
+// beginCounting makes the run count against the limits. Nothing else gives it a beginning.
+func (l *Ledger) beginCounting(now steady.Instant) {
+	l.run.since = now
+	if l.keep.Uses > 0 && l.openUse() == nil {
 		l.uses = append(l.uses, safety.Use{From: now.Time()})
 	}
 	l.changed()
@@ -126,10 +132,13 @@ func (l *Ledger) Sent() {
 	}
 }
 
-// SeenRunning notes evidence that the device is on. The outage is the timeline's.
-func (l *Ledger) SeenRunning(outage steady.Outage) {
+// SeenRunning notes the device's word that it is on. The outage is the timeline's.
+func (l *Ledger) SeenRunning(now steady.Instant, outage steady.Outage) {
 	if l.Idle() {
 		return
+	}
+	if l.run.since.IsZero() {
+		l.beginCounting(now)
 	}
 	progress := l.run.progress()
 	l.ranThrough = l.ranThrough || *progress == Resumed
