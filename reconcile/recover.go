@@ -178,8 +178,8 @@ func (t *tx) recoverWrites(records []Record, units map[string]*unit) {
 		default:
 			w.Receipt.Sent, w.Receipt.Attempts = true, max(w.Receipt.Attempts, 1)
 			t.expect(w)
-			if w.Move == safety.Ordinary && u.Device.Traits.Sleepy {
-				u.outstanding.Sent(w.Target, t.now())
+			if w.Move != safety.Stop && u.Device.Traits.Sleepy {
+				u.outstanding.SentBeforeRestart(w.Target, t.now())
 			}
 			if w.Move == safety.Start {
 				u.ledger.WatchForLateStart(t.now().Add(u.lateWindow()))

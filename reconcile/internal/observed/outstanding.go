@@ -28,11 +28,19 @@ type Outstanding struct {
 type command struct {
 	target devices.State
 	at     steady.Instant
+	// recovered is true if it was sent before a restart, so that its answer may have come in the gap.
+	recovered bool
 }
 
 // Sent notes a command.
 func (o *Outstanding) Sent(target devices.State, now steady.Instant) {
-	o.commands = append(o.commands[max(len(o.commands)+1-maxOutstanding, 0):], command{target, now})
+	o.commands = append(o.commands[max(len(o.commands)+1-maxOutstanding, 0):], command{target: target, at: now})
+}
+
+// SentBeforeRestart notes a command that a crash may have left on its way.
+func (o *Outstanding) SentBeforeRestart(target devices.State, now steady.Instant) {
+	o.Sent(target, now)
+	o.commands[len(o.commands)-1].recovered = true
 }
 
 // Heard takes a live report as the answer to the first command that it fits. Those before that
@@ -40,6 +48,9 @@ func (o *Outstanding) Sent(target devices.State, now steady.Instant) {
 // none. The hint stands in for what has not been reported yet.
 func (o *Outstanding) Heard(d devices.Device, report, hint devices.State, now steady.Instant) {
 	o.commands = slices.DeleteFunc(o.commands, func(c command) bool { return now.Sub(c.at) > reportDue })
+	if len(o.commands) > 0 && o.commands[0].recovered && d.Matches(o.commands[0].target, hint) {
+		o.commands = o.commands[1:]
+	}
 	mayBeCopy := d.Matches(report, hint.With(o.last))
 	mayBeGreeting := o.last == nil && now.Sub(o.connected) < greetingDue
 	o.last = o.last.With(report)
