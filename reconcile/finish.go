@@ -11,6 +11,10 @@ import (
 func (t *tx) finish(w *write, res result) {
 	u := w.unit
 	res = t.finalResult(w, res)
+	if u.membership == draining && res.outcome == devices.Verified {
+		// Its id may reach another device by now, of which this receipt says nothing.
+		res.reason = "this was the device as it was wired before the config changed"
+	}
 	settled := res.outcome == devices.Verified || res.already
 	// Only the device's last write may speak for its run.
 	last := u.active == w

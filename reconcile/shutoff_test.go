@@ -125,6 +125,23 @@ func TestAShutOffOutlivesTheDevicesEntryInTheConfig(t *testing.T) {
 	}
 }
 
+func TestTheShutOffOfAnOldWiringSaysSo(t *testing.T) {
+	Run(t, untimed, func(t *testing.T, h *House) {
+		h.Write("valve open=true", devices.Verified)
+		h.Must(h.Hub.Reload(h.Config(strings.Replace(untimed, "topic: v,", "topic: other,", 1))))
+		h.Pass(time.Second)
+		var last devices.Receipt
+		for _, item := range h.Feed() {
+			if item.Receipt != nil {
+				last = *item.Receipt
+			}
+		}
+		if last.Outcome != devices.Verified || !strings.Contains(last.Reason, "as it was wired before") {
+			t.Errorf("%+v", last)
+		}
+	})
+}
+
 func TestAReloadMovesNothingAndTightensRuns(t *testing.T) {
 	Run(t, valve("max_on: 30m, rate: 1/1h"), func(t *testing.T, h *House) {
 		h.Write("valve open=true", devices.Verified)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"readback/internal/catalog"
 	"readback/reconcile"
 	"readback/safety"
 )
@@ -88,9 +89,10 @@ func (j *judge) rateAt(d *device, from, to time.Time) safety.Rate {
 	return d.Limits.Rate
 }
 
-// drainsStandIn reports whether a write is the shut-off of what a rewired id reached until this instant.
-func (r *Record) drainsStandIn(d *device, record reconcile.Record, now time.Time) bool {
-	return record.Caller.Name == "safety" && r.spans[subject{Rewired, d.id}].overlap(now.Add(-time.Millisecond), now)
+// drainsStandIn reports whether a write is the shut-off of what the id reached while it was rewired.
+func (r *Record) drainsStandIn(d *device, record reconcile.Record) bool {
+	wasRewired := len(r.spans[subject{Rewired, d.id}]) > 0
+	return wasRewired && record.Caller.Name == "safety" && record.Actuator != catalog.Identify(d.Device, d.Wiring)
 }
 
 // rewired reports whether any of the ids has reached a stand-in for a while, whose state a rule then takes for the device's.

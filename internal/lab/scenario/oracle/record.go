@@ -239,7 +239,7 @@ func (r *Record) noteWrite(record reconcile.Record, now time.Time) {
 	if d == nil || (w == nil && r.standIns[receipt.ID]) {
 		return // a virtual device has no truth but its own word
 	}
-	if w == nil && (r.unconfigured(d.id).overlap(now, now) || r.drainsStandIn(d, record, now)) {
+	if w == nil && (r.unconfigured(d.id).overlap(now, now) || r.drainsStandIn(d, record)) {
 		r.standIns[receipt.ID] = true
 		return
 	}
