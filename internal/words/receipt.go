@@ -71,6 +71,18 @@ func (s Speaker) failed(r devices.Receipt, facts devices.Facts) string {
 	return s.Join(s.Say("{1} is still {2}.", "{1}还是{2}。", name, s.State(r.Device, contradiction(d, r))), s.tried(r.Attempts, d))
 }
 
+// Observed words a write's last reading, to follow "was". It is empty if that is no evidence.
+func (s Speaker) Observed(r devices.Receipt) string {
+	if !r.Evidence.Verifies() {
+		return ""
+	}
+	d := s.device(r.Device)
+	if running, known := d.Running(r.Observed); known && !running {
+		return s.State(r.Device, d.Off()) // without the level that it would come back to
+	}
+	return s.State(r.Device, r.Observed)
+}
+
 // contradiction is the part of what was observed that stands against the write.
 func contradiction(d devices.Device, r devices.Receipt) devices.State {
 	if running, known := d.Running(r.Observed); known && !running {

@@ -55,6 +55,7 @@ func TestEachOutcomeHasItsStatus(t *testing.T) {
 		id := field(do(owner, lamp, `{"set": {"on": true}}`, 200, `"outcome":"verified"`), "id")
 		do(owner, "GET /v1/writes/"+id, "", 200, `"evidence":"reported"`)
 		do(owner, "GET /v1/writes/"+id+"/story", "", 200, `"stage":"sent"`)
+		do(owner, "GET /v1/writes/"+id+"/story", "", 200, `"says":["Asked by owner to switch `)
 		do(owner, "GET /v1/devices/lamp?fresh=true", "", 200, `"state":{"on":true}`)
 		do(owner, valve, `{"set": {"open": true}, "dry_run": true}`, 200, `"sent":false`)
 		do(owner, valve, `{"set": {"open": true}, "for": "11m"}`, 403, "max_on")

@@ -56,6 +56,8 @@ type Story struct {
 	Via     string           `json:"via,omitempty"`
 	Move    safety.Move      `json:"move"`
 	Steps   []reconcile.Step `json:"steps"`
+	// Says has a plain sentence for each of Steps, in the caller's language.
+	Says []string `json:"says"`
 }
 
 // Request is what the body asks of a device. A dose is one portion unless it says otherwise.
@@ -96,7 +98,7 @@ func (s *Server) writeRoutes() {
 	}, s.receipt)
 	Route(s, Spec{Pattern: "GET /v1/writes/{id}/story", Summary: "What was asked, checked, sent and read back"}, func(call *Call) (Story, error) {
 		record, err := s.hub.Engine.Explain(call.Context(), call.Caller, call.PathValue("id"))
-		return Story{record.Receipt, record.Caller.Role, record.Caller.Via, record.Move, record.Steps}, err
+		return Story{record.Receipt, record.Caller.Role, record.Caller.Via, record.Move, record.Steps, s.hub.WordSteps(call.Caller, record)}, err
 	})
 }
 

@@ -85,6 +85,7 @@ interface Story {
   role: string;
   via?: string;
   steps: { time: string; stage: string; detail: string }[];
+  says: string[];
 }
 
 interface Change {

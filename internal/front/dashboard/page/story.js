@@ -3,7 +3,7 @@
 import { explain, get, url } from "./api.js";
 import { h } from "./dom.js";
 import { asker, clock, latency, nameOf, writeText } from "./format.js";
-import { t } from "./i18n.js";
+import { language, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { coalesced, state } from "./state.js";
 import { english, heading, linkTo, outcomeBadge, outcomes } from "./widgets.js";
@@ -33,21 +33,33 @@ const refresh = coalesced(async () => {
   }
 });
 
-/** @param {Story} story */
-function timeline({ receipt, steps }) {
-  const items = steps.map(({ time, stage, detail }) => {
-    const [stageShape, name] = stages[stage] ?? stages.waited;
+/** @param {string} stage */
+const stageOf = (stage) => stages[stage] ?? stages.waited;
+
+/**
+ * A step's detail says more than its sentence, so whoever reads English gets that.
+ * @param {Story} story
+ */
+function timeline({ receipt, steps, says }) {
+  const items = steps.map(({ time, stage, detail }, index) => {
+    const [stageShape, name] = stageOf(stage);
     const [tone, shape] = (stage === "outcome" && outcomes[receipt.outcome]) || ["quiet", stageShape];
     const offset = h("small", {}, `+${latency(Date.parse(time) - Date.parse(steps[0].time))}`);
     return h(
       "li",
       {},
       h("span.dot", { class: tone }, icon(shape)),
-      h("div.grow", {}, h("b", {}, t(name)), h("p", {}, english(detail))),
+      h("div.grow", {}, h("b", {}, t(name)), h("p", {}, language === "en" ? detail : says[index])),
       offset,
     );
   });
   return h("ol.timeline.panel", {}, items);
+}
+
+/** @param {Story} story */
+function technicalDetail({ steps }) {
+  const items = steps.map(({ stage, detail }) => h("li", {}, h("b", {}, t(stageOf(stage)[1])), " ", english(detail)));
+  return h("details.technical", { key: id }, h("summary", {}, t("Technical detail, in English")), h("ol", {}, items));
 }
 
 /** @type {View} */
@@ -68,6 +80,7 @@ export const storyView = {
       h("p.lead", {}, device, device && " · ", `${asker(receipt.by, story.role, story.via)} · ${clock(receipt.time)}`),
       receipt.say && h("p", {}, receipt.say),
       timeline(story),
+      language !== "en" && technicalDetail(story),
     ];
   },
 };

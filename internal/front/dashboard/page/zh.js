@@ -173,6 +173,7 @@ export const zh = {
   Waited: "等待",
   Sent: "发送",
   "Read back": "回读",
+  "Technical detail, in English": "技术细节（英文）",
   Witness: "佐证",
   "Over time": "趋势",
   "Latest writes": "最近的操作",
