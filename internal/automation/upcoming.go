@@ -29,6 +29,15 @@ type Upcoming struct {
 	// MayChange is true if the caller may cancel or resume it, and MaySkip if it may also leave out the next run.
 	MayChange bool `json:"may_change,omitempty"`
 	MaySkip   bool `json:"may_skip,omitempty"`
+	// Skipped are the runs to come that are left out, soonest first. MayUnskip is true if the caller may bring them back.
+	Skipped   []SkippedRun `json:"skipped,omitempty"`
+	MayUnskip bool         `json:"may_unskip,omitempty"`
+}
+
+// SkippedRun is a run that a person left out. Label is its time in words.
+type SkippedRun struct {
+	Due   time.Time `json:"due"`
+	Label string    `json:"label"`
 }
 
 // Upcoming lists what the caller sees of all that may set work off: first what has a time, soonest first.
@@ -96,8 +105,10 @@ func (m *Manager) upcomingDelay(c devices.Caller, s words.Speaker, d *delay) Upc
 		return entry
 	}
 	t, _ := m.library.Home.Schedule(d.Every.At, d.Every.Days) // it has its words, whether or not it still fits the home
-	entry.Kind, entry.Say = "repeat", s.Join(wordTrigger(s, t), wordNext(s, entry.Next, d.Skipped), asks)
+	entry.Skipped = entry.skipsToCome(s, d.Skipped)
+	entry.Kind, entry.Say = "repeat", s.Join(wordTrigger(s, t), entry.wordNext(s), asks)
 	entry.MaySkip = entry.MayChange && !entry.Next.IsZero()
+	entry.MayUnskip = entry.MayChange && len(entry.Skipped) > 0 && m.mayBringBack(c, d) == nil
 	return entry
 }
 
@@ -125,26 +136,36 @@ func (w *watcher) upcoming(c devices.Caller, s words.Speaker) (list []Upcoming) 
 		if trusted && !entry.Off {
 			entry.Next = unskipped(t.Next, s.Now, remembered.Skipped)
 		}
-		entry.Say = s.Join(wordTrigger(s, t), wordNext(s, entry.Next, remembered.Skipped))
+		entry.Skipped = entry.skipsToCome(s, remembered.Skipped)
+		entry.Say = s.Join(wordTrigger(s, t), entry.wordNext(s))
 		if entry.Off {
 			entry.Say = s.Join(s.Say("Switched off.", "已停用。"), wordTrigger(s, t))
 		}
 		entry.MayChange = mayCancel(c) == nil && administers(c)
 		entry.MaySkip = entry.MayChange && !entry.Next.IsZero()
+		entry.MayUnskip = entry.MayChange && len(entry.Skipped) > 0
 		list = append(list, entry)
 	}
 	return list
 }
 
-func wordNext(s words.Speaker, next time.Time, skipped []time.Time) string {
-	if next.IsZero() {
+// skipsToCome is empty for an entry that would not run anyway.
+func (u Upcoming) skipsToCome(s words.Speaker, skipped []time.Time) (runs []SkippedRun) {
+	for _, due := range slices.SortedFunc(slices.Values(skipped), time.Time.Compare) {
+		if !u.Next.IsZero() && due.After(s.Now) {
+			runs = append(runs, SkippedRun{due, s.Time(due)})
+		}
+	}
+	return runs
+}
+
+func (u Upcoming) wordNext(s words.Speaker) string {
+	if u.Next.IsZero() {
 		return ""
 	}
-	sentences := []string{s.Say("Next: {1}.", "下次：{1}。", s.Time(next))}
-	for _, due := range skipped {
-		if due.After(s.Now) {
-			sentences = append(sentences, s.Say("Skipped: {1}.", "已跳过：{1}。", s.Time(due)))
-		}
+	sentences := []string{s.Say("Next: {1}.", "下次：{1}。", s.Time(u.Next))}
+	for _, run := range u.Skipped {
+		sentences = append(sentences, s.Say("Skipped: {1}.", "已跳过：{1}。", run.Label))
 	}
 	return s.Join(sentences...)
 }

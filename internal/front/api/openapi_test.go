@@ -234,6 +234,7 @@ func (d *described) tryRoutines() {
 	d.try("POST /v1/triggers/glow.1/cancel", "", 200)
 	d.try("POST /v1/triggers/glow.1/resume", "", 200)
 	d.try("POST /v1/triggers/glow.2/skip", `{"due": "2020-01-01T06:30:00Z"}`, 400)
+	d.try("POST /v1/triggers/glow.2/unskip", `{"due": "2020-01-01T06:30:00Z"}`, 400)
 	draft := d.try("POST /v1/drafts", `{"id": "dark", "yaml": "steps: [{device: lamp, set: {on: false}}]"}`, 200)("id")
 	d.try("GET /v1/drafts", "", 200)
 	d.try("POST /v1/drafts/"+draft, `{"approve": true}`, 200)

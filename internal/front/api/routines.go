@@ -28,7 +28,7 @@ type DraftRequest struct {
 	YAML string `json:"yaml"`
 }
 
-// SkipRequest names the run to leave out, so that a repeat of it cannot skip a second one.
+// SkipRequest names the run to leave out or bring back, so that a repeat of it cannot reach a second one.
 type SkipRequest struct {
 	Due time.Time `json:"due"`
 }
@@ -52,13 +52,11 @@ func (s *Server) RoutineRoutes() {
 	Route(s, Spec{
 		Pattern: "POST /v1/triggers/{id}/skip", Summary: "Leave out a schedule's next run",
 		Body: reflect.TypeFor[SkipRequest](), Needs: []string{"due"},
-	}, func(call *Call) (OK, error) {
-		req, err := Body[SkipRequest](call)
-		if err != nil {
-			return OK{}, err
-		}
-		return OK{true}, m.SkipNext(call.Caller, call.PathValue("id"), req.Due)
-	})
+	}, changeRun(m.SkipNext))
+	Route(s, Spec{
+		Pattern: "POST /v1/triggers/{id}/unskip", Summary: "Bring back a skipped run that is still to come",
+		Body: reflect.TypeFor[SkipRequest](), Needs: []string{"due"},
+	}, changeRun(m.Unskip))
 
 	Route(s, Spec{Pattern: "GET /v1/drafts", Summary: "The routines that wait for a person"}, func(call *Call) ([]automation.Draft, error) { return m.Drafts(call.Caller), nil })
 	Route(s, Spec{
@@ -77,6 +75,17 @@ func (s *Server) RoutineRoutes() {
 	}, s.decideDraft)
 
 	Route(s, Spec{Pattern: "GET /v1/tree", Summary: "The house as plain text, by file name"}, func(call *Call) (tree.Tree, error) { return s.hub.Files(call.Context(), call.Caller), nil })
+}
+
+// changeRun handles a request about one run of a schedule.
+func changeRun(change func(c devices.Caller, id string, due time.Time) error) func(*Call) (OK, error) {
+	return func(call *Call) (OK, error) {
+		req, err := Body[SkipRequest](call)
+		if err != nil {
+			return OK{}, err
+		}
+		return OK{true}, change(call.Caller, call.PathValue("id"), req.Due)
+	}
 }
 
 func (s *Server) runRoutine(call *Call) (automation.Run, error) {

@@ -172,6 +172,8 @@ interface Upcoming {
   off?: boolean;
   may_change?: boolean;
   may_skip?: boolean;
+  skipped?: { due: string; label: string }[];
+  may_unskip?: boolean;
 }
 
 interface Field {

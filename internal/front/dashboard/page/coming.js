@@ -16,21 +16,21 @@ const changed = new Map();
 /** @type {(entry: Upcoming, index: number, isGone: boolean) => VNode} */
 function upcomingRow(entry, index, isGone) {
   const place = `upcoming/${entry.id}`;
-  /** @type {(label: Phrase, action: string, result: Phrase, body?: object) => VNode} */
+  /** @type {(label: string, action: string, result: Phrase, body?: object) => VNode} */
   const change = (label, action, result, body) => {
     const send = () => {
       if (isBusy(place)) return;
       changed.set(entry.id, { entry, index });
       act(place, () => call("POST", url`v1/triggers/${entry.id}/${action}`, { body }).then(() => done(t(result))));
     };
-    return button(t(label), send, {
+    return button(label, send, {
       disabled: !mayStart(),
       "aria-disabled": isBusy(place),
-      "aria-label": t("{0}: {1}", t(label), entry.title),
+      "aria-label": t("{0}: {1}", label, entry.title),
     });
   };
   const isInFile = entry.kind === "routine" || entry.kind === "order";
-  const end = isInFile ? change("Switch off", "cancel", "Switched off.") : change("Cancel", "cancel", "Cancelled.");
+  const end = isInFile ? change(t("Switch off"), "cancel", "Switched off.") : change(t("Cancel"), "cancel", "Cancelled.");
   const left = entry.next ? -secondsSince(entry.next) : Infinity;
   const isSoon = left < 3600;
   return h(
@@ -55,8 +55,10 @@ function upcomingRow(entry, index, isGone) {
       h(
         "div.buttons",
         {},
-        entry.may_skip && change("Skip next", "skip", "That run is skipped.", { due: entry.next }),
-        entry.may_change && (entry.off ? change("Switch on", "resume", "Switched on.") : end),
+        entry.may_skip && change(t("Skip next"), "skip", "That run is skipped.", { due: entry.next }),
+        entry.may_change && (entry.off ? change(t("Switch on"), "resume", "Switched on.") : end),
+        entry.may_unskip &&
+          entry.skipped?.map(({ due, label }) => change(t("Undo skip: {0}", label), "unskip", "That run is back.", { due })),
       ),
     resultNote(resultAt(place)),
   );

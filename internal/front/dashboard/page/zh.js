@@ -256,6 +256,8 @@ export const zh = {
   "Cancelled.": "已取消。",
   "Skip next": "跳过下一次",
   "That run is skipped.": "已跳过这一次。",
+  "Undo skip: {0}": "不再跳过：{0}",
+  "That run is back.": "已恢复这一次。",
   "in {0}": "{0}后",
   "Nothing is scheduled.": "没有任何安排。",
   "1 hour": "1 小时",
