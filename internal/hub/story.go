@@ -74,7 +74,7 @@ func (n narrator) asked() string {
 	if n.Receipt.By == bySafety {
 		return n.say.Say("For safety, the gateway set out to {1}.", "为了安全，网关要{1}。", wish)
 	}
-	return n.say.Say("Asked by {1} to {2}.", "{1}要求{2}。", n.Receipt.By, wish)
+	return n.say.Say("Asked by {1} to {2}.", "收到{1}的请求：{2}。", n.Receipt.By, wish)
 }
 
 func (n narrator) checked() string {

@@ -31,7 +31,7 @@ func TestEachStepOfAWriteIsToldInChinese(t *testing.T) {
 		owner := Owner
 		owner.Name = "主人"
 		told := func(r devices.Receipt, texts ...string) { t.Helper(); shows(h, inChinese(h, owner, r.ID), texts...) }
-		told(h.WriteAs(owner, "lawn open=true for=5m", devices.Verified), "主人要求打开草坪5分钟。", "都允许", "第1次尝试", "证实了结果", "草坪现在开着")
+		told(h.WriteAs(owner, "lawn open=true for=5m", devices.Verified), "收到主人的请求：打开草坪5分钟。", "都允许", "第1次尝试", "证实了结果", "草坪现在开着")
 		h.Pass(6 * time.Minute)
 		told(devices.Receipt{ID: h.Events("lawn")[1].Write}, "为了安全，网关要关闭草坪。", "停止指令")
 
@@ -47,7 +47,7 @@ func TestEachStepOfAWriteIsToldInChinese(t *testing.T) {
 		h.Crash()
 		told(failed, "第2次尝试", "最后一次读到的台灯：关着。", "台灯还是关着")
 		h.Must(h.Hub.Reload(h.Config(strings.Replace(home, "id: lamp", "id: reading_lamp", 1))))
-		told(failed, "主人要求打开台灯。")
+		told(failed, "收到主人的请求：打开台灯。")
 	})
 }
 
