@@ -49,6 +49,9 @@ func (h *Hub) openRoutines() (agent.Options, error) {
 	listening, h.endGaps = context.WithCancel(context.Background())
 	go h.gaps.follow(listening, h.Engine)
 	h.recent = newRecent(h.Journal, h.opts.Clock.Now)
+	if err := h.recent.recall(listening); err != nil {
+		h.Log.Warn("the last writes cannot be read, so the dashboard lacks their notes", "error", err)
+	}
 	go h.recent.follow(listening)
 	return agent.Options{
 		Routines: assistant, Planner: h.Automation, Records: records{h}, Extensions: []agent.Extension{assistant}, Fahrenheit: h.fahrenheit,
