@@ -73,7 +73,7 @@ func (s survey) cards(ctx context.Context) []Card {
 	ctx, cancel := context.WithTimeout(ctx, historyWait)
 	defer cancel()
 	cards := []Card{}
-	trips := s.Engine.Trips(s.caller)
+	trips := s.Engine.Trips(devices.Caller{}) // of which the caller has alerts only for those that it may see
 	for _, alert := range s.alerts {
 		cards = append(cards, s.alertCard(ctx, alert, trips))
 	}
@@ -82,8 +82,13 @@ func (s survey) cards(ctx context.Context) []Card {
 	return append([]Card{}, cards...)
 }
 
-func (s survey) alertCard(ctx context.Context, alert devices.Alert, trips []reconcile.TripStatus) Card {
+func subjectOf(alert devices.Alert) string {
 	_, subject, _ := strings.Cut(alert.ID, "/")
+	return subject
+}
+
+func (s survey) alertCard(ctx context.Context, alert devices.Alert, trips []reconcile.TripStatus) Card {
+	subject := subjectOf(alert)
 	card := newCard(string(alert.Kind), subject, Warn, words.Line{Title: s.say.Title(alert), Say: cmp.Or(alert.Say, s.say.Alert(alert))})
 	card.Device, card.Time = alert.Device, alert.Time
 	if rank(card) < slices.Index(urgency, "approval") {
@@ -122,10 +127,11 @@ func onlySensorsAreOwed(facts *devices.Facts) bool {
 }
 
 // hiddenTripCards tell a caller who may not see a trip that it holds some of their devices.
-func (s survey) hiddenTripCards(seen []reconcile.TripStatus) []Card {
+func (s survey) hiddenTripCards(trips []reconcile.TripStatus) []Card {
 	var held []string
-	for _, trip := range s.Engine.Trips(devices.Caller{}) {
-		if trip.Latched != nil && !slices.ContainsFunc(seen, func(other reconcile.TripStatus) bool { return other.ID == trip.ID }) {
+	for _, trip := range trips {
+		hasCard := slices.ContainsFunc(s.alerts, func(a devices.Alert) bool { return a.Kind == devices.AlertTrip && subjectOf(a) == trip.ID })
+		if trip.Latched != nil && !hasCard {
 			held = append(held, trip.Stop...)
 		}
 	}

@@ -144,6 +144,7 @@ func (s survey) rooms() []Room {
 	return rooms
 }
 
+// isProven does not ask for Fresh, as the agent's finish gate does: an overview asks no device, so nothing in it is.
 func isProven(status devices.Status) bool { return status.Available && status.Evidence.Verifies() }
 
 func runs(status devices.Status) bool { return status.State[status.Kind.Power()].Bool() }
@@ -240,6 +241,6 @@ func (s survey) heardSince(r mishap) bool {
 	}
 	return !slices.ContainsFunc(ids, func(id string) bool {
 		status := s.byID[id]
-		return !status.Available || !status.Evidence.Verifies() || !status.Time.After(r.ended) || status.Kind == devices.Dispenser
+		return !isProven(status) || !status.Time.After(r.ended) || status.Kind == devices.Dispenser
 	})
 }

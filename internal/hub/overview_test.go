@@ -308,3 +308,19 @@ func TestNamesakesAreToldWithTheirRooms(t *testing.T) {
 		shows(h, overview(h, Owner).Glance, "Ceiling (Hall)")
 	})
 }
+
+func TestATripHasOneCardForEachCallerAlsoAfterARestart(t *testing.T) {
+	Run(t, home, func(t *testing.T, h *House) {
+		h.Body("leak").Press(State("value=true"))
+		h.Pass(time.Minute)
+		h.Crash()
+		for areas, want := range map[string][]string{
+			"":              {"Cellar is wet", "!until the owner resets it"},
+			"Garden Cellar": {"Cellar is wet", "!until the owner resets it"},
+			"Garden":        {"until the owner resets it: Lawn.", "!Cellar", "!flood"},
+			"Hall":          {"!trip"},
+		} {
+			shows(h, overview(h, devices.Caller{Role: devices.Person, Rights: devices.Rights{Areas: strings.Fields(areas)}}).Cards, want...)
+		}
+	})
+}
