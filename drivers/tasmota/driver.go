@@ -3,6 +3,7 @@ package tasmota
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,6 +38,9 @@ type Driver struct {
 	commandedAt, toldAt time.Time
 	told                devices.State
 	lastFanSpeed        float64
+	// receivedAt is the time of the message in hand. No two are equal, so that an answer
+	// cannot pass for newer than the report behind it, however coarse the clock is.
+	receivedAt time.Time
 }
 
 // New returns a driver for a device that cfg has described.
@@ -78,7 +82,9 @@ func (d *Driver) command(ctx context.Context, name, payload string) error {
 
 func (d *Driver) receive(m drivers.Message) bool {
 	d.mu.Lock()
+	d.receivedAt = slices.MaxFunc([]time.Time{time.Now(), d.receivedAt.Add(time.Nanosecond)}, time.Time.Compare)
 	obs, understood := d.interpret(m.Topic[strings.LastIndexByte(m.Topic, '/')+1:], m)
+	obs.Time = d.receivedAt
 	d.mu.Unlock()
 	d.listener.Report(obs)
 	return understood

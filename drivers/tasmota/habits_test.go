@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"readback/devices"
+	"readback/drivers/tasmota"
 	"readback/internal/lab/rig/rigtest"
 	"readback/simulators"
 )
@@ -173,4 +174,25 @@ func TestASensorInDeepSleepStaysAvailable(t *testing.T) {
 				t.Fatalf("after a report without a value it is still %s", s.Evidence)
 			}
 		})
+}
+
+func TestAReportIsNewerThanTheAnswerBeforeItInTheSameInstant(t *testing.T) {
+	rigtest.Run(t, valve, func(t *testing.T, h *rigtest.House) {
+		h.Must(h.Kill())
+		reports := make(chan devices.Observation, 1)
+		driver := tasmota.New(tasmota.Config{Topic: "a"}, h.Body("a").Device, h.Bus)
+		h.Must(driver.Start(func(obs devices.Observation) {
+			if obs.Evidence.Verifies() {
+				reports <- obs
+			}
+		}))
+		defer func() { h.Must(driver.Close()) }()
+		answer, err := driver.Read(t.Context())
+		h.Must(err)
+		h.Pass(0)
+		h.Body("a").Press(rigtest.State("open=true"))
+		if report := <-reports; !report.Time.After(answer.Time) {
+			t.Errorf("the answer is of %s, and the report of %s", answer.Time, report.Time)
+		}
+	})
 }

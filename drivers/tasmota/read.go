@@ -199,7 +199,7 @@ func (d *Driver) answer(obs devices.Observation, payload string) {
 			d.asked[i].at = time.Now().Add(life - talk.AnswerLasts)
 		}
 		d.leftovers.Answered(time.Since(r.began))
-		obs.Time, obs.TimerArmed = time.Now(), d.timerArmed()
+		obs.Time, obs.TimerArmed = d.receivedAt, d.timerArmed()
 		d.open = nil
 		r.answer <- obs
 	case r.token == "":

@@ -1,6 +1,7 @@
 package talk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (l *Listener) Report(obs devices.Observation) {
 	aboutState := obs.Evidence != "" || obs.Garbled
 	aboutDevice := obs.Link != "" || obs.Battery != nil || obs.Busy > 0 || obs.Traits != nil
 	if report != nil && (aboutState || aboutDevice) {
-		obs.Time = time.Now()
+		obs.Time = cmp.Or(obs.Time, time.Now())
 		report(obs)
 	}
 }
