@@ -106,7 +106,8 @@ func (u *unit) seenIdle() bool {
 	word := u.readings.SinceGap()
 	running, _ := u.Device.Running(word)
 	known := len(word) > 0 && !u.readings.Missing()
-	return known && !running && !u.readings.Moving() && !u.hasRun() && u.active == nil
+	undisturbed := u.active == nil || u.active.Receipt.WasIdle // as by an earlier press, which found it idle
+	return known && !running && !u.readings.Moving() && !u.hasRun() && undisturbed
 }
 
 // cutShort is all that can be done for a device without a stop: a start that is still being sent

@@ -12,8 +12,9 @@ import (
 
 // halt is what an emergency stop or a trip found a device doing. It is stored with the latches.
 type halt struct {
-	Device  string `json:"device"`
-	WasIdle bool   `json:"was_idle,omitempty"`
+	Device     string `json:"device"`
+	WasIdle    bool   `json:"was_idle,omitempty"`
+	WasRunning bool   `json:"was_running,omitempty"`
 	// Verified is kept only for a cover, whose state cannot show that it has stopped.
 	Verified bool `json:"verified,omitempty"`
 }
@@ -24,12 +25,15 @@ func indexOfHalt(halts []halt, id string) int {
 
 // noteHalt keeps what an earlier press of the same emergency stop found running.
 func (t *tx) noteHalt(u *unit, wasIdle bool) {
+	found := halt{Device: u.Device.ID, WasIdle: wasIdle, WasRunning: u.seenRunning() || u.readings.Moving()}
 	i := indexOfHalt(t.latches.halts, u.Device.ID)
 	if i < 0 {
-		t.latches.halts = append(t.latches.halts, halt{Device: u.Device.ID, WasIdle: wasIdle})
+		t.latches.halts = append(t.latches.halts, found)
 		return
 	}
-	t.latches.halts[i] = halt{Device: u.Device.ID, WasIdle: wasIdle && t.latches.halts[i].WasIdle}
+	earlier := t.latches.halts[i]
+	found.WasIdle, found.WasRunning = found.WasIdle && earlier.WasIdle, found.WasRunning || earlier.WasRunning
+	t.latches.halts[i] = found
 }
 
 // noteCoverStop takes in a verified stop, from whomever.
@@ -66,7 +70,7 @@ func (s *state) haltFacts(halts []halt) (facts []devices.Halt) {
 		if u == nil {
 			continue
 		}
-		fact := devices.Halt{Device: u.Device.ID, WasIdle: h.WasIdle, Runs: u.seenRunning() || u.readings.Moving()}
+		fact := devices.Halt{Device: u.Device.ID, WasIdle: h.WasIdle, WasRunning: h.WasRunning, Runs: u.seenRunning() || u.readings.Moving()}
 		switch {
 		case u.switches():
 			fact.Confirmed, fact.Runs = s.provenOff(u), fact.Runs || s.testimony(u) == objects

@@ -32,7 +32,8 @@ func TestEachStepOfAWriteIsToldInChinese(t *testing.T) {
 		owner.Name = "主人"
 		told := func(r devices.Receipt, texts ...string) { t.Helper(); shows(h, inChinese(h, owner, r.ID), texts...) }
 		told(h.WriteAs(owner, "lawn open=true for=5m", devices.Verified), "收到主人的请求：打开草坪5分钟。", "都允许", "第1次尝试", "证实了结果", "草坪现在开着")
-		h.Pass(6 * time.Minute)
+		h.Crash() // so that the gateway shuts it, and not its own timer
+		h.Pass(time.Minute)
 		told(devices.Receipt{ID: h.Events("lawn")[1].Write}, "为了安全，网关要关闭草坪。", "停止指令")
 
 		asked := h.WriteAs(devices.Caller{Name: "助手", Role: devices.Agent}, "freezer on=false", devices.AwaitingApproval)

@@ -25,16 +25,14 @@ func (s Speaker) Halts(halts []devices.Halt) string {
 	open := func(h devices.Halt) bool { return !h.Confirmed && !h.NoStop }
 	idle := func(h devices.Halt) bool { return h.WasIdle && !h.Runs }
 	halted := func(h devices.Halt) bool { return h.Confirmed && !h.WasIdle }
-	// A cover that was not known to be idle may only have been out of reach, or busy with an earlier stop.
-	isCover := func(h devices.Halt) bool { return s.device(h.Device).Kind == devices.Cover }
 	text := s.Join(
 		s.namesOf(halts, func(h devices.Halt) bool { return open(h) && !idle(h) },
 			"Not confirmed, and may still be running: {1}. Go and look.", "未确认停止，可能还在运行：{1}。请去看一下。"),
 		s.unstoppable(halts),
 		s.namesOf(halts, func(h devices.Halt) bool { return open(h) && idle(h) },
 			"Not confirmed, but at rest when last heard: {1}.", "未确认，但上次报告时没有运行：{1}。"),
-		s.namesOf(halts, func(h devices.Halt) bool { return halted(h) && !isCover(h) }, "Stopped: {1}.", "已停止：{1}。"),
-		s.namesOf(halts, func(h devices.Halt) bool { return halted(h) && isCover(h) },
+		s.namesOf(halts, func(h devices.Halt) bool { return halted(h) && h.WasRunning }, "Stopped: {1}.", "已停止：{1}。"),
+		s.namesOf(halts, func(h devices.Halt) bool { return halted(h) && !h.WasRunning },
 			"At rest after the stop: {1}.", "紧急停止后已确认静止：{1}。"),
 	)
 	if text == "" && len(halts) > 0 {
