@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"readback/internal/transport/redial"
 )
 
 const (
@@ -50,9 +52,8 @@ type Conn struct {
 
 	socket net.Conn
 	work   sync.WaitGroup
-	done   chan struct{}
-	end    sync.Once
-	reason error
+	// life is woken by each pong and each state.
+	life *redial.Life
 
 	// writing keeps frames whole, and pings in the order of their numbers.
 	writing sync.Mutex
@@ -60,10 +61,8 @@ type Conn struct {
 	// telling keeps reports in order, and guards the listeners.
 	telling sync.Mutex
 
-	mu sync.Mutex
-	// changed is closed, and replaced, with each pong and each state.
-	changed chan struct{}
-	pongs   uint64
+	mu    sync.Mutex
+	pongs uint64
 	// unanswered has the pings after the last pong, oldest first.
 	unanswered []ping
 	// lastAsk is the number of the last ping that a subscription followed.
@@ -90,7 +89,7 @@ type track struct {
 }
 
 // Done is closed when the connection has ended.
-func (c *Conn) Done() <-chan struct{} { return c.done }
+func (c *Conn) Done() <-chan struct{} { return c.life.Done() }
 
 // Close says goodbye, which frees the node's slot without a warning in its log. It first gives
 // the node a moment to take the last command, which may be a stop and would be lost in the hang-up.
@@ -109,14 +108,11 @@ func (c *Conn) Close() {
 }
 
 func (c *Conn) fail(err error) {
-	c.end.Do(func() {
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			err = errors.New("it has stopped answering")
-		}
-		c.reason = fmt.Errorf("%w: %s", ErrEnded, err.Error())
-		close(c.done)
-		_ = c.socket.Close() // the first error is the reason
-	})
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = errors.New("it has stopped answering")
+	}
+	c.life.End(fmt.Errorf("%w: %s", ErrEnded, err.Error()))
+	_ = c.socket.Close() // the first error is the reason
 }
 
 // Send writes commands in one piece, and waits for no answer.
@@ -131,10 +127,8 @@ func (c *Conn) Send(requests ...*Request) error {
 func (c *Conn) send(requests ...*Request) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	select {
-	case <-c.done:
-		return c.reason
-	default:
+	if err := c.life.Err(); err != nil {
+		return err
 	}
 	err := c.write(requests...)
 	if err != nil {
@@ -183,7 +177,7 @@ func (c *Conn) Ping(ctx context.Context) error {
 		c.fail(err)
 	}
 	c.writing.Unlock()
-	return c.await(ctx, func() bool { return c.pongs >= number })
+	return c.life.Await(ctx, func() bool { return c.pongs >= number })
 }
 
 // Overdue reports whether the node is late with the answer to a ping.
@@ -198,7 +192,7 @@ func (c *Conn) keepAlive() {
 		select {
 		case <-time.After(pingEvery):
 			_ = c.Ping(context.Background()) // silence ends the connection
-		case <-c.done:
+		case <-c.life.Done():
 			return
 		}
 	}
@@ -224,28 +218,9 @@ func (c *Conn) ask(after uint64) (uint64, error) {
 	}
 	if err := c.write(&Request{kind: pingRequest}, &Request{kind: subscribeStates}); err != nil {
 		c.fail(err)
-		return 0, c.reason
+		return 0, c.life.Err()
 	}
 	return number, nil
-}
-
-// await waits for a condition, which is tested under the lock.
-func (c *Conn) await(ctx context.Context, holds func() bool) error {
-	for {
-		c.mu.Lock()
-		reached, changed := holds(), c.changed
-		c.mu.Unlock()
-		if reached {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-c.done:
-			return c.reason
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // Read returns the entities' states as the firmware had them after the call began.
@@ -266,7 +241,7 @@ func (c *Conn) Read(ctx context.Context, entities ...*Entity) ([]Message, error)
 	for after, patience := began, askAgainAfter; ctx.Err() == nil; {
 		number, err := c.ask(after)
 		if err == nil {
-			err = c.await(ctx, func() bool { return c.pongs >= number && (number > 0 || len(c.unanswered) < maxQuestions) })
+			err = c.life.Await(ctx, func() bool { return c.pongs >= number && (number > 0 || len(c.unanswered) < maxQuestions) })
 		}
 		if err != nil {
 			return nil, err
@@ -275,7 +250,7 @@ func (c *Conn) Read(ctx context.Context, entities ...*Entity) ([]Message, error)
 			continue
 		}
 		brief, cancel := context.WithTimeout(ctx, patience)
-		err = c.await(brief, fresh)
+		err = c.life.Await(brief, fresh)
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) {
 			return states, err
@@ -343,7 +318,7 @@ func (c *Conn) takePong() error {
 	}
 	c.pongs, c.unanswered = c.pongs+1, c.unanswered[1:]
 	c.watchOldestPing()
-	c.wake()
+	c.life.Wake()
 	return nil
 }
 
@@ -360,10 +335,5 @@ func (c *Conn) takeState(t *track, state Message, raw []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t.state, t.raw, t.pongs, t.repeats = state, raw, c.pongs, max(t.repeats-1, 0)
-	c.wake()
-}
-
-func (c *Conn) wake() {
-	close(c.changed)
-	c.changed = make(chan struct{})
+	c.life.Wake()
 }

@@ -51,8 +51,9 @@ func Dial(ctx context.Context, dial redial.Dialer, address string, key []byte) (
 	}
 	c := &Conn{
 		Remote: socket.RemoteAddr().String(), socket: socket, framer: framer{in: bufio.NewReaderSize(socket, 1024)},
-		done: make(chan struct{}), changed: make(chan struct{}), tracks: map[entityID]*track{},
+		tracks: map[entityID]*track{},
 	}
+	c.life = redial.NewLife(&c.mu)
 	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
 	err = c.greet(key)
 	if !stop() {

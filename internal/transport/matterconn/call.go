@@ -82,10 +82,8 @@ func (m message) refusal() error {
 func (c *Conn) call(command string, args arguments) (*Call, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	select {
-	case <-c.done:
-		return nil, c.reason
-	default:
+	if err := c.life.Err(); err != nil {
+		return nil, err
 	}
 	call := &Call{conn: c, node: args.Node, isCommand: command != "read_attribute", sent: time.Now()}
 	c.mu.Lock()
@@ -113,12 +111,12 @@ func (c *Conn) takeAnswer(m message) {
 	if call := c.calls[m.ID]; call != nil {
 		call.answer = &m
 		delete(c.calls, m.ID)
-		c.wake()
+		c.life.Wake()
 	}
 }
 
 func (call *Call) result(ctx context.Context) (json.RawMessage, error) {
-	if err := call.conn.await(ctx, func() bool { return call.answer != nil }); err != nil {
+	if err := call.conn.life.Await(ctx, func() bool { return call.answer != nil }); err != nil {
 		return nil, err
 	}
 	return call.answer.Result, call.answer.refusal()
@@ -174,7 +172,7 @@ func (call *Call) Wait(ctx context.Context) error {
 // AwaitTurn waits until a node has no command that is overdue, or with strict, none at all that is unanswered.
 // A server queues a node's commands, so one sent meanwhile could land at any later time.
 func (c *Conn) AwaitTurn(ctx context.Context, node uint64, strict bool) error {
-	return c.await(ctx, func() bool {
+	return c.life.Await(ctx, func() bool {
 		for _, call := range c.calls {
 			age := time.Since(call.sent)
 			blocks := age < forgetAfter && (strict || age > overdueAfter)

@@ -59,18 +59,15 @@ func URL(text string) (string, error) {
 type Conn struct {
 	socket *websocket.Conn
 	work   sync.WaitGroup
-	done   chan struct{}
-	end    sync.Once
-	reason error
+	// life is woken by each pong and each answer.
+	life *redial.Life
 	// writing keeps messages whole.
 	writing sync.Mutex
 	// telling keeps news in order, and guards the listeners.
 	telling   sync.Mutex
 	listeners map[uint64]map[*func(News)]bool
 
-	mu sync.Mutex
-	// changed is closed, and replaced, with each pong and each answer.
-	changed      chan struct{}
+	mu           sync.Mutex
 	pings, pongs uint64
 	lastID       uint64
 	calls        map[string]*Call
@@ -79,10 +76,9 @@ type Conn struct {
 }
 
 func newConn(socket *websocket.Conn) *Conn {
-	return &Conn{
-		socket: socket, done: make(chan struct{}), changed: make(chan struct{}),
-		listeners: map[uint64]map[*func(News)]bool{}, calls: map[string]*Call{}, nodes: map[uint64]Node{},
-	}
+	c := &Conn{socket: socket, listeners: map[uint64]map[*func(News)]bool{}, calls: map[string]*Call{}, nodes: map[uint64]Node{}}
+	c.life = redial.NewLife(&c.mu)
+	return c
 }
 
 // Dial connects, learns the nodes, and begins to listen.
@@ -151,7 +147,7 @@ func (c *Conn) greet() error {
 }
 
 // Done is closed when the connection has ended.
-func (c *Conn) Done() <-chan struct{} { return c.done }
+func (c *Conn) Done() <-chan struct{} { return c.life.Done() }
 
 // Close says goodbye.
 func (c *Conn) Close() {
@@ -162,14 +158,11 @@ func (c *Conn) Close() {
 }
 
 func (c *Conn) fail(err error) {
-	c.end.Do(func() {
-		if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-			err = errors.New("it has stopped answering")
-		}
-		c.reason = fmt.Errorf("%w: %.200s", ErrEnded, err.Error())
-		close(c.done)
-		_ = c.socket.Close() // the first error is the reason
-	})
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		err = errors.New("it has stopped answering")
+	}
+	c.life.End(fmt.Errorf("%w: %.200s", ErrEnded, err.Error()))
+	_ = c.socket.Close() // the first error is the reason
 }
 
 // Ping returns once the server has shown that it is working through what it is sent.
@@ -181,7 +174,7 @@ func (c *Conn) Ping(ctx context.Context) error {
 	if err := c.socket.WriteControl(websocket.PingMessage, strconv.AppendUint(nil, number, 10), time.Now().Add(writeTime)); err != nil {
 		c.fail(err)
 	}
-	return c.await(ctx, func() bool { return c.pongs >= number })
+	return c.life.Await(ctx, func() bool { return c.pongs >= number })
 }
 
 func (c *Conn) takePong(payload string) error {
@@ -189,7 +182,7 @@ func (c *Conn) takePong(payload string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pongs = max(c.pongs, min(number, c.pings))
-	c.wake()
+	c.life.Wake()
 	return nil
 }
 
@@ -197,7 +190,7 @@ func (c *Conn) keepAlive() {
 	for {
 		select {
 		case <-time.After(pingEvery):
-		case <-c.done:
+		case <-c.life.Done():
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), deadAfter)
@@ -206,30 +199,6 @@ func (c *Conn) keepAlive() {
 		}
 		cancel()
 	}
-}
-
-// await waits for a condition, which is tested under the lock.
-func (c *Conn) await(ctx context.Context, holds func() bool) error {
-	for {
-		c.mu.Lock()
-		reached, changed := holds(), c.changed
-		c.mu.Unlock()
-		if reached {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-c.done:
-			return c.reason
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (c *Conn) wake() {
-	close(c.changed)
-	c.changed = make(chan struct{})
 }
 
 func (c *Conn) receive() {
