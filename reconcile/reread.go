@@ -48,8 +48,10 @@ type search struct {
 	problem     error
 	began       time.Time
 	settled     time.Time
-	stillSince  time.Time
-	hasMoved    bool
+	// stillSince is the end of the first read that showed the present position. A device may be looked at
+	// at any moment of a read, so only the time until a later read begins is known to have been still.
+	stillSince time.Time
+	hasMoved   bool
 }
 
 // reread reads until the evidence matches or the time is up, and sends again where that is harmless.
@@ -83,8 +85,9 @@ func (e *Engine) look(s *search) *result {
 	unchanged, moved := found.why == s.last.why, found.position != s.last.position
 	s.note(found, began, attempts)
 	traits := s.cfg.Device.Traits
-	halting := s.mustStandStill(found) && (moved || time.Since(s.stillSince) < haltGap)
-	stalled := traits.ReportsMotion && !traits.Pulsed && time.Since(s.stillSince) >= standstill
+	stood := began.Sub(s.stillSince)
+	halting := s.mustStandStill(found) && (moved || stood < haltGap)
+	stalled := traits.ReportsMotion && !traits.Pulsed && stood >= standstill
 	switch {
 	case found.reached && s.waitsForPump():
 		res := e.startSupply(s.write)
@@ -127,7 +130,7 @@ func (s *search) isQuick() bool {
 func (s *search) note(found finding, began time.Time, attempts int) {
 	if found.moving || found.position != s.last.position {
 		s.hasMoved = s.hasMoved || found.moving || !s.lastAt.IsZero()
-		s.stillSince = began
+		s.stillSince = time.Now()
 	}
 	s.last, s.lastAt, s.lastAttempt = found, began, attempts
 }
