@@ -256,3 +256,16 @@ func TestARestoredBackupKeepsHistoryAndLatches(t *testing.T) {
 		h.Write("valve open=true", devices.Verified)
 	})
 }
+
+func TestAnOutageDoesNotFloodTheHistoryWithStops(t *testing.T) {
+	const house = "devices: [{id: valve, preset: irrigation_zone, driver: {type: mqtt, topic: v}}]"
+	Run(t, house, func(t *testing.T, h *House) {
+		h.Bus.SetDown(true)
+		h.Write("valve open=false", devices.Unknown)
+		h.Pass(10 * time.Minute)
+		stops, err := h.Hub.Journal.Writes(t.Context(), journal.Filter{Limit: 1000})
+		if err != nil || len(stops) < 20 || len(stops) > 30 {
+			t.Errorf("there were %d tries, want one every 30 s: %v", len(stops), err)
+		}
+	})
+}

@@ -85,7 +85,7 @@ func (l *Ledger) reserveRun(now steady.Instant, claim Claim) (untilBefore steady
 		l.begin(Reserved, now)
 		run.forZones, run.commanded = claim.ForZones, !claim.FoundRunning
 	case l.Owed():
-		run.phase, run.tries = max(run.before, Reserved), 0
+		run.phase, run.tries, run.postponed = max(run.before, Reserved), 0, 0
 	}
 	if claim.Replaces != nil { // that start may never be sent, so it lengthens nothing
 		run.until = steady.Earlier(run.until, claim.Replaces.untilBefore)

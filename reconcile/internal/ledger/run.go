@@ -45,10 +45,10 @@ type run struct {
 	trialEnds steady.Instant
 	synced    bool
 
-	// reason, tries and nextTry belong to Owed.
-	reason  string
-	tries   int
-	nextTry steady.Instant
+	// The rest belongs to Owed. Postponed counts every try, and tries those that were not wasted.
+	reason           string
+	tries, postponed int
+	nextTry          steady.Instant
 }
 
 // progress is how far the run has come, whether or not its end is owed.
@@ -189,9 +189,10 @@ func (l *Ledger) ShutoffDue(now steady.Instant) bool { return l.Owed() && !now.B
 // Tries counts the failed tries at the shut-off.
 func (l *Ledger) Tries() int { return l.run.tries }
 
-// Postpone puts the next try off, for longer with each try that counted.
+// Postpone puts the next try off, for longer each time.
 func (l *Ledger) Postpone(now steady.Instant, counts bool) {
-	l.run.nextTry = now.Add(min(time.Second<<min(l.run.tries, 5), longestRetryGap))
+	l.run.nextTry = now.Add(min(time.Second<<min(l.run.postponed, 5), longestRetryGap))
+	l.run.postponed++
 	if counts {
 		l.run.tries++
 	}
