@@ -36,6 +36,7 @@ func (e *Engine) awaitDependants(w *write) {
 	if w.activates() {
 		return
 	}
+	e.awaitFirstWords(w)
 	var stops []*write
 	e.updateFor(w.Move, func(t *tx) { stops = t.stopsBefore(w.unit) })
 	for _, stop := range stops {
@@ -48,6 +49,23 @@ func (e *Engine) awaitDependants(w *write) {
 		}
 		e.update(func(t *tx) { t.noteDependant(w, stop.unit) })
 	}
+}
+
+// awaitFirstWords lets the dependants of a running device say whether they run too. It waits only
+// within their stop_grace of the gateway's start, when the first device to speak may be the zone.
+func (e *Engine) awaitFirstWords(w *write) {
+	for w.cause == devices.CauseSafety {
+		var unheard bool
+		e.view(func(s *state) { unheard = w.unit.ledger.Live() && s.some(w.unit.dependants(), (*unit).isYetToSpeak) })
+		if !unheard || clock.Sleep(w.ctx, firstPause) != nil {
+			return
+		}
+	}
+}
+
+func (u *unit) isYetToSpeak() bool {
+	unheard := len(u.readings.SinceGap()) == 0 && !u.Device.Traits.OneWay
+	return unheard && !u.hasRun() && u.active == nil && time.Since(u.born) < u.Limits.Grace()
 }
 
 func (s *state) stopsBefore(u *unit) (stops []*write) {

@@ -119,7 +119,8 @@ func (t *tx) superviseRun(u *unit) {
 }
 
 func (s *state) brokenInterlock(u *unit) string {
-	if len(u.links.Needs) == 0 || s.awaitsFirstReadings(u) {
+	losesOne := s.some(u.links.Needs, func(other *unit) bool { return other.ledger.Owed() })
+	if len(u.links.Needs) == 0 || (s.awaitsFirstReadings(u) && !losesOne) {
 		return ""
 	}
 	world := s.worldOf(u)
