@@ -197,7 +197,11 @@ func (t *tx) recoverApproval(w *write) {
 	case t.latches.journalLost != "":
 		// Its approval may be among what was lost, and a second one would repeat a dose.
 		t.clearAlert(devices.AlertApproval, w.Receipt.ID)
-		w.Receipt.Sent = true
+		w.Receipt.Sent, w.Receipt.Facts = true, &devices.Facts{Case: devices.CaseLost}
+		if u := w.unit; u != nil && u.Device.OneShot() {
+			u.ledger.Reserve(t.now(), ledger.Claim{Counts: true, OneShot: true, Portions: w.Receipt.Portions})
+			t.doubtOneShot(w)
+		}
 		t.conclude(w, devices.Unknown, "part of the journal was lost, so it may have been approved and carried out")
 	case w.unit == nil || w.Boot != t.time.Boot():
 		t.clearAlert(devices.AlertApproval, w.Receipt.ID)

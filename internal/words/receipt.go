@@ -133,6 +133,8 @@ func (s Speaker) unknown(r devices.Receipt, facts devices.Facts) string {
 		return s.Join(s.Say("I sent the command, but {1} cannot say whether it worked.", "指令已经发出，但{1}无法回报结果。", name), look)
 	case facts.Case == devices.CaseJammed:
 		return s.Join(s.Say("{1} says that it is jammed.", "{1}报告说卡住了。", name), look)
+	case facts.Case == devices.CaseLost:
+		return s.Join(s.Say("My records have a gap, so I cannot tell what {1} did.", "我的记录不完整，不知道{1}有没有执行。", name), look)
 	case facts.Case == devices.CaseInterrupted:
 		return s.Join(s.Say("I was interrupted, and cannot tell what {1} did.", "我被打断了，不知道{1}有没有执行。", name), look)
 	case facts.Case == devices.CaseSupply:
