@@ -82,11 +82,16 @@ func (t *tx) endDrain(u *unit) {
 
 func (t *tx) dismiss(u *unit) {
 	u.membership = dismissed
-	t.clearAlert(devices.AlertSilent, u.Device.ID)
-	t.clearAlert(devices.AlertBattery, u.Device.ID)
+	t.clearWatchAlerts(u.Device.ID)
 	if len(u.units) == 0 {
 		t.noteOrphan(u.actuator)
 	}
+}
+
+// clearWatchAlerts ends the alerts that only news of the device could, once nothing listens to it.
+func (t *tx) clearWatchAlerts(id string) {
+	t.clearAlert(devices.AlertSilent, id)
+	t.clearAlert(devices.AlertBattery, id)
 }
 
 // noteOrphan lists an actuator that no entry reaches under its last id, by which a person knows it.

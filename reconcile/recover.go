@@ -70,6 +70,11 @@ func (t *tx) restore(s stored, next nextHouse, leftovers map[string]*unit, journ
 			t.saveState(u)
 		}
 	}
+	for _, alert := range t.alerts.list() {
+		if alert.Device != "" && t.units[alert.Device] == nil {
+			t.clearWatchAlerts(alert.Device)
+		}
+	}
 	t.resumeRuns(s.guards)
 	if journalLost != "" {
 		t.latchLostJournal(journalLost)
