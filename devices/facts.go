@@ -47,7 +47,7 @@ type Halt struct {
 	Runs      bool `json:"runs,omitempty"`
 	// WasIdle is true if it was not running when it was last seen before the stop.
 	WasIdle bool `json:"was_idle,omitempty"`
-	// WasRunning is true if it was running or moving then. Both are false if that is not known.
+	// WasRunning is true if it was running or moving then, or has been switched on since. Both are false if that is not known.
 	WasRunning bool `json:"was_running,omitempty"`
 	// NoStop is true for one that was moving and cannot be told to stop.
 	NoStop bool `json:"no_stop,omitempty"`

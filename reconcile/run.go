@@ -86,6 +86,7 @@ func (t *tx) noteRunning(u *unit) {
 		t.readMeterAtStart(u.actuator)
 		u.ledger.Begin(t.now())
 		u.limitRun()
+		t.noteRunUnderStop(u)
 		if u.ledger.MayStartLate(t.now()) && !u.Device.Essential && u.active == nil {
 			t.requireShutoff(u, "a start that was not verified landed late")
 		}

@@ -25,7 +25,7 @@ func indexOfHalt(halts []halt, id string) int {
 
 // noteHalt keeps what an earlier press of the same emergency stop found running.
 func (t *tx) noteHalt(u *unit, wasIdle bool) {
-	found := halt{Device: u.Device.ID, WasIdle: wasIdle, WasRunning: u.seenRunning() || u.readings.Moving()}
+	found := halt{Device: u.Device.ID, WasIdle: wasIdle, WasRunning: u.lastSaidRunning()}
 	i := indexOfHalt(t.latches.halts, u.Device.ID)
 	if i < 0 {
 		t.latches.halts = append(t.latches.halts, found)
@@ -34,6 +34,20 @@ func (t *tx) noteHalt(u *unit, wasIdle bool) {
 	earlier := t.latches.halts[i]
 	found.WasIdle, found.WasRunning = found.WasIdle && earlier.WasIdle, found.WasRunning || earlier.WasRunning
 	t.latches.halts[i] = found
+}
+
+// noteRunUnderStop tells the emergency stop of a device that has been found running since it was pressed.
+func (t *tx) noteRunUnderStop(u *unit) {
+	if i := indexOfHalt(t.latches.halts, u.Device.ID); i >= 0 {
+		t.latches.halts[i], t.changes.latches = halt{Device: u.Device.ID, WasRunning: true}, true
+	}
+}
+
+// lastSaidRunning goes by the last word, evidence or not, since nothing is to be called at rest against it.
+func (u *unit) lastSaidRunning() bool {
+	word, _ := u.readings.LastWord()
+	running, _ := u.Device.Running(word)
+	return running || u.readings.Moving()
 }
 
 // noteCoverStop takes in a verified stop, from whomever.
@@ -70,7 +84,7 @@ func (s *state) haltFacts(halts []halt) (facts []devices.Halt) {
 		if u == nil {
 			continue
 		}
-		fact := devices.Halt{Device: u.Device.ID, WasIdle: h.WasIdle, WasRunning: h.WasRunning, Runs: u.seenRunning() || u.readings.Moving()}
+		fact := devices.Halt{Device: u.Device.ID, WasIdle: h.WasIdle, WasRunning: h.WasRunning, Runs: u.lastSaidRunning()}
 		switch {
 		case u.switches():
 			fact.Confirmed, fact.Runs = s.provenOff(u), fact.Runs || s.testimony(u) == objects

@@ -31,7 +31,7 @@ func TestWhatWasOutOfReachIsNotCalledStopped(t *testing.T) {
 		h.Must(err)
 		setRestingFault(h, simulators.Offline, false)
 		h.Pass(2 * time.Minute)
-		shows(h, overview(h, Owner).Cards, "Stopped: Tap.", "At rest after the stop: Blind and Hose.")
+		shows(h, overview(h, Owner).Cards, "Stopped: Tap.", "Found at rest after the stop: Blind and Hose.")
 	})
 }
 
@@ -68,5 +68,23 @@ func TestABlindOnItsWayIsCalledStopped(t *testing.T) {
 		h.Must(err)
 		h.Pass(10 * time.Second)
 		shows(h, overview(h, Owner).Cards, "Stopped: Blind.")
+	})
+}
+
+func TestAValveThatWasOpenedInAGapIsNotCalledAtRest(t *testing.T) {
+	const house = `devices: [{id: drip, name: Drip, preset: irrigation_zone, driver: {type: mqtt, topic: drip}}]`
+	Run(t, house, func(t *testing.T, h *House) {
+		_, err := h.Hub.Engine.EmergencyStop(t.Context(), Owner)
+		h.Must(err)
+		h.Must(h.Kill())
+		h.Body("drip").SetFault(simulators.Deaf, true)
+		h.Body("drip").Press(State("open=true"))
+		h.Up()
+		h.Pass(10 * time.Second)
+		shows(h, overview(h, Owner).Cards, "may still be running: Drip.", "!at rest")
+		h.Body("drip").Heal()
+		h.Pass(time.Minute)
+		h.Truly("drip open=false")
+		shows(h, overview(h, Owner).Cards, "Stopped: Drip.")
 	})
 }

@@ -33,7 +33,7 @@ func (s Speaker) Halts(halts []devices.Halt) string {
 			"Not confirmed, but at rest when last heard: {1}.", "未确认，但上次报告时没有运行：{1}。"),
 		s.namesOf(halts, func(h devices.Halt) bool { return halted(h) && h.WasRunning }, "Stopped: {1}.", "已停止：{1}。"),
 		s.namesOf(halts, func(h devices.Halt) bool { return halted(h) && !h.WasRunning },
-			"At rest after the stop: {1}.", "紧急停止后已确认静止：{1}。"),
+			"Found at rest after the stop: {1}.", "紧急停止后已确认静止：{1}。"),
 	)
 	if text == "" && len(halts) > 0 {
 		return s.namesOf(halts, idle, "At rest already: {1}.", "原本就没有运行：{1}。")
