@@ -78,7 +78,7 @@ const (
 	CaseReadOnly  Case = "read_only"
 	// CaseSpent means that a run has had all its time.
 	CaseSpent Case = "spent"
-	// CaseDoor, CaseStopped and CaseDoubt say why only a person may.
+	// CaseDoor, CaseStopped and CaseDoubt say why only a person may. CaseStopped also goes with a write that a stop cancelled.
 	CaseDoor    Case = "door"
 	CaseStopped Case = "stopped"
 	CaseDoubt   Case = "doubt"
@@ -87,6 +87,10 @@ const (
 	CaseSupply  Case = "supply"
 	// CaseInterrupted means that the gateway stopped, or the config changed, during the write.
 	CaseInterrupted Case = "interrupted"
+	// CaseRewired means that the write was for an entry which the config has since changed or removed.
+	CaseRewired Case = "rewired"
+	// CaseRefused means that By said no.
+	CaseRefused Case = "refused"
 	// CaseUnfit means that the device cannot do what its entry allows.
 	CaseUnfit Case = "unfit"
 	// CaseJammed means that the device itself says so.

@@ -121,7 +121,7 @@ func (e *Engine) Approve(ctx context.Context, c devices.Caller, id string, appro
 		switch {
 		case err != nil:
 		case !approve:
-			t.refuseApproval(w, c.Name+" said no")
+			t.refuse(w, approvalDenial(c.Name+" said no").With(devices.Facts{Case: devices.CaseRefused, By: c.Name}))
 		case !valid || !asker.Rights.Sees(w.unit.Device):
 			t.refuseApproval(w, "the token of "+w.Caller.Name+" is no longer valid")
 		default:
@@ -194,8 +194,10 @@ func (t *tx) endWaits(match func(*write) bool) []*write {
 	return ended
 }
 
-func (t *tx) refuseApproval(w *write, why string) {
-	t.refuse(w, safety.Deny(safety.RuleApproval, "%s; lifts with a new request", why))
+func (t *tx) refuseApproval(w *write, why string) { t.refuse(w, approvalDenial(why)) }
+
+func approvalDenial(why string) *safety.Denial {
+	return safety.Deny(safety.RuleApproval, "%s; lifts with a new request", why)
 }
 
 func (t *tx) expireApprovals() {
@@ -207,6 +209,7 @@ func (t *tx) expireApprovals() {
 // cancelApprovals ends the waits of one actuator, or of all if it is nil.
 func (t *tx) cancelApprovals(a *actuator, why string) {
 	for _, w := range t.endWaits(func(w *write) bool { return a == nil || w.unit.actuator == a }) {
+		w.Receipt.Facts = &devices.Facts{Case: devices.CaseStopped}
 		t.conclude(w, devices.Superseded, why)
 	}
 }

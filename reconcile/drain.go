@@ -19,6 +19,7 @@ func (u *unit) mustBeShut() bool {
 func (t *tx) windUp(u *unit, next nextHouse, claimed bool) {
 	const changed = "the device's config changed"
 	for _, w := range t.endWaits(func(w *write) bool { return w.unit == u }) {
+		w.Receipt.Facts = &devices.Facts{Case: devices.CaseRewired}
 		t.conclude(w, devices.Superseded, changed)
 	}
 	switch w := u.active; {

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"strings"
 
 	"readback/devices"
 	"readback/safety"
@@ -11,9 +12,10 @@ import (
 func (t *tx) finish(w *write, res result) {
 	u := w.unit
 	res = t.finalResult(w, res)
-	if u.membership == draining && res.outcome == devices.Verified {
+	if u.membership == draining && w.Move == safety.Stop {
 		// Its id may reach another device by now, of which this receipt says nothing.
-		res.reason = "this was the device as it was wired before the config changed"
+		res.reason = strings.TrimPrefix(res.reason+"; this was the device as it was wired before the config changed", "; ")
+		res.facts = &devices.Facts{Case: devices.CaseRewired}
 	}
 	settled := res.outcome == devices.Verified || res.already
 	// Only the device's last write may speak for its run.

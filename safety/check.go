@@ -281,7 +281,7 @@ func rate(w Write, s Situation) *Denial {
 
 func rest(w Write, s Situation) *Denial {
 	if running, _ := w.Device.Running(w.Target); running && s.ShutOffOwed && w.Move == Start {
-		return Deny(RuleShutoff, "a shut-off is still owed; lifts when it is verified")
+		return Deny(RuleShutoff, "a shut-off is still owed; lifts when it is verified, or a person writes it off")
 	}
 	if !s.RunningSince.IsZero() || s.LastStop.IsZero() {
 		return nil

@@ -21,6 +21,15 @@ func (h *Hub) WordSteps(c devices.Caller, record reconcile.Record) []string {
 			n.Receipt.Device = status.ID
 		}
 	}
+	// One that has left the config still has its id, which whoever may read the record knows.
+	describe := n.say.Device
+	n.say.Device = func(id string) devices.Device {
+		d := describe(id)
+		if id == n.Receipt.Device {
+			d.Name = cmp.Or(d.Name, id)
+		}
+		return d
+	}
 	total, seen := map[reconcile.Stage]int{}, map[reconcile.Stage]int{}
 	for _, step := range record.Steps {
 		total[step.Stage]++
@@ -64,7 +73,7 @@ func (n narrator) step(stage reconcile.Stage, nth int, isLast bool) string {
 	case reconcile.StageWitness:
 		return n.witnessed(isLast)
 	case reconcile.StageOutcome:
-		return cmp.Or(r.Say, n.say.Receipt(r))
+		return n.say.Say("The result at that time: {1}", "当时的结果：{1}", cmp.Or(r.Say, n.say.Receipt(r)))
 	}
 	return ""
 }

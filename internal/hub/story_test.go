@@ -8,6 +8,7 @@ import (
 
 	"readback/devices"
 	. "readback/internal/lab/rig/rigtest"
+	"readback/internal/store/journal"
 	"readback/simulators"
 )
 
@@ -59,5 +60,38 @@ func TestAStepNamesNoWitnessThatTheReaderMayNotSee(t *testing.T) {
 		r := h.WriteAs(guest, "lawn open=true", devices.Unknown)
 		shows(h, inChinese(h, Owner, r.ID), "水表没能证实", "!证实了")
 		shows(h, inChinese(h, guest, r.ID), "另一个设备没能证实", "!水表")
+	})
+}
+
+func TestAStoryEndsWithWhatTrulyEndedTheWrite(t *testing.T) {
+	Run(t, home, func(t *testing.T, h *House) {
+		owner, assistant := Owner, devices.Caller{Name: "助手", Role: devices.Agent}
+		owner.Name = "主人"
+		refused := h.WriteAs(assistant, "freezer on=false", devices.AwaitingApproval)
+		_, err := h.Hub.Engine.Approve(t.Context(), owner, refused.ID, false)
+		h.Must(err)
+		shows(h, inChinese(h, owner, refused.ID), "当时的结果", "被主人拒绝了")
+
+		cancelled := h.WriteAs(assistant, "freezer on=false", devices.AwaitingApproval)
+		_, err = h.Hub.Engine.EmergencyStop(t.Context(), owner)
+		h.Must(err)
+		shows(h, inChinese(h, owner, cancelled.ID), "因为停止指令而取消", "!新的指令")
+	})
+}
+
+func TestAStorySaysWhenItIsOfAnEarlierWiring(t *testing.T) {
+	const house = `devices: [{id: tap, name: 水龙头, preset: irrigation_zone, driver: {type: tasmota, topic: old}}]`
+	Run(t, house, func(t *testing.T, h *House) {
+		opened := h.Write("tap open=true", devices.Verified)
+		h.Must(h.Hub.Reload(h.Config(strings.Replace(house, "old", "new", 1))))
+		h.Pass(time.Second)
+		stops, err := h.Hub.Journal.Writes(t.Context(), journal.Filter{By: "safety", Limit: 1})
+		h.Must(err)
+		shows(h, inChinese(h, Owner, stops[0].ID), "改设置之前接的那个水龙头")
+
+		h.Must(h.Hub.Reload(h.Config("devices: []")))
+		record, err := h.Hub.Engine.Explain(t.Context(), Owner, opened.ID)
+		h.Must(err)
+		shows(h, h.Hub.WordSteps(Owner, record), "Asked by owner", "tap", "!another device")
 	})
 }

@@ -178,6 +178,8 @@ func (s Speaker) permission(r devices.Receipt, facts devices.Facts, name string)
 		return s.Say("{1} did not confirm last time, so only a person may repeat it. Look at it first.", "{1}上次没有确认，只能由人来重试。请先去看一下。", name)
 	case rule == "person":
 		return s.Say("{1} was stopped after this began, so only a person may start it again.", "{1}在这之后被停过，只能由人重新启动。", name)
+	case rule == devices.RuleApproval && facts.Case == devices.CaseRefused:
+		return s.Say("The request to {1} was refused by {2}, so nothing was sent.", "{1}的请求被{2}拒绝了，没有执行。", s.Wish(r.Request()), facts.By)
 	case rule == devices.RuleApproval:
 		return s.Say("Nobody approved the request to {1}, so nothing was sent. Ask again if you still want it.", "{1}的请求没有得到批准，没有执行。需要的话请再说一次。", s.Wish(r.Request()))
 	}

@@ -12,6 +12,14 @@ func (s Speaker) Receipt(r devices.Receipt) string {
 	if r.Facts != nil {
 		facts = *r.Facts
 	}
+	if facts.Case == devices.CaseRewired && r.Outcome != devices.Superseded {
+		caveat := s.Say("This is about {1} as it was wired before the config changed.", "这里说的是改设置之前接的那个{1}。", s.Name(r.Device))
+		return s.Join(caveat, s.outcome(r, facts))
+	}
+	return s.outcome(r, facts)
+}
+
+func (s Speaker) outcome(r devices.Receipt, facts devices.Facts) string {
 	name, wish := s.Name(r.Device), s.Wish(r.Request())
 	switch r.Outcome {
 	case devices.Verified:
@@ -23,7 +31,7 @@ func (s Speaker) Receipt(r devices.Receipt) string {
 	case devices.Unknown:
 		return s.unknown(r, facts)
 	case devices.Superseded:
-		return s.Join(s.Say("{1} got a newer command before this one was done, so the newer one counts.", "{1}还没做完就收到了新的指令，以新的为准。", name))
+		return s.superseded(r, facts)
 	case devices.AwaitingApproval:
 		return s.Say("I need a person's approval to {1}. Approve it on the dashboard.", "{1}需要有人批准，请在控制面板上批准。", s.wishes(append([]devices.Request{r.Request()}, facts.Covers...)))
 	case devices.Planned:
@@ -50,6 +58,19 @@ func (s Speaker) verified(r devices.Receipt) string {
 		return s.Say("{1} stands still.", "{1}已经停了。", name)
 	}
 	return s.Say("{1} is {2}.", "{1}现在{2}。", name, s.State(r.Device, r.Set))
+}
+
+func (s Speaker) superseded(r devices.Receipt, facts devices.Facts) string {
+	wish := s.Wish(r.Request())
+	switch {
+	case facts.Case == devices.CaseRewired:
+		return s.Say("The config changed, so the request to {1} was dropped.", "设置改了，{1}的请求已作废。", wish)
+	case facts.Case == devices.CaseStopped:
+		return s.Say("A stop cancelled the request to {1}, so nothing was sent.", "{1}的请求因为停止指令而取消，没有执行。", wish)
+	case !r.Sent:
+		return s.Say("A stop or a newer command came first, so I did not {1}.", "停止指令或更新的指令先到了，所以没有{1}。", wish)
+	}
+	return s.Join(s.Say("{1} got a newer command before this one was done, so the newer one counts.", "{1}还没做完就收到了新的指令，以新的为准。", s.Name(r.Device)))
 }
 
 func (s Speaker) failed(r devices.Receipt, facts devices.Facts) string {

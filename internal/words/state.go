@@ -84,6 +84,8 @@ func (s Speaker) value(d devices.Device, name devices.Property, state devices.St
 			return s.Say("in reverse", "反转")
 		}
 		return s.Say("forwards", "正转")
+	case devices.Dispensed:
+		return s.Say("at {1}", "累计{1}", s.count(value.Number(), "portion", "份"))
 	case devices.Measured:
 		if value.Type() == devices.TypeBool {
 			return s.senses(d.Class, value.Bool())
