@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -29,15 +28,25 @@ func (r *recent) recall(ctx context.Context) error {
 		return err
 	}
 	slices.SortStableFunc(writes, func(a, b mishap) int { return a.ended.Compare(b.ended) })
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	past := news{troubles: map[string]mishap{}}
 	for _, w := range writes {
 		if now.Sub(w.ended) <= noteLasts {
-			r.news.takeReceipt(w)
+			past.takeReceipt(w)
 		}
 	}
-	// A clock that has gone back cannot tell how old they are.
-	maps.DeleteFunc(r.news.troubles, func(_ string, w mishap) bool { return w.ended.After(now) })
+	for id, w := range past.troubles {
+		last, err := r.journal.Events(ctx, []string{id}, 0, 1)
+		if err != nil {
+			return err
+		}
+		// A change since may have ended the note, and a clock that has gone back cannot tell its age.
+		if changed := len(last) > 0 && last[0].Event.Time.After(w.ended); changed || w.ended.After(now) {
+			delete(past.troubles, id)
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.news.troubles = past.troubles
 	return nil
 }
 

@@ -56,3 +56,18 @@ func TestARecalledNoteCountsFromTheEndOfAnApprovedWrite(t *testing.T) {
 		shows(h, overview(h, Owner).Devices["freezer"], "Freezer is still on")
 	})
 }
+
+func TestARestartBringsBackNoNoteOfADeviceThatHasChangedSince(t *testing.T) {
+	Run(t, home, func(t *testing.T, h *House) {
+		h.Body("lamp").SetFault(simulators.Stuck, true)
+		h.Write("lamp on=true", devices.Failed)
+		h.Body("lamp").Heal()
+		for _, state := range []string{"on=true", "on=false"} {
+			h.Pass(20 * time.Second)
+			h.Body("lamp").Press(State(state))
+		}
+		h.Pass(20 * time.Second)
+		h.Crash()
+		shows(h, overview(h, Owner).Devices, "!note")
+	})
+}
