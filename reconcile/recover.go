@@ -262,6 +262,10 @@ func (t *tx) finishAfterCrash(w *write, found finding) {
 		if mayRun && untouched && !w.cfg.givesNoEvidence() {
 			t.requireShutoff(u, "its start was not verified")
 		}
+		// Like any stop that is not verified it is owed, also where no run was known.
+		if w.Move == safety.Stop && w.deactivates() && untouched && u.membership != dismissed {
+			t.requireShutoff(u, w.Caller.Name+" asked for a stop")
+		}
 		t.conclude(w, devices.Unknown, crashed+"; it may have happened")
 	}
 }
