@@ -279,3 +279,37 @@ func TestALevelThatAHandSetIsSeenSoon(t *testing.T) {
 		}
 	})
 }
+
+// lateAnswer lets something happen between a device's answer and the driver's stamp on it, once.
+type lateAnswer struct {
+	devices.Driver
+	meanwhile chan func()
+}
+
+func (d lateAnswer) Read(ctx context.Context) (devices.Observation, error) {
+	obs, err := d.Driver.Read(ctx)
+	select {
+	case happen := <-d.meanwhile:
+		happen()
+		time.Sleep(10 * time.Millisecond)
+		obs.Time = time.Now()
+	default:
+	}
+	return obs, err
+}
+
+func TestAnAnswerDoesNotUndoTheReportThatOvertookIt(t *testing.T) {
+	RunStopped(t, "matter: {url: server}\ndevices: [{id: leak, kind: sensor, class: leak, driver: {type: matter, node: 1}}]", func(t *testing.T, h *House) {
+		meanwhile := make(chan func(), 1)
+		h.Options.WrapDriver = func(_ devices.Device, d devices.Driver) devices.Driver { return lateAnswer{d, meanwhile} }
+		h.Up()
+		h.Pass(7 * time.Second)
+		meanwhile <- func() { h.Body("leak").Press(State("value=true")) }
+		status, err := h.Hub.Engine.Read(t.Context(), Owner, "leak")
+		h.Must(err)
+		h.Pass(time.Second)
+		if events := h.Events("leak"); !status.State[devices.Measured].Bool() || len(events) != 1 {
+			t.Errorf("it reads %s, with the events %+v", status.State, events)
+		}
+	})
+}

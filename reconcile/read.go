@@ -12,7 +12,11 @@ import (
 	"readback/reconcile/internal/observed"
 )
 
-const maxUnread = 32
+const (
+	maxUnread = 32
+	// maxRacedReads bounds how often a read is repeated because a report crossed its answer.
+	maxRacedReads = 2
+)
 
 var errNoAnswer = errors.New("the device did not answer")
 
@@ -38,7 +42,7 @@ func (c *readCounter) noteAnswer(number uint64, obs devices.Observation) {
 
 // read asks the device. Callers that wait together share a read that began after they all asked.
 func (e *Engine) read(ctx context.Context, u *unit) (obs devices.Observation, err error) {
-	var asked, number, hints uint64
+	var asked, number, hints, heard uint64
 	e.view(func(*state) { asked = u.reads.begun })
 	select {
 	case u.readGate <- struct{}{}:
@@ -54,19 +58,26 @@ func (e *Engine) read(ctx context.Context, u *unit) (obs devices.Observation, er
 			err = u.notStarted()
 		default:
 			u.reads.begun++
-			number, hints = u.reads.begun, u.readings.Hints()
+			number, hints, heard = u.reads.begun, u.readings.Hints(), u.readings.Heard()
 		}
 	})
 	if number == 0 {
 		return obs, err
 	}
-	obs, err = u.driver.Read(ctx)
-	e.update(func(t *tx) {
-		obs.State = observed.Usable(u.Device, obs.State)
-		if err = t.checkAnswer(u, obs, err); err == nil {
-			t.takeAnswer(u, obs, number, hints)
-		}
-	})
+	for races, taken := 0, false; !taken; races++ {
+		obs, err = u.driver.Read(ctx)
+		e.update(func(t *tx) {
+			obs.State = observed.Usable(u.Device, obs.State)
+			if err == nil && races < maxRacedReads && u.readings.Crossed(obs, heard) {
+				heard = u.readings.Heard()
+				return
+			}
+			taken = true
+			if err = t.checkAnswer(u, obs, err); err == nil {
+				t.takeAnswer(u, obs, number, hints)
+			}
+		})
+	}
 	return obs, err
 }
 

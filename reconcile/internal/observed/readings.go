@@ -168,6 +168,20 @@ func (r *Readings) Since(heard uint64) devices.Observation {
 	return obs
 }
 
+// Crossed reports whether an answer denies a yes or no that was observed after Heard returned a count.
+// Unless the answer is known to be the older, either may be: a driver can stamp it only once it has it in hand.
+func (r *Readings) Crossed(answer devices.Observation, heard uint64) bool {
+	if r.heard == heard || answer.Time.Before(r.received) {
+		return false
+	}
+	for name, value := range r.Since(heard).State {
+		if other := answer.State[name]; other.Type() == devices.TypeBool && other != value {
+			return true
+		}
+	}
+	return false
+}
+
 // Age is how old the evidence of one property is. Without any it is the longest duration.
 func (r *Readings) Age(name devices.Property, now steady.Instant) time.Duration {
 	for _, m := range r.marks {
