@@ -54,11 +54,17 @@ func (s *state) checkBoost(w *write) *safety.Denial {
 	return safety.Deny(safety.RuleFreshRead, "a boost needs the present target, to put it back; lifts when the device tells it")
 }
 
+// explains reports whether a target is the boost's own, or the one that it found. Any other is somebody else's.
+func (b *boost) explains(d devices.Device, target devices.Value) bool {
+	spec, _ := d.Spec(devices.Target)
+	return b != nil && (spec.Matches(b.To, target) || spec.Matches(b.Was, target))
+}
+
 // beginBoost keeps the target from before the first of several boosts in a row.
 func (t *tx) beginBoost(w *write) {
 	u := w.unit
 	from := t.knownTarget(u)
-	if u.boost != nil {
+	if u.boost.explains(u.Device, from) {
 		from = u.boost.From
 	}
 	w.replacedBoost = u.boost
