@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -196,5 +197,23 @@ func TestATimeLimitHoldsWhileAReloadWaitsForADriver(t *testing.T) {
 		h.Pass(22 * time.Second)
 		h.Truly("valve open=false")
 		h.Must(<-reloaded)
+	})
+}
+
+func TestAStopThatACrashCutOffSparesWhatIsEssentialNow(t *testing.T) {
+	const house = "devices: [{id: main, kind: valve, driver: {type: tasmota, topic: main, timer: false}, safety: {max_on: none}}]"
+	Run(t, house, func(t *testing.T, h *House) {
+		h.Body("main").SetFault(simulators.Offline, true)
+		h.Body("main").Press(State("open=true"))
+		impatient, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+		defer cancel()
+		_, err := h.Hub.Engine.Write(impatient, Owner, Request("main open=false"))
+		h.Must(err)
+		h.Options.Config = h.Config(strings.Replace(house, "kind: valve,", "kind: valve, essential: true,", 1))
+		h.Crash()
+		h.Pass(20 * time.Second)
+		h.Body("main").Heal()
+		h.Pass(time.Minute)
+		h.Truly("main open=true")
 	})
 }

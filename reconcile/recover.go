@@ -263,7 +263,7 @@ func (t *tx) finishAfterCrash(w *write, found finding) {
 			t.requireShutoff(u, "its start was not verified")
 		}
 		// Like any stop that is not verified it is owed, also where no run was known.
-		if w.Move == safety.Stop && w.deactivates() && untouched && u.membership != dismissed {
+		if w.Move == safety.Stop && w.deactivates() && untouched && u.membership != dismissed && !u.leftAlone() {
 			t.requireShutoff(u, w.Caller.Name+" asked for a stop")
 		}
 		t.conclude(w, devices.Unknown, crashed+"; it may have happened")
