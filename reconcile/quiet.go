@@ -57,8 +57,6 @@ func (e *Engine) already(s *search) *result {
 // neverHeardRunning reports whether a quiet device owes its shut-off only to its silence:
 // it is online, no start has gone to it, and it has not said that it runs.
 func (u *unit) neverHeardRunning() bool {
-	word, _ := u.readings.LastWord()
-	running, _ := u.Device.Running(word)
 	started := !u.ledger.Since().IsZero() || u.ledger.Unanswered()
-	return u.Device.Traits.Sleepy && !u.readings.Missing() && !running && !started
+	return u.Device.Traits.Sleepy && !u.readings.Missing() && !u.lastSaidRunning() && !started
 }

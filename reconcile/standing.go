@@ -25,7 +25,7 @@ func indexOfHalt(halts []halt, id string) int {
 
 // noteHalt keeps what an earlier press of the same emergency stop found running.
 func (t *tx) noteHalt(u *unit, wasIdle bool) {
-	found := halt{Device: u.Device.ID, WasIdle: wasIdle, WasRunning: u.lastSaidRunning()}
+	found := halt{Device: u.Device.ID, WasIdle: wasIdle, WasRunning: u.runsOrMoves()}
 	i := indexOfHalt(t.latches.halts, u.Device.ID)
 	if i < 0 {
 		t.latches.halts = append(t.latches.halts, found)
@@ -43,12 +43,8 @@ func (t *tx) noteRunUnderStop(u *unit) {
 	}
 }
 
-// lastSaidRunning goes by the last word, evidence or not, since nothing is to be called at rest against it.
-func (u *unit) lastSaidRunning() bool {
-	word, _ := u.readings.LastWord()
-	running, _ := u.Device.Running(word)
-	return running || u.readings.Moving()
-}
+// runsOrMoves goes by the last word, since nothing is to be called at rest against it.
+func (u *unit) runsOrMoves() bool { return u.lastSaidRunning() || u.readings.Moving() }
 
 // noteCoverStop takes in a verified stop, from whomever.
 func (t *tx) noteCoverStop(w *write) {
@@ -84,7 +80,7 @@ func (s *state) haltFacts(halts []halt) (facts []devices.Halt) {
 		if u == nil {
 			continue
 		}
-		fact := devices.Halt{Device: u.Device.ID, WasIdle: h.WasIdle, WasRunning: h.WasRunning, Runs: u.lastSaidRunning()}
+		fact := devices.Halt{Device: u.Device.ID, WasIdle: h.WasIdle, WasRunning: h.WasRunning, Runs: u.runsOrMoves()}
 		switch {
 		case u.switches():
 			fact.Confirmed, fact.Runs = s.provenOff(u), fact.Runs || s.testimony(u) == objects

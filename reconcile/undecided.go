@@ -35,7 +35,5 @@ func (w *write) asksBeforeStopping() bool {
 
 // findsItRunning reports whether an untimed start goes to a device whose last word is that it runs already.
 func (w *write) findsItRunning() bool {
-	word, _ := w.unit.readings.LastWord()
-	running, _ := w.unit.Device.Running(word)
-	return running && w.Receipt.For == 0 && !w.unit.stopping()
+	return w.unit.lastSaidRunning() && w.Receipt.For == 0 && !w.unit.stopping()
 }

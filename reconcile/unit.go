@@ -85,3 +85,10 @@ func (u *unit) seenRunning() bool {
 	running, _ := u.Device.Running(u.readings.State())
 	return running
 }
+
+// lastSaidRunning is seenRunning by the device's last word, evidence or not.
+func (u *unit) lastSaidRunning() bool {
+	word, _ := u.readings.LastWord()
+	running, _ := u.Device.Running(word)
+	return running
+}
