@@ -88,6 +88,9 @@ func unknownBoot() (string, time.Duration) {
 
 // Sleep waits for d, or until ctx ends. It returns the cause if ctx has ended.
 func Sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 { // under synctest, a timer that is already due can crash Go's race detector
+		return context.Cause(ctx)
+	}
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():
